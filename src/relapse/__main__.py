@@ -1,0 +1,3 @@
+from relapse.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Get an interpreter that has a given torch."""

@@ -1,0 +1,85 @@
+"""relapse check"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from relapse.builds.provider import BuildSpec, provide
+from relapse.cli import flags
+from relapse.cli.output import finding_to_json, print_json, progress
+from relapse.execution.environment import cleared_variables, parse_settings
+from relapse.execution.runner import DEFAULT_LIMIT
+from relapse.model.errors import CannotTell
+from relapse.model.finding import Answer, Finding
+from relapse.model.machine import Machine
+from relapse.workflows.check import check, name_of, resolve, runner_for
+from relapse.workflows.options import Options
+
+
+def command(
+    target: flags.Target,
+    arguments: flags.ScriptArguments = None,
+    find_fix: Annotated[bool, typer.Option("--find-fix", help="Swap exit codes 0 and 1.")] = False,
+    match: flags.Match = None,
+    attempts: flags.Attempts = None,
+    timeout: flags.Timeout = DEFAULT_LIMIT,
+    device: flags.Device = None,
+    env: flags.Env = None,
+    keep: flags.Keep = None,
+    rtol: flags.Rtol = None,
+    atol: flags.Atol = None,
+    strides: flags.Strides = False,
+    as_json: flags.Json = False,
+    build: flags.Build = None,
+    python: flags.Python = None,
+    variant: flags.Variant = None,
+    packages: flags.With = None,
+    index: flags.Index = None,
+) -> None:
+    """Is the bug in this build? Exits 0 if absent, 1 if present, 125 if it cannot tell."""
+    chosen = resolve(target, arguments or ())
+    settings = parse_settings(env or ())
+    spec = BuildSpec(
+        build=build, python=python, variant=variant, packages=tuple(packages or ()), index=index
+    )
+    options = Options(
+        attempts=attempts,
+        limit=timeout or None,
+        keep=keep,
+        device=device,
+        match=match,
+        rtol=rtol,
+        atol=atol,
+        strides=strides,
+    )
+    if cleared := cleared_variables():
+        progress(f"cleared from the environment: {', '.join(cleared)}")
+
+    machine: Machine | None = None
+    try:
+        with provide(spec) as built, runner_for(chosen, built, settings) as runner:
+            machine = runner.machine
+            progress(f"checking {name_of(chosen)} on {machine}")
+            finding = check(chosen, runner, options)
+    except CannotTell as error:
+        finding = Finding(Answer.UNTESTABLE, str(error), tries=0)
+
+    if as_json:
+        described = machine and asdict(machine)
+        print_json(
+            target=name_of(chosen), machine=described, env=settings, **finding_to_json(finding)
+        )
+    else:
+        _show(finding)
+    raise typer.Exit(finding.answer.exit_code(find_fix=find_fix))
+
+
+def _show(finding: Finding) -> None:
+    if finding.failure:
+        progress(finding.failure.traceback or finding.output[-4000:])
+    print(f"{finding.answer.value}: {finding.reason}")
+    if finding.tries > 1:
+        print(f"tries: {finding.tries}")
+    for note in finding.notes:
+        print(f"note: {note}")

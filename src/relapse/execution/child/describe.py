@@ -1,0 +1,67 @@
+"""Say what build and machine this is."""
+
+import importlib.metadata
+import importlib.util
+import os
+import platform
+import subprocess
+from pathlib import Path
+
+from relapse.execution.tasks import Describe, Description
+from relapse.model.errors import CannotTell
+from relapse.model.machine import Gpu, Machine
+
+
+def perform(task: Describe) -> Description:
+    try:
+        import torch
+    except Exception as error:
+        raise CannotTell(f"torch does not import: {type(error).__name__}: {error}") from None
+
+    env = {}
+    if (count := torch.cuda.device_count()) > 1:
+        listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+        visible = listed.split(",") if listed else [str(index) for index in range(count)]
+        env["CUDA_VISIBLE_DEVICES"] = visible[task.gpu_slot % count]
+        os.environ.update(env)
+
+    gpu, why_no_gpu = None, ""
+    try:
+        torch.ones(1, device="cuda").item()
+        found = torch.cuda.get_device_properties(0)
+        memory_gb = round(found.total_memory / 2**30, 1)
+        gpu = Gpu(
+            found.name, f"{found.major}.{found.minor}", found.multi_processor_count, memory_gb
+        )
+    except (AssertionError, RuntimeError) as error:
+        why_no_gpu = str(error).split("\n")[0].split(". ")[0]
+
+    machine = Machine(
+        torch=str(torch.__version__),
+        commit=torch.version.git_version or "",
+        triton=_triton(),
+        python=platform.python_version(),
+        compiler=_compiler(),
+        cpu=torch.backends.cpu.get_cpu_capability(),
+        gpu=gpu,
+        why_no_gpu=why_no_gpu,
+    )
+    return Description(machine, str(Path(torch.__file__).parent), env)
+
+
+def _triton() -> str | None:
+    """The distribution's version has the commit that a nightly pins; the module's does not."""
+    if importlib.util.find_spec("triton") is None:
+        return None
+    for name in ("triton", "pytorch-triton"):
+        for distribution in importlib.metadata.distributions(name=name):
+            return distribution.version
+    return str(importlib.import_module("triton").__version__)
+
+
+def _compiler() -> str | None:
+    try:
+        said = subprocess.check_output([os.environ.get("CXX", "g++"), "--version"], text=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return said.split("\n")[0]

@@ -1,0 +1,50 @@
+"""From a live exception to a Failure."""
+
+import traceback
+from pathlib import Path
+
+from relapse.model.failure import Failure
+
+# Which of these surround an error changes from release to release.
+_WRAPPERS = {
+    "BackendCompilerFailed",
+    "InductorError",
+    "InternalTorchDynamoError",
+    "LoweringException",
+    "TorchRuntimeError",
+}
+_HERE = str(Path(__file__).parent)
+
+
+def _wrapped_by(error: BaseException) -> BaseException | None:
+    fake_run = type(error) is RuntimeError and str(error).startswith("Dynamo failed to run FX")
+    if fake_run or type(error).__name__ in _WRAPPERS:
+        return getattr(error, "inner_exception", None) or error.__cause__ or error.__context__
+    return None
+
+
+def describe(error: BaseException) -> Failure:
+    chain = [error]
+    while (inner := _wrapped_by(chain[-1])) and inner not in chain:
+        chain.append(inner)
+    *wrappers, cause = chain
+    frames = traceback.extract_tb(cause.__traceback__)
+    shown = traceback.TracebackException.from_exception(error)
+    shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(_HERE)]
+    return Failure(
+        "exception",
+        type(cause).__name__,
+        _both_ends(str(cause)),
+        frames[-1].name if frames else "",
+        tuple(type(wrapper).__name__ for wrapper in wrappers),
+        _both_ends("".join(shown.format()), 30_000),
+    )
+
+
+def is_from_compiler(failure: Failure) -> bool:
+    """Did compilation break, as opposed to the program raising?"""
+    return bool({failure.name, *failure.wrappers} & (_WRAPPERS - {"TorchRuntimeError"}))
+
+
+def _both_ends(text: str, size: int = 4000) -> str:
+    return text if len(text) <= 2 * size else f"{text[:size]}\n[...]\n{text[-size:]}"

@@ -1,0 +1,70 @@
+"""The environment variables that a child gets."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from relapse.model.errors import RelapseError
+
+# Any of these can turn the compiler off, or hide a bug, without a word.
+_COMPILER = (
+    "TORCHDYNAMO_",
+    "TORCH_DYNAMO_",
+    "TORCHINDUCTOR_",
+    "TORCH_INDUCTOR_",
+    "TORCH_COMPILE_",
+    "TORCH_BISECT_",
+    "TRITON_INTERPRET",
+    "PYTHONOPTIMIZE",
+)
+_LOGGING = ("TORCHDYNAMO_VERBOSE", "TORCHDYNAMO_EXTENDED_DEBUG_")
+# Importing Inductor sets this one, and every child is given its own.
+_REPLACED = "TORCHINDUCTOR_CACHE_DIR"
+
+
+def cleared_variables() -> list[str]:
+    """The inherited variables that no child sees."""
+    return sorted(
+        name
+        for name in os.environ
+        if name.startswith(_COMPILER) and not name.startswith(_LOGGING) and name != _REPLACED
+    )
+
+
+def inherited() -> dict[str, str]:
+    cleared = cleared_variables()
+    return {name: value for name, value in os.environ.items() if name not in cleared}
+
+
+def empty_caches(folder: Path) -> dict[str, str]:
+    """Caching stays on, since some bugs are in the caches, but starts from nothing."""
+    (folder / "tmp").mkdir(parents=True)
+    return {
+        "TMPDIR": str(folder / "tmp"),
+        "TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"),
+        "TRITON_CACHE_DIR": str(folder / "triton"),
+    }
+
+
+def parse_settings(settings: Iterable[str]) -> Mapping[str, str]:
+    """The values of --env."""
+    parsed = {}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not (name and equals):
+            raise RelapseError(f"--env takes NAME=VALUE, not {setting!r}. Try --env {name}=1.")
+        parsed[name] = value
+    return parsed
+
+
+def cache_folder(name: str) -> Path:
+    """A folder of what Relapse keeps between runs."""
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = Path(os.environ.get("RELAPSE_CACHE") or user_cache / "relapse").absolute() / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise RelapseError(
+            f"Cannot make {folder}: {error.strerror}. Set RELAPSE_CACHE to a writable folder."
+        ) from None
+    return folder

@@ -1,0 +1,277 @@
+"""What a test module claims about a repro, and the variants that follow from it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypeVar
+
+from relapse.model.claims import Claim
+from relapse.model.errors import RelapseError
+from relapse.model.failure import scrub
+from relapse.model.machine import Machine, Needs
+from relapse.model.retries import Flaky
+from relapse.model.signatures import Hang, Mismatch, Raises, Signature
+from relapse.model.versions import Releases, Status, Version, status_in
+
+DEVICES = ("cpu", "cuda")
+LAYERS = ("dynamo", "aotautograd", "decompositions", "inductor", "export")
+
+T = TypeVar("T")
+OneOrMore: TypeAlias = T | Sequence[T]
+
+
+def _all(value: OneOrMore[T]) -> tuple[T, ...]:
+    return tuple(value) if isinstance(value, (tuple, list)) else (value,)  # type: ignore[return-value]
+
+
+@dataclass(frozen=True)
+class Control:
+    """The repro with one ingredient changed, which must agree with eager on every build.
+
+    `arguments` go to the repro; `compile` overrides the options of its calls to `compile`.
+    `workaround` words the change as advice, where a user could adopt it.
+    """
+
+    arguments: Mapping[str, object] = field(default_factory=dict)
+    _: KW_ONLY
+    compile: Mapping[str, object] = field(default_factory=dict)
+    workaround: str = field(default="", repr=False)
+    needs: Needs = Needs()
+    devices: OneOrMore[str] = DEVICES
+    claims: OneOrMore[Claim] | None = None  # None keeps the case's
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """The bug depends on the hardware. Elsewhere than where it was measured, a build is unknown."""
+
+    why: str
+    _: KW_ONLY
+    cpu: OneOrMore[str] = ()  # vector levels
+    gpu: OneOrMore[str] = ()  # compute capabilities
+
+    def is_like(self, machine: Machine, device: str) -> bool:
+        if device == "cuda":
+            return machine.gpu is not None and machine.gpu.capability in _all(self.gpu)
+        return machine.cpu in _all(self.cpu)
+
+
+@dataclass(frozen=True)
+class EagerBroken:
+    """On these releases the program fails without the compiler, so the case is skipped."""
+
+    why: str
+    releases: Releases
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regression:
+    """One form of a reported bug. docs/adding-a-case.md describes each field."""
+
+    issue: int
+    layer: str
+    fails: OneOrMore[Signature] | Mapping[str, OneOrMore[Signature]]
+    broken: OneOrMore[Releases]
+    controls: Mapping[str, Control | Mapping[str, object]]
+    devices: OneOrMore[str] = "cpu"
+    measured_from: str = "2.8.0"
+    fix: int | None = None
+    also: OneOrMore[int] = ()
+    disputed: str = ""
+
+    function: str = "run"
+    arguments: Mapping[str, object] = field(default_factory=dict)
+    rtol: float | None = None
+    atol: float | None = None
+    eager_raises: Raises | None = None
+    accepts: OneOrMore[Raises] = ()
+    claims: OneOrMore[Claim] = ()
+    preconditions: OneOrMore[Claim] = ()
+    graphless: bool = False
+
+    needs: Needs = Needs()
+    hardware: Hardware | None = None
+    eager_broken: EagerBroken | None = None
+    flaky: Flaky | None = None
+    slow: bool = False
+
+    def __post_init__(self) -> None:
+        def require(fine: object, problem: str) -> None:
+            if not fine:
+                raise RelapseError(f"regression(issue={self.issue!r}): {problem}")
+
+        devices = _all(self.devices)
+        require(isinstance(self.issue, int), "`issue` is the report's number, without quotes.")
+        require(self.layer in LAYERS, f"`layer` is one of {LAYERS}, not {self.layer!r}.")
+        require(devices and set(devices) <= set(DEVICES), f"`devices` come from {DEVICES}.")
+        require(
+            all(isinstance(window, Releases) for window in self.windows),
+            f"`broken` takes Releases(...), not {self.broken!r}.",
+        )
+        require(
+            self.signatures and all(isinstance(s, Signature) for s in self.signatures),
+            f"`fails` takes Raises, Mismatch, Signal, Hang or FailedClaim, not {self.fails!r}.",
+        )
+        Version.parse(self.measured_from)
+
+    def but(self, **changes: Any) -> "Regression":
+        """Another form of the same report, such as one whose range differs on another device."""
+        return replace(self, **changes)
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        return self.issue, *_all(self.also)
+
+    @property
+    def windows(self) -> tuple[Releases, ...]:
+        """Empty for a guard, which has never been seen to fail."""
+        return _all(self.broken)
+
+    @property
+    def accepted(self) -> tuple[Raises, ...]:
+        return _all(self.accepts)
+
+    @property
+    def workarounds(self) -> list[str]:
+        controls = self.controls.values()
+        return [c.workaround for c in controls if isinstance(c, Control) and c.workaround]
+
+    def _eras(self) -> list[tuple[Version, tuple[Signature, ...]]]:
+        by_release = self.fails if isinstance(self.fails, Mapping) else {"0.0": self.fails}
+        eras = [(Version.parse(start), _all(fails)) for start, fails in by_release.items()]
+        return sorted(eras, key=lambda era: era[0].order)
+
+    @property
+    def signatures(self) -> tuple[Signature, ...]:
+        """Every way in which it fails, on any release."""
+        return tuple(signature for _, signatures in self._eras() for signature in signatures)
+
+    def signatures_on(self, build: Version) -> tuple[Signature, ...]:
+        """A development build from a cycle in which the signature changed may show either."""
+        (_, possible), *later = self._eras()
+        for start, signatures in later:
+            past = build.is_past(start)
+            if past is not False:
+                possible = signatures if past else possible + signatures
+        return possible
+
+    @property
+    def silent(self) -> bool:
+        """Does it give a wrong result with no error, on some release?"""
+        return bool(self.windows) and any(isinstance(s, Mismatch) for s in self.signatures)
+
+    @property
+    def deadline(self) -> float | None:
+        return max((s.seconds for s in self.signatures if isinstance(s, Hang)), default=None)
+
+    @property
+    def procedure(self) -> str:
+        """All that bears on what a run observes. Ranges and signatures only judge it afterwards."""
+        judging = (
+            "broken",
+            "fails",
+            "measured_from",
+            "hardware",
+            "layer",
+            "fix",
+            "also",
+            "disputed",
+            "slow",
+        )
+        running = {name: value for name, value in vars(self).items() if name not in judging}
+        compared = (self.deadline, self.compares("stride"), self.compares("aliasing"))
+        return scrub(repr((running, compared)))
+
+    def compares(self, aspect: str) -> bool:
+        """Strides and aliasing are compared only where they are at issue."""
+        return any(isinstance(s, Mismatch) and s.aspect == aspect for s in self.signatures)
+
+    def status(self, machine: Machine, device: str) -> Status:
+        if not self.windows:
+            return Status.GOOD
+        if self.hardware and not self.hardware.is_like(machine, device):
+            return Status.UNKNOWN
+        oldest = Releases(since=self.measured_from, seen_on=self._nightlies_seen())
+        if not oldest.contains(machine.version):
+            return Status.UNKNOWN
+        return status_in(self.windows, machine.version)
+
+    def _nightlies_seen(self) -> tuple[str, ...]:
+        return tuple(nightly for window in self.windows for nightly in window.seen_on)
+
+
+regression = Regression
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """A `Regression` together with where it was found."""
+
+    declared: Regression
+    form: str  # its name in the module, such as "test_two_threads"
+    module: Path
+    repro: Path
+    area: str
+    title: str  # the first line of the repro's docstring
+    link: str
+    digest: str  # of the repro, and of how the module has it run
+
+    @property
+    def name(self) -> str:
+        return self.repro.stem
+
+    @property
+    def id(self) -> str:
+        return f"{self.area}/{self.name}::{self.form}"
+
+    def variants(self) -> Iterator["Variant"]:
+        for device in _all(self.declared.devices):
+            yield Variant(self, device, "eager")
+            yield Variant(self, device, "compiled")
+            for name, stated in self.declared.controls.items():
+                control = stated if isinstance(stated, Control) else Control(stated)
+                if device in _all(control.devices):
+                    yield Variant(self, device, "control", name, control)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One test: a case on a device, eager, compiled or as one of its controls."""
+
+    case: Case
+    device: str
+    role: Literal["eager", "compiled", "control"]
+    control_name: str = ""
+    control: Control = Control()
+
+    @property
+    def name(self) -> str:
+        return "-".join(filter(None, (self.device, self.role, self.control_name)))
+
+    @property
+    def id(self) -> str:
+        return f"{self.case.id}[{self.name}]"
+
+    @property
+    def arguments(self) -> dict[str, object]:
+        return {**self.case.declared.arguments, **self.control.arguments}
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        own = self.control.claims
+        return _all(self.case.declared.claims if own is None else own)
+
+    @property
+    def preconditions(self) -> tuple[Claim, ...]:
+        """A control may well change the very ingredient that a precondition looks for."""
+        return _all(self.case.declared.preconditions) if self.role == "compiled" else ()
+
+    def why_skipped(self, machine: Machine) -> str | None:
+        declared = self.case.declared
+        for needs in (Needs(triton=self.device == "cuda"), declared.needs, self.control.needs):
+            if lack := needs.unmet(machine, self.device):
+                return lack
+        eager = declared.eager_broken
+        if eager and eager.releases.contains(machine.version) is not False:
+            return f"eager mode is broken on {machine.torch}: {eager.why}"
+        return None

@@ -1,0 +1,126 @@
+"""Turn cases into tests, mark them, and choose among them."""
+
+from collections.abc import Callable, Generator
+from contextlib import ExitStack
+from functools import cache, cached_property
+
+import pytest
+
+from relapse.builds.provider import provide
+from relapse.execution.runner import Runner
+from relapse.model.case import Regression
+from relapse.model.errors import RelapseError
+from relapse.model.versions import Status
+from relapse.plugin.item import VariantItem
+from relapse.plugin.settings import Settings
+from relapse.workflows import suite
+
+WORKER_ERROR = "relapse_error"
+
+
+class Collection:
+    def __init__(self, config: pytest.Config, settings: Settings) -> None:
+        self._config = config
+        self._settings = settings
+        self._open = ExitStack()
+        self._declare_area = cache(
+            lambda area: config.addinivalue_line("markers", f"{area}: the cases in {area}/")
+        )
+        for folder in sorted((config.rootpath / suite.MODULES).glob("[!_.]*/")):
+            self._declare_area(folder.name)
+
+    @cached_property
+    def _runner(self) -> Runner:
+        worker = getattr(self._config, "workerinput", {}).get("workerid", "")
+        runner = Runner(
+            self._open.enter_context(provide(self._settings.build)),
+            isolation=self._settings.isolation,
+            env=self._settings.env,
+            gpu_slot=int("0" + "".join(filter(str.isdigit, worker))),
+        )
+        return self._open.enter_context(runner)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        self._open.close()
+
+    def pytest_pycollect_makeitem(
+        self, collector: pytest.Module | pytest.Class, name: str, obj: object
+    ) -> list[pytest.Item] | None:
+        if not isinstance(obj, Regression):
+            return None
+        if not name.startswith("test"):
+            return []
+        try:
+            case = suite.locate(obj, name, collector.path)
+        except RelapseError as error:
+            raise collector.CollectError(str(error)) from None
+        area = case.area.split("/")[0].strip(".")
+        if area:
+            self._declare_area(area)
+        items: list[pytest.Item] = []
+        for variant in case.variants():
+            item = VariantItem.from_parent(
+                collector,
+                name=f"{name}[{variant.name}]",
+                variant=variant,
+                settings=self._settings,
+                runner=lambda: self._runner,
+            )
+            tried_often = obj.flaky and variant.role != "eager"
+            marks = (
+                variant.device,
+                variant.role,
+                area,
+                tried_often and "flaky",
+                obj.slow and "slow",
+            )
+            for mark in filter(None, marks):
+                item.add_marker(str(mark))
+            items.append(item)
+        return items
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        """Marks go on before -m reads them, and a shard is a part of what -m and -k leave."""
+        try:
+            self._choose_issues(items)
+            self._mark_broken(items)
+        except RelapseError as error:
+            if not hasattr(self._config, "workeroutput"):
+                raise pytest.UsageError(error) from None
+            self._config.workeroutput[WORKER_ERROR] = str(error)
+            items.clear()
+        yield
+        if shard := self._settings.shard:
+            # Whole forms are dealt out, since their variants alternate between cheap and dear.
+            forms = sorted({item.nodeid.split("[")[0] for item in items})
+            ours = set(forms[shard[0] - 1 :: shard[1]])
+            self._retain(items, lambda item: item.nodeid.split("[")[0] in ours)
+
+    def _choose_issues(self, items: list[pytest.Item]) -> None:
+        def numbers(item: pytest.Item) -> set[int]:
+            return set(item.variant.case.declared.numbers if isinstance(item, VariantItem) else ())
+
+        if wanted := self._settings.issues:
+            known = {number for item in items for number in numbers(item)}
+            for number in sorted(wanted - known):
+                hint = suite.guess(str(number), map(str, known))
+                raise RelapseError(f"--issue {number} matches no case.{hint}")
+            self._retain(items, lambda item: bool(numbers(item) & wanted))
+
+    def _mark_broken(self, items: list[pytest.Item]) -> None:
+        for item in items:
+            if isinstance(item, VariantItem) and item.variant.role == "compiled":
+                declared, machine = item.variant.case.declared, self._runner.machine
+                if declared.status(machine, item.variant.device) is Status.BROKEN:
+                    item.add_marker("broken")
+
+    def _retain(self, items: list[pytest.Item], wanted: Callable[[pytest.Item], bool]) -> None:
+        self._config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+        items[:] = filter(wanted, items)
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_set_timer(self, item: pytest.Item) -> bool | None:
+        """The parent process keeps a variant's time: pytest-timeout cannot stop a hang in C."""
+        return True if isinstance(item, VariantItem) else None

@@ -1,0 +1,123 @@
+"""Gather the results of all workers: the closing summary, the results file and the exit status."""
+
+import json
+from collections import Counter, defaultdict
+from datetime import datetime, timezone
+from typing import Any
+
+import pytest
+
+from relapse.model.errors import RelapseError
+from relapse.model.machine import Machine
+from relapse.model.results import Result, Results, Run, Subject
+from relapse.model.verdict import Verdict
+from relapse.plugin.collection import WORKER_ERROR
+from relapse.plugin.item import RECORD
+from relapse.plugin.settings import Settings
+from relapse.workflows import store
+
+
+class Summary:
+    def __init__(self, config: pytest.Config, settings: Settings) -> None:
+        self._config = config
+        self._settings = settings
+        self._date = datetime.now(timezone.utc).isoformat(timespec="seconds")
+        self._subjects: dict[str, Subject] = {}
+        self._results: dict[Machine, list[Result]] = defaultdict(list)
+        self._edits: dict[str, None] = {}
+        self._cleared: set[str] = set()
+        self._errors: dict[str, None] = {}
+        self._something_ran = False
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        records = [value for name, value in report.user_properties if name == RECORD]
+        report.user_properties = [pair for pair in report.user_properties if pair[0] != RECORD]
+        if report.when != "call":
+            return
+        self._something_ran |= not report.skipped or hasattr(report, "wasxfail")
+        for record in (json.loads(str(text)) for text in records):
+            subject = Subject(**record["subject"])
+            self._subjects[subject.id] = subject
+            machine = store.machine_from_json(record["machine"])
+            self._results[machine].append(store.result_from_json(record["result"]))
+            self._cleared.update(record["cleared"])
+            if record["edit"]:
+                self._edits[record["edit"]] = None
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        if error := getattr(node, "workeroutput", {}).get(WORKER_ERROR):
+            self._errors[error] = None
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        results = self._all()
+        if self._settings.results and (results or self._settings.shard):
+            try:
+                store.write(self._settings.results, self._stored(session))
+            except RelapseError as error:
+                self._errors[str(error)] = None
+        if self._errors:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        elif results and not self._something_ran:
+            reason = Counter(result.reason for result in results).most_common(1)[0][0]
+            self._errors[f"Nothing ran, so this run is not green. The selection {reason}."] = None
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+    def _all(self) -> list[Result]:
+        return sorted((r for part in self._results.values() for r in part), key=lambda r: r.id)
+
+    def _stored(self, session: pytest.Session) -> Results:
+        stopped = session.shouldstop or session.shouldfail
+        complete = not stopped and session.exitstatus in (0, 1)
+        runs = (
+            Run(
+                machine=machine,
+                date=self._date,
+                results=tuple(sorted(results, key=lambda result: result.id)),
+                env=self._settings.env,
+                shard=self._settings.shard,
+                complete=complete,
+            )
+            for machine, results in self._results.items()
+        )
+        return Results(dict(sorted(self._subjects.items())), tuple(runs))
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        line = terminalreporter.write_line
+        results = self._all()
+        if results or self._errors:
+            terminalreporter.section("Relapse")
+        for machine in self._results:
+            line(str(machine))
+        if self._cleared:
+            line(f"cleared from the environment: {', '.join(sorted(self._cleared))}")
+        if self._settings.env and results:
+            line("set with --env: " + ", ".join(f"{k}={v}" for k, v in self._settings.env.items()))
+
+        for verdict in Verdict:
+            found = [result for result in results if result.verdict is verdict]
+            if not found:
+                continue
+            colour = "red" if verdict.red else "green" if verdict.passed else "yellow"
+            line(f"{len(found):>4} {verdict.value}", bold=True, **{colour: True})
+            for detail in self._details(verdict, found):
+                line(f"       {detail}")
+        for error in self._errors:
+            line(error, red=True, bold=True)
+
+    def _details(self, verdict: Verdict, found: list[Result]) -> list[str]:
+        def listed(result: Result) -> str:
+            return f"{result.id}  {result.reason}".rstrip()
+
+        if verdict is Verdict.SKIPPED:
+            reasons = Counter(result.reason for result in found)
+            return [f"{count} x {reason}" for reason, count in reasons.most_common()]
+        if verdict is Verdict.FIXED:
+            return [*map(listed, found), *(f"to record it, in {edit}" for edit in self._edits)]
+        if verdict is Verdict.PASS:  # only a flaky case has something to add
+            return [
+                listed(result) for result in found if result.reason and result.role == "compiled"
+            ]
+        quiet = verdict is Verdict.KNOWN and len(found) > 20 and self._config.option.verbose <= 0
+        return ["-v lists them"] if quiet else list(map(listed, found))

@@ -1,0 +1,1 @@
+"""Render results and findings as text, Markdown or HTML."""

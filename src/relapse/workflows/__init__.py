@@ -1,0 +1,1 @@
+"""What the commands do. Each is a loop around running a program and judging the difference."""

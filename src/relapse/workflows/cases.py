@@ -1,0 +1,139 @@
+"""Run one variant of a case on a build. The pytest plugin and the commands both come here."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from relapse.execution.environment import cache_folder
+from relapse.execution.runner import Runner
+from relapse.execution.tasks import Comparison, Ending, ReproAnswer, RunRepro
+from relapse.model.case import Variant
+from relapse.model.errors import RelapseError
+from relapse.model.results import Result
+from relapse.model.verdict import Observation, judge
+from relapse.workflows.keeping import keep
+from relapse.workflows.options import Options
+
+
+def run_variant(variant: Variant, runner: Runner, options: Options) -> tuple[Result, Observation]:
+    """The verdict, and what it rests on."""
+    machine = runner.machine
+    started = time.monotonic()
+    seen = observe(variant, runner, options)
+    verdict, reason = judge(variant, seen, machine)
+    result = Result(
+        subject=variant.case.id,
+        variant=variant.name,
+        verdict=verdict,
+        reason=reason,
+        failure=seen.failure,
+        tries=seen.tries,
+        seconds=round(time.monotonic() - started, 2),
+        digest=variant.case.digest,
+    )
+    return result, seen
+
+
+def observe(variant: Variant, runner: Runner, options: Options) -> Observation:
+    if reason := variant.why_skipped(runner.machine):
+        return Observation(skipped=reason)
+    try:
+        with _turn_on_gpu(variant, runner), runner.workspace() as space:
+            seen = _observe(variant, runner, options, space)
+            if options.keep and (seen.failure or seen.invalid):
+                keep(options.keep, variant.id, space / "run", seen.failure, seen.output)
+    except RelapseError as error:
+        headline, _, rest = str(error).partition("\n")
+        return Observation(invalid=headline, output=rest)
+    if seen.failure and seen.failure.blames_machine:
+        return replace(seen, invalid=f"the machine is at fault, not torch: {seen.failure}")
+    return seen
+
+
+@contextmanager
+def _turn_on_gpu(variant: Variant, runner: Runner) -> Iterator[None]:
+    """Cases that state a need for GPU memory take turns, whichever process they belong to."""
+    needs = (variant.case.declared.needs, variant.control.needs)
+    if variant.device == "cuda" and any(need.gpu_memory_gb for need in needs):
+        with FileLock(cache_folder("locks") / f"gpu-{runner.gpu_id.replace('/', '-')}"):
+            yield
+    else:
+        yield
+
+
+def _observe(variant: Variant, runner: Runner, options: Options, space: Path) -> Observation:
+    declared = variant.case.declared
+    deadline = declared.deadline if variant.role == "compiled" else None
+    if deadline and options.limit and options.limit <= deadline:
+        return Observation(invalid=_too_short(options.limit, deadline))
+
+    task = _task(variant, options, space / "record")
+    eager = _seen(runner.run(task, space / "run", limit=options.limit))
+    if variant.role == "eager":
+        return eager
+    if eager.failure:
+        return replace(eager, invalid=f"it fails in eager too: {eager.failure}")
+
+    flaky = declared.flaky
+    attempts = options.attempts or (flaky.attempts if flaky else 1)
+    # A bug that is not known to be flaky may need a first call or an empty cache.
+    processes, tries = (1, attempts) if flaky and not flaky.fresh else (attempts, 1)
+    task = replace(task, compiled=True, tries=tries)
+    for earlier in range(processes):
+        seen = _seen(runner.run(task, space / "run", limit=options.limit, deadline=deadline))
+        seen = replace(seen, tries=earlier + seen.tries)
+        if seen.failure or seen.invalid or seen.skipped:
+            break
+    if deadline and options.limit and seen.failure and seen.failure.kind == "timeout":
+        return replace(seen, invalid=_too_short(options.limit, deadline))
+    return seen
+
+
+def _too_short(limit: float, deadline: float) -> str:
+    return (
+        f"the time limit of {limit:g} s leaves no room for this hang's own deadline of "
+        f"{deadline:g} s; raise --timeout"
+    )
+
+
+def _task(variant: Variant, options: Options, record: Path) -> RunRepro:
+    declared = variant.case.declared
+    return RunRepro(
+        path=str(variant.case.repro),
+        function=declared.function,
+        device=variant.device,
+        arguments=variant.arguments,
+        record=str(record),
+        comparison=Comparison(
+            rtol=declared.rtol if options.rtol is None else options.rtol,
+            atol=declared.atol if options.atol is None else options.atol,
+            strides=options.strides or declared.compares("stride"),
+            aliasing=declared.compares("aliasing"),
+        ),
+        tuning=replace(
+            options.tuning, compile={**variant.control.compile, **options.tuning.compile}
+        ),
+        eager_raises=declared.eager_raises,
+        must_raise=declared.eager_raises is not None and variant.role != "control",
+        accepts=declared.accepted if variant.role == "compiled" else (),
+        claims=variant.claims,
+        preconditions=variant.preconditions,
+        graphless=declared.graphless,
+    )
+
+
+def _seen(ending: Ending[ReproAnswer]) -> Observation:
+    answer = ending.answer
+    if answer is None:
+        return Observation(failure=ending.death, tries=max(ending.tries, 1), output=ending.output)
+    return Observation(
+        failure=answer.failure,
+        invalid=answer.unproven,
+        skipped=answer.unmet and f"it passed, but without its precondition: {answer.unmet}",
+        tries=answer.tries,
+        output=ending.output,
+    )
