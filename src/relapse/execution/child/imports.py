@@ -1,39 +1,62 @@
-"""Act on a module as soon as it is imported, without being the one who imports it."""
+"""Act on a module's import, without being the one who imports it."""
 
+import gc
 import importlib.abc
 import importlib.util
 import sys
-import types
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import Any
+
+Execute = Callable[[ModuleType], None]
 
 
 def once_imported(name: str, callback: Callable[[Any], None]) -> None:
+    def execute_then_call(execute: Execute, module: ModuleType) -> None:
+        execute(module)
+        callback(module)
+
     if name in sys.modules:
         callback(sys.modules[name])
-        return
+    else:
+        sys.meta_path.insert(0, _Finder(name, execute_then_call))
 
-    class Finder(importlib.abc.MetaPathFinder):
-        searching = False
 
-        def find_spec(self, fullname: str, *_: Any, **__: Any) -> ModuleSpec | None:
-            if fullname != name or self.searching:
-                return None
-            self.searching = True
-            try:
-                spec = importlib.util.find_spec(name)
-            finally:
-                self.searching = False
-            if spec is None or spec.loader is None:
-                return None
+def hasten() -> None:
+    """A third of the time that these imports take goes to collecting garbage that is not there."""
+
+    def without_collecting(execute: Execute, module: ModuleType) -> None:
+        if not gc.isenabled():
+            return execute(module)
+        gc.disable()
+        try:
+            return execute(module)
+        finally:
+            gc.freeze()
+            gc.enable()
+
+    for name in ("torch", "torch._dynamo", "torch._inductor.compile_fx"):
+        sys.meta_path.insert(0, _Finder(name, without_collecting))
+
+
+class _Finder(importlib.abc.MetaPathFinder):
+    """Finds one module as it would be found anyway, and has `around` execute it."""
+
+    def __init__(self, name: str, around: Callable[[Execute, ModuleType], None]) -> None:
+        self._name = name
+        self._around = around
+        self._searching = False
+
+    def find_spec(self, fullname: str, *_: Any, **__: Any) -> ModuleSpec | None:
+        if fullname != self._name or self._searching:
+            return None
+        self._searching = True
+        try:
+            spec = importlib.util.find_spec(fullname)
+        finally:
+            self._searching = False
+        if spec and spec.loader:
             execute = spec.loader.exec_module
-
-            def execute_then_call(module: types.ModuleType) -> None:
-                execute(module)
-                callback(module)
-
-            spec.loader.exec_module = execute_then_call  # type: ignore[method-assign]
-            return spec
-
-    sys.meta_path.insert(0, Finder())
+            spec.loader.exec_module = lambda module: self._around(execute, module)  # type: ignore[method-assign]
+        return spec

@@ -56,6 +56,7 @@ def main(task: str, channel: str) -> None:
     with os.fdopen(int(task), "rb") as file:
         file.seek(0)
         pickled_task = file.read()
-    # A script's interpreter shuts down as usual, since a corrupt heap may show only then.
-    if not isinstance(work(pickled_task, int(channel)), RunScript):
+    done = work(pickled_task, int(channel))
+    # A compiled script's interpreter shuts down as usual, since a corrupt heap may show only then.
+    if not (isinstance(done, RunScript) and done.compiled):
         os._exit(0)
