@@ -1,13 +1,22 @@
 """From the flags that name a build to an interpreter."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from relapse.builds import stable, web, wheels
+from relapse.builds.environments import environment
+from relapse.builds.nightlies import NightlyIndex, parse_day
+from relapse.builds.source import Source
+from relapse.builds.stable import releases
+from relapse.builds.uv import Unsatisfiable
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Build
+
+__all__ = ["BuildSpec", "provide", "releases"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,13 +32,30 @@ class BuildSpec:
     def __post_init__(self) -> None:
         if self.build and self.python:
             raise RelapseError("--build and --python each name a build. Give one of them.")
+        if self.variant is not None and not re.fullmatch(r"[a-z0-9]+(\.[a-z0-9]+)*", self.variant):
+            raise RelapseError(f"{self.variant!r} is no variant. Write one like cpu or cu130.")
+        if self.index is not None and not (web.is_remote(self.index) and self.index.isprintable()):
+            raise RelapseError(
+                f"--index takes an http or https address, not {self.index!r}. For wheels on "
+                "disk, use --build FILE.whl or --wheels DIR."
+            )
+        for package in self.packages:
+            if not re.fullmatch(r"[\w./].*", package):
+                raise RelapseError(f"--with takes a package, like scipy==1.16, not {package!r}.")
 
 
 @contextmanager
 def provide(spec: BuildSpec) -> Iterator[Build]:
     """The build stays usable until the block ends. CannotTell if it exists and cannot be had."""
     if spec.build:
-        raise RelapseError("--build is not available. Give --python.")
+        with _installed(spec.build, spec) as build:
+            yield build
+        return
+    if spec.variant or spec.packages or spec.index:
+        raise RelapseError(
+            "--variant, --with and --index go with --build: Relapse installs nothing into your "
+            "own environments. Add --build, or leave them out."
+        )
     if spec.python is None:
         yield Build()
         return
@@ -39,3 +65,32 @@ def provide(spec: BuildSpec) -> Iterator[Build]:
             f"{spec.python} is not a program. Give the path of a Python interpreter."
         )
     yield Build(Path(found).absolute(), spec.python)
+
+
+@contextmanager
+def _installed(name: str, spec: BuildSpec) -> Iterator[Build]:
+    source = _locate(name, spec)
+    try:
+        with environment(source, spec.packages) as build:
+            yield build
+    except Unsatisfiable:
+        if source.wheel is None:  # a release that does not exist is wrong usage, which this says
+            releases(source.version.partition("+")[0], spec.variant, spec.index)
+        raise
+
+
+def _locate(name: str, spec: BuildSpec) -> Source:
+    if name.endswith(".whl"):
+        return wheels.from_file(Path(name), spec.index)
+    if name == "nightly":
+        return NightlyIndex(spec.variant, spec.index).newest()
+    if dated := re.fullmatch(r"nightly:(.*)|[\d.]+\.dev(\d{8})(?:\+(.+))?", name):
+        day = parse_day(dated[2] or dated[1])
+        return NightlyIndex(spec.variant or dated[3], spec.index).on(day)
+    release, _, flavour = name.partition("+")
+    if stable.RELEASE.fullmatch(release) and re.fullmatch(r"[a-z0-9.]*", flavour):
+        return stable.source(release, spec.variant or flavour or None, spec.index)
+    raise RelapseError(
+        f"{name!r} names no build. Write a release like 2.13.0, nightly, nightly:2026-04-25, or "
+        "the path of a wheel."
+    )

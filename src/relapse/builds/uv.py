@@ -1,0 +1,113 @@
+"""Every call of uv."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from relapse.builds import pip_config
+from relapse.model.errors import CannotTell, RelapseError
+
+_INDEX_VARIABLES = (
+    "UV_DEFAULT_INDEX",
+    "UV_INDEX",
+    "UV_INDEX_URL",
+    "UV_EXTRA_INDEX_URL",
+    "UV_FIND_LINKS",
+    "UV_TORCH_BACKEND",
+)
+
+
+class Unsatisfiable(CannotTell):
+    """The indexes answered, and have nothing that fits. Trying again will not help."""
+
+
+class CannotWrite(RelapseError):
+    """The disk is full, or the folder is not ours to write to."""
+
+
+class Uv:
+    """uv, downloading into the folder `downloads`, or with the user's own cache if None.
+
+    It inherits the open file `lock`, so that the lock outlives us if we are killed and uv is not.
+    """
+
+    def __init__(self, downloads: Path | None = None, lock: int | None = None) -> None:
+        self._cache = ["--cache-dir", str(downloads)] if downloads else []
+        self._kept_open = [] if lock is None else [lock]
+
+    def make_environment(self, folder: Path) -> None:
+        self._run("venv", "--no-project", "--python", sys.executable, str(folder))
+
+    def install(
+        self, python: Path, requirements: Sequence[str], index: str | None, *flags: str
+    ) -> None:
+        # Symbolic links, which a user may have chosen, would break when the downloads are pruned.
+        how = ("--python", str(python), "--link-mode", "hardlink", *flags)
+        self._resolve(("install", *how, "-r", "-"), requirements, index)
+
+    def newest(self, requirement: str, index: str | None) -> str | None:
+        """The newest version that fits `requirement` and this Python. It downloads no wheel."""
+        how = ("--no-deps", "--only-binary", ":all:", "--prerelease", "disallow", "--no-cache")
+        bare = ("--no-header", "--no-annotate", "--resolution", "highest")
+        try:
+            pinned = self._resolve(
+                ("compile", "-", "--python", sys.executable, *how, *bare), [requirement], index
+            )
+        except Unsatisfiable:
+            return None
+        return pinned.rpartition("==")[2].strip()
+
+    def forget(self, packages: Sequence[str]) -> None:
+        """Drop these packages from the downloads, with whatever an interrupted one left."""
+        if packages:
+            self._run("cache", "clean", *packages)
+        self._run("cache", "prune")
+
+    def _resolve(self, command: Sequence[str], wanted: Sequence[str], index: str | None) -> str:
+        lines = [*pip_config.index_lines(), *wanted]
+        if index is None:
+            return self._run("pip", *command, text="\n".join(lines))
+        # PyTorch's indexes answer 403 for a package that they lack, and only a file can tell uv
+        # that this means "ask the next index". The line serves users who turn such files off.
+        with tempfile.TemporaryDirectory() as project:
+            table = f"[[index]]\nurl = {json.dumps(index)}\nignore-error-codes = [403]\n"
+            Path(project, "uv.toml").write_text(table, encoding="utf-8")
+            text = "\n".join([f"--extra-index-url {index}", *lines])
+            return self._run("pip", *command, "--project", project, text=text)
+
+    def _run(self, *arguments: str, text: str = "") -> str:
+        done = subprocess.run(
+            [find_uv_bin(), "--color", "never", "--no-progress", *self._cache, *arguments],
+            input=text,
+            env={**pip_config.variables(), **os.environ},
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            pass_fds=self._kept_open,
+        )
+        if done.returncode:
+            raise _trouble(done.stderr or f"uv ended with status {done.returncode}")
+        return done.stdout
+
+
+def index_settings() -> str:
+    """Changes when the user points uv or pip at another index."""
+    return repr([*pip_config.index_lines(), *map(os.environ.get, _INDEX_VARIABLES)])
+
+
+def _trouble(stderr: str) -> RelapseError:
+    complaint = re.search(r"(error:|\N{MULTIPLICATION SIGN}) (.*)", stderr, re.DOTALL)
+    said = " ".join(re.sub(r"[\u2500-\u25ff]", " ", complaint[2] if complaint else stderr).split())
+    if re.search("No space left|quota exceeded|Read-only file system|Permission denied", said):
+        return CannotWrite(
+            f"Cannot write to the build cache: {said[:600]}. Free some space, as with "
+            "`relapse builds prune`, or set RELAPSE_CACHE."
+        )
+    return (Unsatisfiable if "No solution found" in said else CannotTell)(said[:900])
