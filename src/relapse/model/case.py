@@ -1,7 +1,7 @@
 """What a test module claims about a repro, and the variants that follow from it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -17,11 +17,17 @@ DEVICES = ("cpu", "cuda")
 LAYERS = ("dynamo", "aotautograd", "decompositions", "inductor", "export")
 
 T = TypeVar("T")
-OneOrMore: TypeAlias = T | Sequence[T]
+OneOrMore: TypeAlias = T | tuple[T, ...] | list[T]
+
+# Fields that choose which tests there are, or judge them afterwards. No run depends on them.
+_JUDGING = frozenset(
+    {"issue", "also", "fix", "layer", "disputed", "slow", "devices"}
+    | {"broken", "fails", "measured_from", "hardware"}
+)
 
 
 def _all(value: OneOrMore[T]) -> tuple[T, ...]:
-    return tuple(value) if isinstance(value, (tuple, list)) else (value,)  # type: ignore[return-value]
+    return tuple(value) if isinstance(value, (tuple, list)) else (value,)
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Control:
     compile: Mapping[str, object] = field(default_factory=dict)
     workaround: str = field(default="", repr=False)
     needs: Needs = Needs()
-    devices: OneOrMore[str] = DEVICES
+    devices: OneOrMore[str] = field(default=DEVICES, repr=False)
     claims: OneOrMore[Claim] | None = None  # None keeps the case's
 
 
@@ -167,18 +173,9 @@ class Regression:
     @property
     def procedure(self) -> str:
         """All that bears on what a run observes. Ranges and signatures only judge it afterwards."""
-        judging = (
-            "broken",
-            "fails",
-            "measured_from",
-            "hardware",
-            "layer",
-            "fix",
-            "also",
-            "disputed",
-            "slow",
-        )
-        running = {name: value for name, value in vars(self).items() if name not in judging}
+        # Defaults are left out, so that a new field leaves stored results current.
+        stated = (f.name for f in fields(self) if getattr(self, f.name) != f.default)
+        running = {name: getattr(self, name) for name in stated if name not in _JUDGING}
         compared = (self.deadline, self.compares("stride"), self.compares("aliasing"))
         return scrub(repr((running, compared)))
 
