@@ -1,0 +1,20 @@
+from relapse import Control, Flaky, Hardware, Mismatch, Releases, regression
+
+test_shift_down = regression(
+    issue=197829,
+    layer="inductor",
+    fails=Mismatch(pattern=r"32 of 64 values differ, by up to 32"),
+    broken=Releases(fixed_in="2.15.0"),
+    controls={"shift_up": {"source": slice(1, None), "target": slice(None, -1)}},
+)
+
+test_race = test_shift_down.but(
+    function="race",
+    devices="cuda",
+    fails=Mismatch("wrong_values"),
+    flaky=Flaky(hits=1, tries=1, on="unmeasured"),
+    hardware=Hardware("it takes more blocks than the GPU runs at once", gpu="9.0"),
+    controls={
+        "other_tensor": Control({"in_place": False}, workaround="Shift into another tensor.")
+    },
+)
