@@ -15,18 +15,24 @@ from relapse.model.verdict import Verdict
 
 SCHEMA = 1
 MAX_BYTES = 256 * 2**20
-_MESSAGE_LENGTH = 1500
+# An abridged message is within the limit, so storing it again leaves it as it is.
+_MESSAGE_LIMIT, _KEPT_END, _KEPT_HEADLINE = 2000, 750, 400
+_GAP = "\n[...]\n"
 
 
 def failure_to_json(failure: Failure) -> dict[str, Any]:
     """Without the traceback, paths and addresses, so that the same failure is stored the same."""
     message = scrub(failure.message)
-    if len(message) > _MESSAGE_LENGTH:
-        half = _MESSAGE_LENGTH // 2
-        message = f"{message[:half]}\n[...]\n{message[-half:]}"
+    if len(message) > _MESSAGE_LIMIT:
+        message = message[:_KEPT_END] + _GAP + message[-_KEPT_END:]
         if failure.name == "CppCompileError":  # its one telling line is somewhere in the middle
-            message = f"{scrub(failure.headline)}\n{message}"
+            message = f"{scrub(failure.headline)[:_KEPT_HEADLINE]}\n{message}"
     return _stated({**asdict(failure), "message": message, "traceback": ""})
+
+
+def is_abridged(failure: Failure) -> bool:
+    """Did storing it take out something that a signature might look for?"""
+    return any(mark in failure.message for mark in (_GAP, "<address>", "<path>", "<name>"))
 
 
 def failure_from_json(data: Mapping[str, Any]) -> Failure:
@@ -108,7 +114,7 @@ def read(path: Path) -> Results:
                 "Upgrade Relapse."
             )
         subjects = {subject["id"]: Subject(**subject) for subject in data["subjects"]}
-        return Results(subjects, tuple(map(_run_from_json, data["runs"])))
+        return Results(subjects, tuple(_run_from_json(run, subjects) for run in data["runs"]))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise RelapseError(
             f"{path} is not a results file ({type(error).__name__}: {error}). "
@@ -116,10 +122,14 @@ def read(path: Path) -> Results:
         ) from None
 
 
-def _run_from_json(data: Mapping[str, Any]) -> Run:
+def _run_from_json(data: Mapping[str, Any], subjects: Mapping[str, Subject]) -> Run:
     parsed = {
         "machine": machine_from_json(data["machine"]),
         "results": tuple(map(result_from_json, data["results"])),
         "shard": tuple(data["shard"]) if data.get("shard") else None,
     }
-    return Run(**{**data, **parsed})
+    run = Run(**{**data, **parsed})
+    for result in run.results:
+        if result.subject not in subjects or "-" not in result.variant:
+            raise ValueError(f"{result.id} is no test of any subject in it")
+    return run

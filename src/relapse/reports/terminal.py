@@ -1,0 +1,65 @@
+"""The grid for a terminal."""
+
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.text import Text
+
+from relapse.model.verdict import Verdict
+from relapse.reports.grid import SYMBOLS, Cell, Column, Grid
+
+_TOTALS = "failing"
+
+
+def show(grid: Grid) -> None:
+    console = Console(soft_wrap=True)
+    for line in (*_table(grid), *_remarks(grid)):
+        line.rstrip()
+        console.print(line)
+
+
+def _style(verdict: Verdict) -> str:
+    if verdict.red:
+        return "bold red"
+    return {Verdict.KNOWN: "yellow", Verdict.FIXED: "bold green"}.get(verdict, "dim")
+
+
+def _heading(column: Column) -> tuple[str, str, str, str]:
+    base, _, date = column.version.partition(".dev")
+    return base, date, column.device, column.detail
+
+
+def _mark(cell: Cell | None) -> tuple[str, str]:
+    if cell is None:
+        return "", ""
+    return SYMBOLS[cell.verdict] + "*" * cell.silent, _style(cell.verdict)
+
+
+def _table(grid: Grid) -> Iterator[Text]:
+    if not grid.rows:
+        return
+    headings = [_heading(column) for column in grid.columns]
+    widths = [max(map(len, heading)) for heading in headings]
+    margin = max(len(_TOTALS), *(len(row.name) for row in grid.rows))
+
+    def line(name: str, marks: list[tuple[str, str]]) -> Text:
+        padded = ((f"  {text:{w}}", style) for (text, style), w in zip(marks, widths, strict=True))
+        return Text.assemble(name.ljust(margin), *padded)
+
+    for words in filter(any, zip(*headings, strict=True)):
+        yield line("", [(word, "bold") for word in words])
+    for row in grid.rows:
+        yield line(row.name, [_mark(cell) for cell in row.cells])
+    yield line(_TOTALS, [(str(column.failing), "bold") for column in grid.columns])
+    legend = "  ".join(f"{symbol} {verdict.value}" for verdict, symbol in SYMBOLS.items())
+    yield Text(f"\n{legend}  * wrong result with no error", "dim")
+
+
+def _remarks(grid: Grid) -> Iterator[Text]:
+    if news := grid.news():
+        yield Text()
+    for row, column, cell in news:
+        verdict = (f"{cell.verdict.value:9}", _style(cell.verdict))
+        where = f"{row.name}[{cell.deciding.variant}] on {column.version}"
+        yield Text.assemble(verdict, f" {where}  {cell.deciding.reason}")
+    yield from (Text(note, "dim") for note in grid.notes)
