@@ -1,0 +1,94 @@
+"""What every case has, so that its verdict means something and its repro stands alone."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+
+from relapse.model.case import Case
+from relapse.model.signatures import FailedClaim, Raises
+
+_IMPORTABLE = {"torch", "triton", *sys.stdlib_module_names}
+
+
+def problems(case: Case) -> list[str]:
+    """Each convention that the case breaks, and how to meet it. Its repro is read, never run."""
+    repro = ast.parse(case.repro.read_bytes())
+    found = (
+        *_description(case, repro),
+        *_standing_alone(repro),
+        *_call(case, repro),
+        *_controls(case),
+        *_signatures(case),
+    )
+    return list(dict.fromkeys(found))
+
+
+def _description(case: Case, repro: ast.Module) -> Iterator[str]:
+    declared = case.declared
+    if not re.fullmatch(rf"[a-z][a-z0-9_]*_{declared.issue}", case.name):
+        yield f"Name it <symptom>_{declared.issue} in lower case, not {case.name}."
+    claim = (ast.get_docstring(repro) or "").split("\n\n")[0]
+    if not claim or "\n" in claim or claim == case.link:
+        yield "Start the repro's docstring with the claim, on a line of its own."
+    if not any(re.search(rf"\b{number}\b", case.link) for number in declared.numbers):
+        yield f"Make the first link in the repro's docstring that of report {declared.issue}."
+
+
+def _standing_alone(repro: ast.Module) -> Iterator[str]:
+    for module in _imported(repro):
+        if module.partition(".")[0] not in _IMPORTABLE:
+            yield f"The repro imports {module}. Keep to torch, triton and the standard library."
+    guards = (ast.unparse(node.test) for node in repro.body if isinstance(node, ast.If))
+    if "__name__ == '__main__'" not in guards:
+        yield 'Give the repro an `if __name__ == "__main__":` that fails while the bug is present.'
+
+
+def _imported(repro: ast.Module) -> Iterator[str]:
+    for node in ast.walk(repro):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield "." * node.level + (node.module or "")
+
+
+def _call(case: Case, repro: ast.Module) -> Iterator[str]:
+    name = case.declared.function
+    functions = {node.name: node for node in repro.body if isinstance(node, ast.FunctionDef)}
+    if name not in functions:
+        yield f"The repro has no function `{name}`. Add it, or name another with `function=`."
+        return
+    signature = functions[name].args
+    parameters = [p.arg for p in (*signature.posonlyargs, *signature.args, *signature.kwonlyargs)]
+    if parameters[:1] not in (["compile"], ["export"]):
+        yield f"Make `compile` or `export` the first parameter of `{name}`."
+    variants = list(case.variants())
+    passed = {argument for variant in variants for argument in variant.arguments}
+    if len({variant.device for variant in variants}) > 1:
+        passed.add("device")
+    if not signature.kwarg:
+        for missing in sorted(passed - set(parameters)):
+            yield f"Give `{name}` the parameter `{missing}`, which its tests pass."
+
+
+def _controls(case: Case) -> Iterator[str]:
+    variants = list(case.variants())
+    controls = [variant for variant in variants if variant.role == "control"]
+    for device in sorted({v.device for v in variants} - {v.device for v in controls}):
+        yield f"Add a control that runs on {device}: the repro with one ingredient changed."
+    for control in controls:
+        if control.arguments == case.declared.arguments and not control.control.compile:
+            yield f"The control {control.control_name} changes nothing. Change one ingredient."
+
+
+def _signatures(case: Case) -> Iterator[str]:
+    claimed = {claim.says for variant in case.variants() for claim in variant.claims}
+    for signature in case.declared.signatures:
+        if isinstance(signature, Raises) and _takes_any_message(signature):
+            yield f"Any {signature.type} would count as this bug. Add a `pattern`, or `inside`."
+        if isinstance(signature, FailedClaim) and signature.says not in claimed:
+            yield f"No claim says {signature.says!r}. Add it to `claims`."
+
+
+def _takes_any_message(signature: Raises) -> bool:
+    return not signature.inside and re.search(signature.pattern, "\0") is not None
