@@ -70,11 +70,9 @@ class Runner:
         self._gpu_slot = gpu_slot
         self._parent: tuple[subprocess.Popen[bytes], Connection, Path] | None = None
         self._is_warm = False
-        shared_headers = environment.cache_folder("toolchain")
-        headers.tidy(shared_headers)
+        self._headers = environment.cache_folder("toolchain")
+        headers.tidy(self._headers)
         self._scratch = Scratch()
-        # An overlay's path is part of a header's name, so its headers would never be used again.
-        self._headers = self._new_folder() if build.overlay else shared_headers
 
     def __enter__(self) -> "Runner":
         return self

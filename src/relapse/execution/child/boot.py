@@ -16,7 +16,7 @@ def main() -> None:
     assert spec and spec.loader
     sys.modules["relapse"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["relapse"])
-    importlib.import_module("relapse.execution.child.probes").remember()
+    importlib.import_module("relapse.execution.child.toolchain").share()
     importlib.import_module("relapse.execution.child.imports").hasten()
     role, *arguments = sys.argv[1:]
     importlib.import_module(f"relapse.execution.child.{role}").main(*arguments)

@@ -43,7 +43,9 @@ def _execute(task: RunScript) -> BaseException | None:
     main.__file__ = task.path
     sys.modules["__main__"] = main
     sys.argv = [task.path, *task.arguments]
-    sys.path.insert(0, task.folder)
+    # Beside a PyTorch clone's own torch/, the script must still get the build under test.
+    in_clone = Path(task.folder, "torch", "__init__.py").exists()
+    sys.path.insert(len(sys.path) if in_clone else 0, task.folder)
     # A disturbed run must get past the script's own checks, which the disturbance would trip.
     optimize = 1 if task.disturbance else 0
     try:
