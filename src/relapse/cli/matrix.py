@@ -93,7 +93,7 @@ def command(
         ]
         print_json(**json.loads(store.dumps(shown)), disagreements=listed, untested=troubles)
     else:
-        terminal.show(grid)
+        print(terminal.page(grid), end="")
         _show(found)
     if troubles:
         raise CannotTell("Not every build was tested.\n" + "\n".join(troubles))

@@ -1,6 +1,6 @@
 """The grid for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.console import Console
 from rich.text import Text
@@ -11,11 +11,14 @@ from relapse.reports.grid import SYMBOLS, Cell, Column, Grid
 _TOTALS = "failing"
 
 
-def show(grid: Grid) -> None:
-    console = Console(soft_wrap=True)
-    for line in (*_table(grid), *_remarks(grid)):
-        line.rstrip()
-        console.print(line)
+def page(grid: Grid, gaps: Sequence[str] = (), *, colour: bool = True) -> str:
+    """With `colour`, it has colours if stdout is a terminal that takes them."""
+    console = Console(soft_wrap=True, color_system="auto" if colour else None)
+    with console.capture() as captured:
+        for line in (*_table(grid), *_remarks(grid), *(Text(gap, "bold red") for gap in gaps)):
+            line.rstrip()
+            console.print(line)
+    return captured.get()
 
 
 def _style(verdict: Verdict) -> str:

@@ -1,0 +1,36 @@
+"""relapse catalogue"""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relapse.cli.output import progress
+from relapse.reports import catalogue
+from relapse.workflows import store, suite
+
+
+def command(
+    results: Annotated[
+        Path | None, typer.Option(help="The suite's results/current.json by default.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The suite's docs/catalogue.md by default."),
+    ] = None,
+) -> None:
+    """Write the catalogue of cases. Exits 1 if the results disagree with what they declare."""
+    root = suite.default_root()
+    stored = store.read(results or root / "results" / "current.json")
+    cases = suite.load(root)
+    judged = stored.judged_again(cases)
+    page = output or root / "docs" / "catalogue.md"
+    repros = os.path.relpath(root / "repros", page.parent)
+    store.write_whole(
+        page, catalogue.page(cases, judged, repros if repros.startswith("..") else f"./{repros}")
+    )
+    print(f"wrote {os.path.relpath(page)}")
+    if objections := catalogue.objections(cases, judged):
+        progress("\n".join([*objections, "`relapse matrix` measures a case, and shows its range."]))
+        raise typer.Exit(1)

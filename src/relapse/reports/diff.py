@@ -1,0 +1,100 @@
+"""What an upgrade gains and loses, for a terminal and as Markdown."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from relapse.model.changes import Change, Shift
+from relapse.model.results import SCRIPT_VARIANT
+from relapse.reports import markup
+from relapse.reports.grid import short_names
+from relapse.reports.markdown import fitted
+from relapse.workflows.diff import Diff
+
+_HEADINGS = {
+    Shift.LOST: "Lost: passed before, and fails now",
+    Shift.GAINED: "Gained: failed before, and passes now",
+    Shift.CHANGED: "Fails in another way",
+    Shift.NEW: "Fails, and was not tested before",
+    Shift.UNTESTED: "No longer tested",
+}
+
+
+@dataclass(frozen=True)
+class _Entry:
+    test: str
+    title: str
+    link: str
+    details: tuple[tuple[str, str], ...]  # each with its label
+    silent: bool
+    command: str
+
+
+def as_text(diff: Diff) -> str:
+    lines = [f"before: {diff.before.machine}", f"after:  {diff.after.machine}"]
+    lines += [*diff.before.gaps, *diff.after.gaps]
+    for heading, entries in _sections(diff):
+        lines += ["", heading]
+        for entry in entries:
+            lines.append(f"  {entry.test}{' [silent]' * entry.silent}  {entry.title}".rstrip())
+            lines += [f"      {label}: {words}" for label, words in entry.details]
+            lines += [f"      $ {entry.command}"] if entry.command else []
+    return "\n".join([*lines, "", _totals(diff), ""])
+
+
+def as_markdown(diff: Diff) -> str:
+    title = f"From torch {diff.before.machine.torch} to {diff.after.machine.torch}"
+    pieces = [f"## {markup.text(title)}", "", _totals(diff)]
+    pieces += [f"\n> **{markup.text(gap)}**" for gap in (*diff.before.gaps, *diff.after.gaps)]
+    for heading, entries in _sections(diff):
+        pieces += ["", f"### {heading}", ""]
+        for entry in entries:
+            name = markup.link(markup.code(entry.test), entry.link) + " **silent**" * entry.silent
+            lines = [f"- {name} {markup.prose(entry.title)}".rstrip()]
+            lines += [f"  - {label}: {markup.code(words)}" for label, words in entry.details]
+            lines += [f"  - bisect: {markup.code(entry.command)}"] if entry.command else []
+            pieces.append("\n".join(lines))
+    return fitted(pieces)
+
+
+def _totals(diff: Diff) -> str:
+    lost, gained = len(diff.of(Shift.LOST)), len(diff.of(Shift.GAINED))
+    failing = len(diff.of(Shift.FAILING)) + len(diff.of(Shift.CHANGED))
+    passing = len(diff.of(Shift.PASSING))
+    return f"{lost} lost, {gained} gained, {failing} still failing, {passing} passing."
+
+
+def _sections(diff: Diff) -> Iterator[tuple[str, list[_Entry]]]:
+    subjects = {**diff.before.subjects, **diff.after.subjects}
+    names = short_names(subjects.values())
+
+    def entry(change: Change) -> _Entry:
+        result, subject = change.latest, subjects[change.latest.subject]
+        script = result.variant == SCRIPT_VARIANT
+        failure = result.failure or (change.before and change.before.failure)
+        return _Entry(
+            test=names[subject.id] + ("" if script else f"[{result.variant}]"),
+            title="" if script else subject.title,
+            link=subject.link,
+            details=tuple(_details(change)),
+            silent=failure is not None and failure.kind == "mismatch",
+            command=diff.bisect_command(change),
+        )
+
+    for shift, heading in _HEADINGS.items():
+        # Whether a control ran is of no interest once its case is listed as untested.
+        listed = [c for c in diff.of(shift) if shift is not Shift.UNTESTED or _matters(c)]
+        if listed:
+            yield f"{heading} ({len(listed)})", [entry(change) for change in listed]
+
+
+def _matters(change: Change) -> bool:
+    return change.latest.role == "compiled" or change.latest.verdict.red
+
+
+def _details(change: Change) -> Iterator[tuple[str, str]]:
+    if change.before and change.before.failure:
+        yield "was", change.before.reason
+    if change.after and change.after.reason:
+        yield "now", change.after.reason
+    if change.edited:
+        yield "note", "the test was edited between the two runs"

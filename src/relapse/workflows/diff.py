@@ -1,0 +1,108 @@
+"""Compare the stored results of two builds."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from relapse.model import merging
+from relapse.model.changes import Change, Shift, changes, fails
+from relapse.model.errors import RelapseError
+from relapse.model.machine import Machine
+from relapse.model.results import SCRIPT_VARIANT, Result, Results, Run, Subject
+from relapse.model.verdict import Verdict
+from relapse.model.versions import Version
+from relapse.workflows import store
+
+
+@dataclass(frozen=True)
+class Side:
+    """One build's results, from however many machines and shards."""
+
+    machine: Machine
+    results: Mapping[str, Result]
+    subjects: Mapping[str, Subject]
+    gaps: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Diff:
+    before: Side
+    after: Side
+    changes: tuple[Change, ...]
+
+    def of(self, shift: Shift) -> list[Change]:
+        return [change for change in self.changes if change.shift is shift]
+
+    @property
+    def doubt(self) -> str:
+        """Why finding no loss would not show that there is none."""
+        if self.after.gaps:
+            return self.after.gaps[0]
+        untested = (change.after for change in self.of(Shift.UNTESTED) if not fails(change.before))
+        if void := next((r for r in untested if r and r.verdict is Verdict.INVALID), None):
+            return f"{void.id} passed, and is invalid now: {void.reason}"
+        if all(None in (fails(change.before), fails(change.after)) for change in self.changes):
+            return "The two sides have no test in common. Run the same cases on both."
+        return ""
+
+    def bisect_command(self, change: Change) -> str:
+        """What finds the build that lost this test. Empty where no range holds both builds."""
+        result, span = change.latest, _span(self.before.machine, self.after.machine)
+        if change.shift is not Shift.LOST or result.role != "compiled" or not span:
+            return ""
+        words = ["relapse", "bisect"]
+        if result.variant == SCRIPT_VARIANT:
+            words += [result.subject, *span]
+        else:
+            words += [result.subject.rpartition("/")[2], *span, f"--device={result.device}"]
+        if result.verdict is Verdict.CHANGED and result.failure:  # its signature would not count
+            words.append(f"--match={re.escape(result.failure.name)}")
+        return shlex.join(words)
+
+
+def compare(before: str, after: str) -> Diff:
+    """Each side is a results file, or FILE:VERSION where the file holds several builds."""
+    old, new = _side(before), _side(after)
+    return Diff(old, new, tuple(changes(old.results, new.results)))
+
+
+def _side(text: str) -> Side:
+    name, _, wanted = text.rpartition(":")
+    if Path(text).exists() or not Path(name).is_file():
+        name, wanted = text, ""
+    stored = store.read(Path(name))
+    builds = list(dict.fromkeys(run.machine.torch for run in stored.runs))
+    if not builds:
+        raise RelapseError(f"{name} holds no results. Run the tests again to replace it.")
+    runs = [run for run in stored.runs if not wanted or _is_on(run, wanted)]
+    if len({run.machine.version for run in runs}) != 1:
+        problem = f"has no build {wanted}" if wanted else "holds several builds"
+        raise RelapseError(
+            f"{name} {problem}. It has {', '.join(builds)}: name one, as in {name}:{builds[-1]}."
+        )
+    runs.sort(key=lambda run: run.date)
+    # A later run overrules an earlier one, but a machine that had to skip a test overrules nothing.
+    results = [result for run in runs for result in run.results]
+    results.sort(key=lambda result: result.verdict is not Verdict.SKIPPED)
+    gaps = merging.gaps([Results(stored.subjects, tuple(runs))])
+    return Side(runs[-1].machine, {r.id: r for r in results}, stored.subjects, tuple(gaps))
+
+
+def _is_on(run: Run, version: str) -> bool:
+    if "+" in version:
+        return run.machine.torch == version
+    return run.machine.version == Version.parse(version)
+
+
+def _span(before: Machine, after: Machine) -> list[str]:
+    old, new = sorted((before.version, after.version), key=lambda version: version.order)
+    if old == new:
+        return []
+    if old.date and new.date:
+        days = (datetime.strptime(date, "%Y%m%d").date() for date in (old.date, new.date))
+        flavour = after.torch.partition("+")[2]
+        return ["--nightlies={}..{}".format(*days), *([f"--variant={flavour}"] if flavour else [])]
+    return [] if old.development or new.development else [f"--releases={old}..{new}"]
