@@ -46,7 +46,9 @@ class Entry:
 
     @property
     def last_used(self) -> float:
-        return (self.folder / "ready").stat().st_mtime if self.is_whole else 0
+        with suppress(FileNotFoundError):
+            return (self.folder / "ready").stat().st_mtime
+        return 0
 
     @property
     def packages(self) -> list[str]:

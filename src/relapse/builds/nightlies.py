@@ -14,11 +14,10 @@ from urllib.parse import unquote, urldefrag, urljoin
 from packaging.version import Version
 
 from relapse.builds import web
-from relapse.builds.source import Source, say
+from relapse.builds.source import NIGHTLY_INDEX, Source, say
 from relapse.builds.wheels import version_of
 from relapse.model.errors import RelapseError
 
-INDEX = "https://download.pytorch.org/whl/nightly"
 MAX_DAYS = 366
 _DAY = timedelta(days=1)
 _LONGEST_GAP = 7 * _DAY  # after this long with no wheel, we take it that there are no older ones
@@ -36,7 +35,7 @@ class NightlyIndex:
     """`url` is the folder above the variants, as the default is, or one variant's own."""
 
     def __init__(self, variant: str | None = None, url: str | None = None) -> None:
-        root = (url or INDEX).rstrip("/").removesuffix("/torch")
+        root = (url or NIGHTLY_INDEX).rstrip("/").removesuffix("/torch")
         flavour = variant or current_variant()
         own_folder = root.endswith(f"/{flavour}")
         for self._folder in [root] if own_folder else [f"{root}/{flavour}", root][: 1 + bool(url)]:
@@ -57,9 +56,12 @@ class NightlyIndex:
             say(f"note: the newest nightly is from {nightly.day}; this variant may be retired")
         return self._source(nightly)
 
-    def on(self, day: date) -> Source:
+    def on(self, day: date, base: str | None = None) -> Source:
+        """The day on which the base version changes may have two, and `base` chooses."""
         if found := self._within(day, day):
-            return self._source(found[-1])
+            if chosen := [n for n in found if base in (None, n.version.base_version)]:
+                return self._source(chosen[-1])
+            raise RelapseError(f"The nightly of {day} is {found[-1].version}. Write nightly:{day}.")
         self._require_since(day)
         near = [n.day for n in self._within(day - _LONGEST_GAP, day) or self._listed if n.day < day]
         near = near[-1:] + [n.day for n in self._within(day, date.max)][:1]

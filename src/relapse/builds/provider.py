@@ -18,6 +18,8 @@ from relapse.model.machine import Build
 
 __all__ = ["BuildSpec", "provide", "releases"]
 
+_VARIANT = r"[a-z0-9]+(?:\.[a-z0-9]+)*"
+
 
 @dataclass(frozen=True, kw_only=True)
 class BuildSpec:
@@ -32,7 +34,7 @@ class BuildSpec:
     def __post_init__(self) -> None:
         if self.build and self.python:
             raise RelapseError("--build and --python each name a build. Give one of them.")
-        if self.variant is not None and not re.fullmatch(r"[a-z0-9]+(\.[a-z0-9]+)*", self.variant):
+        if self.variant is not None and not re.fullmatch(_VARIANT, self.variant):
             raise RelapseError(f"{self.variant!r} is no variant. Write one like cpu or cu130.")
         if self.index is not None and not (web.is_remote(self.index) and self.index.isprintable()):
             raise RelapseError(
@@ -75,7 +77,8 @@ def _installed(name: str, spec: BuildSpec) -> Iterator[Build]:
             yield build
     except Unsatisfiable:
         if source.wheel is None:  # a release that does not exist is wrong usage, which this says
-            releases(source.version.partition("+")[0], spec.variant, spec.index)
+            release, _, variant = source.version.partition("+")
+            releases(release, variant or None, spec.index)
         raise
 
 
@@ -84,12 +87,15 @@ def _locate(name: str, spec: BuildSpec) -> Source:
         return wheels.from_file(Path(name), spec.index)
     if name == "nightly":
         return NightlyIndex(spec.variant, spec.index).newest()
-    if dated := re.fullmatch(r"nightly:(.*)|[\d.]+\.dev(\d{8})(?:\+(.+))?", name):
-        day = parse_day(dated[2] or dated[1])
-        return NightlyIndex(spec.variant or dated[3], spec.index).on(day)
-    release, _, flavour = name.partition("+")
-    if stable.RELEASE.fullmatch(release) and re.fullmatch(r"[a-z0-9.]*", flavour):
-        return stable.source(release, spec.variant or flavour or None, spec.index)
+    if name.startswith("nightly:"):
+        day = parse_day(name.removeprefix("nightly:"))
+        return NightlyIndex(spec.variant, spec.index).on(day)
+    if version := re.fullmatch(rf"(v?[\d.]+)(?:\.dev(\d+))?(?:\+({_VARIANT}))?", name):
+        base, dev, variant = version[1], version[2], spec.variant or version[3]
+        if dev:
+            day = parse_day(dev)
+            return NightlyIndex(variant, spec.index).on(day, base)
+        return stable.source(base, variant, spec.index)
     raise RelapseError(
         f"{name!r} names no build. Write a release like 2.13.0, nightly, nightly:2026-04-25, or "
         "the path of a wheel."

@@ -3,6 +3,9 @@
 import sys
 from dataclasses import dataclass
 
+STABLE_INDEX = "https://download.pytorch.org/whl"
+NIGHTLY_INDEX = f"{STABLE_INDEX}/nightly"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Source:

@@ -3,11 +3,10 @@
 import re
 
 from relapse.builds import uv
-from relapse.builds.source import Source, say
+from relapse.builds.source import STABLE_INDEX, Source, say
 from relapse.model.errors import RelapseError
 
-INDEX = "https://download.pytorch.org/whl"
-RELEASE = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?")
+_RELEASE = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?")
 
 Numbers = tuple[int, ...]
 
@@ -68,11 +67,11 @@ def _within(low: Numbers, high: Numbers, variant: str | None, index: str | None)
 def _index(variant: str | None, index: str | None) -> str | None:
     if variant is None:
         return index
-    return f"{(index or INDEX).rstrip('/').removesuffix(f'/{variant}')}/{variant}"
+    return f"{(index or STABLE_INDEX).rstrip('/').removesuffix(f'/{variant}')}/{variant}"
 
 
 def _numbers(text: str) -> Numbers:
-    if not (match := RELEASE.fullmatch(text)):
+    if not (match := _RELEASE.fullmatch(text)):
         raise RelapseError(f"{text!r} is not a release. Write 2.13.0, or a range like 2.10..2.14.")
     return tuple(int(number) for number in match.groups() if number)
 

@@ -9,7 +9,7 @@ from packaging.tags import Tag, sys_tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
-from relapse.builds.source import Source, say
+from relapse.builds.source import NIGHTLY_INDEX, Source, say
 from relapse.model.errors import CannotTell, RelapseError
 
 
@@ -78,9 +78,11 @@ def _kind(version: Version) -> str:
 
 
 def _source(path: Path, index: str | None) -> Source:
-    status = path.stat()
+    status, version = path.stat(), version_of(path.name)
+    if version and version.is_devrelease and version.local not in (None, "cpu"):
+        index = index or f"{NIGHTLY_INDEX}/{version.local}"  # no other has the Triton that it pins
     return Source(
-        version=str(version_of(path.name)),
+        version=str(version),
         wheel=path.absolute().as_uri(),
         index=index,
         stamp=f"{status.st_size} {status.st_mtime_ns}",

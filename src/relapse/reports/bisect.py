@@ -1,0 +1,128 @@
+"""The end of a bisection, as Markdown to paste into an upstream report."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from relapse.model.finding import Answer
+from relapse.workflows.bisect.hunt import Edge, Outcome, Tried, verdict_of
+
+_REPOSITORY = "https://github.com/pytorch/pytorch"
+
+
+def markdown(name: str, outcome: Outcome, notes: Sequence[str]) -> str:
+    parts = [part for edge in outcome.edges for part in _edge(name, edge)]
+    parts = parts or [f"### No change found for {_code(name)}", _why_none(outcome)]
+    if outcome.bug:
+        finding = outcome.bug.finding
+        parts.append(f"The failure, on {outcome.bug.source.version}: {_code(finding.reason)}")
+    if rate := outcome.rate:
+        parts.append(
+            f"It showed in {rate.hits} of {rate.tries} runs there, so {rate.attempts} clean tries "
+            f"rule it out with {int(rate.confidence * 1000) / 10}% confidence."
+        )
+    parts += [*notes, *_untestable_ends(outcome)]
+    parts += [f"Tried {len(outcome.tried)} of {outcome.builds} builds:", _builds(outcome.tried)]
+    if machine := next((t.machine for t in reversed(outcome.tried) if t.machine), None):
+        gpu = machine.gpu.name if machine.gpu else "no GPU"
+        facts = (f"Python {machine.python}", machine.compiler, f"CPU {machine.cpu}", gpu)
+        parts.append(f"Run with {', '.join(filter(None, facts))}.")
+    return "\n\n".join(parts)
+
+
+def compare_link(edge: Edge) -> str | None:
+    """Two releases may share their commit on main, so they are compared by their tags."""
+    ends = [_tag(end) or end.main for end in (edge.before, edge.after)]
+    return f"{_REPOSITORY}/compare/{ends[0]}...{ends[1]}" if all(ends) else None
+
+
+def is_nightly(tried: Tried) -> bool:
+    return ".dev" in tried.source.version
+
+
+def _tag(tried: Tried) -> str | None:
+    release = re.fullmatch(r"([\d.]+)(\+.*)?", tried.source.version)
+    return f"v{release[1]}" if release else None
+
+
+def _edge(name: str, edge: Edge) -> Iterator[str]:
+    before, after = edge.before.source.version, edge.after.source.version
+    verb = "broke" if edge.kind == "broke" else "was fixed"
+    when = f"after {before}, and no later than {after}" if edge.hidden else f"in {after}"
+    yield f"### {_code(name)} {verb} {when}"
+
+    labels = ("Last good", "First bad") if edge.kind == "broke" else ("Last bad", "First good")
+    ends = (edge.before, edge.after)
+    rows = [
+        (label, end.source.version, verdict_of(end.finding), _commit(end), _triton(end))
+        for label, end in zip(labels, ends, strict=True)
+    ]
+    yield _table(("", "Build", "The bug is", "Commit on main", "Triton"), rows)
+    if edge.hidden:
+        untestable = ", ".join(tried.source.version for tried in edge.hidden)
+        yield f"The builds between them could not be tested: {untestable}."
+    if link := compare_link(edge):
+        yield f"Compare: {link}"
+    for end in ends:
+        if is_nightly(end) and not end.main and end.machine and end.machine.commit:
+            yield (
+                f"GitHub did not say which commit on main {end.source.version} was cut from. "
+                f"The subject of {_REPOSITORY}/commit/{end.machine.commit} names it."
+            )
+
+
+def _commit(tried: Tried) -> str:
+    if not tried.main:
+        return "unknown"
+    link = f"[{tried.main[:10]}]({_REPOSITORY}/commit/{tried.main})"
+    return f"branched at {link}" if _tag(tried) else link
+
+
+def _triton(tried: Tried) -> str:
+    return (tried.machine and tried.machine.triton) or "none"
+
+
+def _why_none(outcome: Outcome) -> str:
+    tested = outcome.tested
+    if not tested:
+        return "No build that was tried could be tested, for the reasons below."
+    state = tested[0].finding.answer.value
+    if len(tested) == 1:
+        return f"The bug is {state} in {tested[0].source.version}, and no other could be tested."
+    if outcome.exhaustive:
+        return f"The bug is {state} in every build that could be tested."
+    return (
+        f"The bug is {state} at both ends, {tested[0].source.version} and "
+        f"{tested[-1].source.version}. Widen the range, or pass `--all` if it may have come and "
+        "gone between them."
+    )
+
+
+def _untestable_ends(outcome: Outcome) -> Iterator[str]:
+    tested = outcome.tested
+    for at, side in ((0, "before"), (-1, "after")):
+        if tested and outcome.tried[at] is not tested[at]:
+            yield f"No build {side} {tested[at].source.version} could be tested."
+
+
+def _builds(tried: Sequence[Tried]) -> str:
+    def remark(one: Tried) -> str:
+        finding = one.finding
+        said = (finding.reason,) if finding.answer is Answer.UNTESTABLE else finding.notes
+        return "; ".join(map(_code, said))
+
+    rows = [(one.source.version, verdict_of(one.finding), remark(one)) for one in tried]
+    columns = 3 if any(row[2] for row in rows) else 2
+    return _table(("Build", "The bug is", "Remark")[:columns], [row[:columns] for row in rows])
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [head, ["---"] * len(head), *rows]
+    return "\n".join(
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines
+    )
+
+
+def _code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"

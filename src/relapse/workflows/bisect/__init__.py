@@ -1,0 +1,1 @@
+"""Find the build in which a bug came or went."""
