@@ -1,7 +1,7 @@
 """Inductor's precompiled headers, which children share and runs keep.
 
-Each takes 5 to 13 seconds to build. It is named for the compiler, the flags and the state of torch's
-own headers (see child/toolchain.py), so it can neither hide a bug nor outlive an edit.
+Each takes 5 to 13 seconds to build. It is named for the compiler, the flags and the state of
+torch's headers (see child/toolchain.py), so it can neither hide a bug nor outlive an edit.
 """
 
 import getpass

@@ -70,6 +70,7 @@ class Runner:
         self._gpu_slot = gpu_slot
         self._parent: tuple[subprocess.Popen[bytes], Connection, Path] | None = None
         self._is_warm = False
+        self._interrupted = False
         self._headers = environment.cache_folder("toolchain")
         headers.tidy(self._headers)
         self._scratch = Scratch()
@@ -83,6 +84,12 @@ class Runner:
     def close(self) -> None:
         self._stop_parent()
         self._scratch.close()
+
+    def interrupt(self) -> None:
+        """From another thread: make the run in flight, and any later one, raise."""
+        self._interrupted = True
+        if parent := self._parent:
+            parent[0].terminate()
 
     @property
     def machine(self) -> Machine:
@@ -174,6 +181,8 @@ class Runner:
         raise RelapseError("The parent process died twice during this run. Is memory short?")
 
     def _ask(self, request: object, patience: float | None) -> Any:
+        if self._interrupted:
+            raise RelapseError("The run was interrupted.")
         assert self._parent
         connection = self._parent[1]
         connection.send(request)

@@ -96,13 +96,14 @@ def compiled_variants(report: Report, device: str | None) -> list[Variant]:
 def _check_report(report: Report, runner: Runner, options: Options) -> Finding:
     ran, skipped = [], []
     for variant in compiled_variants(report, options.device):
+        decided = any(finding.answer is Answer.PRESENT for finding in ran)
+        if decided and not variant.why_skipped(runner.machine):
+            continue
         finding = check_variant(variant, runner, options)
         if finding.skipped:
             skipped.append(f"{variant.case.form}[{variant.name}] {finding.reason}")
-            continue
-        ran.append(finding)
-        if finding.answer is Answer.PRESENT:
-            break
+        else:
+            ran.append(finding)
     if not ran:
         return Finding(Answer.UNTESTABLE, "; ".join(skipped), tries=0)
     weight = {Answer.PRESENT: 2, Answer.UNTESTABLE: 1, Answer.ABSENT: 0}

@@ -13,12 +13,17 @@ _WRAPPERS = {
     "LoweringException",
     "TorchRuntimeError",
 }
+# These are wrappers only when they report an error in a run on fake tensors.
+_FAKE_RUN = {
+    "RuntimeError": "Dynamo failed to run FX",
+    "Unsupported": "RuntimeError when making fake tensor call",
+}
 _HERE = str(Path(__file__).parent)
 
 
 def _wrapped_by(error: BaseException) -> BaseException | None:
-    fake_run = type(error) is RuntimeError and str(error).startswith("Dynamo failed to run FX")
-    if fake_run or type(error).__name__ in _WRAPPERS:
+    name = type(error).__name__
+    if name in _WRAPPERS or (name in _FAKE_RUN and str(error).startswith(_FAKE_RUN[name])):
         return getattr(error, "inner_exception", None) or error.__cause__ or error.__context__
     return None
 

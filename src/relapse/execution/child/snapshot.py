@@ -7,6 +7,7 @@ import sys
 import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -160,8 +161,11 @@ def _overlap(one: range, other: range) -> bool:
 
 
 def save(record: object, path: str) -> None:
-    with open(path, "wb") as file:  # noqa: PTH123
-        torch.save(record, file)
+    try:
+        torch.save(record, path)
+    except RuntimeError as error:  # torch's word for a write that failed
+        Path(path).unlink(missing_ok=True)
+        raise OSError(str(error).split("\n")[0]) from None
 
 
 def load(path: str) -> Any:
