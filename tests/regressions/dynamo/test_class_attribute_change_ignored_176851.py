@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_changed_between_calls = regression(
+    issue=176851,
+    fix=177191,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    broken=Releases(fixed_in="2.12.0"),
+    controls={
+        "instance": Control(
+            {"through_class": False}, workaround="Read the attribute through an instance."
+        )
+    },
+)

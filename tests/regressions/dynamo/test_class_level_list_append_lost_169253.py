@@ -1,0 +1,11 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_append = regression(
+    issue=169253,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 1, compiled 0$"),
+    broken=Releases(fixed_in="2.12.0"),
+    controls={
+        "closure": Control({"through_class": False}, workaround="Reach the list through a closure.")
+    },
+)

@@ -1,0 +1,9 @@
+from relapse import Raises, Releases, regression
+
+test_list_in_itself = regression(
+    issue=149881,
+    layer="dynamo",
+    fails=Raises("RecursionError", "maximum recursion depth"),
+    broken=Releases(fixed_in="2.11.0"),
+    controls={"no_cycle": {"cyclic": False}},
+)

@@ -1,0 +1,11 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_dual_input = regression(
+    issue=187284,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch("tangent", "structure", "eager a tensor, compiled None"),
+    broken=Releases(fixed_in="2.14.0"),
+    graphless=True,  # fixed releases leave a function with dual inputs to eager
+    controls={"eager_backend": Control(compile={"backend": "eager"})},
+)

@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_func_grad = regression(
+    issue=193279,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager -1, compiled 2$"),
+    broken=Releases(fixed_in="2.15.0"),
+    controls={
+        "autograd": Control(
+            {"functional": False}, workaround="Compile the loss, and use `torch.autograd.grad`."
+        )
+    },
+)

@@ -1,0 +1,14 @@
+from relapse import Control, Raises, Releases, regression
+
+test_fallback_never_set = regression(
+    issue=183890,
+    fix=189524,
+    layer="dynamo",
+    fails=Raises("RecursionError", "maximum recursion depth"),
+    broken=Releases(fixed_in="2.14.0"),
+    controls={
+        "attribute_set": Control(
+            {"has_aliases": True}, workaround="Always set the attribute that `hasattr` asks for."
+        )
+    },
+)

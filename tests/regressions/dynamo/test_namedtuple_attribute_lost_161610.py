@@ -1,0 +1,13 @@
+from types import SimpleNamespace
+
+from relapse import Control, Raises, Releases, regression
+
+test_new_attribute = regression(
+    issue=161610,
+    layer="dynamo",
+    fails=Raises("AttributeError", "'Point' object has no attribute 'total'"),
+    broken=Releases(fixed_in="2.10.0"),
+    controls={
+        "namespace": Control({"container": SimpleNamespace}, workaround="Use a `SimpleNamespace`.")
+    },
+)

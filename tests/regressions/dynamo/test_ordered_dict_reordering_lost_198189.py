@@ -1,0 +1,11 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_move_to_end = regression(
+    issue=198189,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 'ba', compiled 'ab'"),
+    broken=Releases(fixed_in="2.16.0"),
+    controls={
+        "reinsert": Control({"reinsert": True}, workaround="Pop the key and insert it again.")
+    },
+)

@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_first_call = regression(
+    issue=197101,
+    fix=197221,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 137, compiled 864$"),
+    broken=Releases(since="2.14.0", fixed_in="2.15.0"),
+    controls={
+        "seed_outside": Control(
+            {"seed_inside": False}, workaround="Seed outside the compiled function."
+        )
+    },
+)

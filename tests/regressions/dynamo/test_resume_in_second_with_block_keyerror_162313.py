@@ -1,0 +1,9 @@
+from relapse import Raises, Releases, regression
+
+test_both_branches = regression(
+    issue=162313,
+    layer="dynamo",
+    fails=Raises("KeyError", r"^\d+$"),
+    broken=Releases(fixed_in="2.9.0"),
+    controls={"one_branch": {"flags": (True, True)}},
+)

@@ -1,0 +1,13 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_distinct_orders = regression(
+    issue=197085,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 3, compiled 1$"),
+    broken=Releases(since="2.14.0"),
+    controls={
+        "drawn_outside": Control(
+            {"inside": False}, workaround="Shuffle outside the compiled function."
+        )
+    },
+)

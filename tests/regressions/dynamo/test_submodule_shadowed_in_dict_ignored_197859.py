@@ -1,0 +1,13 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_shadowed_between_calls = regression(
+    issue=197859,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager -0.5, compiled 0$"),
+    broken=Releases(fixed_in="2.16.0"),
+    controls={
+        "assignment": Control(
+            {"through_dict": False}, workaround="Replace it by ordinary assignment."
+        )
+    },
+)
