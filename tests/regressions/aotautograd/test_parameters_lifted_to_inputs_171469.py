@@ -1,0 +1,21 @@
+from relapse import Control, FailedClaim, Returns, regression
+
+LIFTED = Returns("1,000 parameters and one argument make 1,001 inputs", "inputs", 1001)
+FOLDED = Returns("the argument is the only input", "inputs", 1)
+
+test_lifted = regression(
+    issue=171469,
+    layer="aotautograd",
+    claims=LIFTED,
+    fails=FailedClaim(LIFTED.says),
+    broken=(),
+    slow=True,
+    controls={"ten": Control({"count": 10}, claims=Returns("they make 11", "inputs", 11))},
+)
+
+test_folded = test_lifted.but(
+    function="folded",
+    claims=FOLDED,
+    fails=FailedClaim(FOLDED.says),
+    controls={"ten": {"count": 10}},
+)
