@@ -1,0 +1,12 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_third_call = regression(
+    issue=197889,
+    layer="aotautograd",
+    devices=("cpu", "cuda"),
+    fails=Mismatch("call 3", pattern=r"eager 1\.525\d+, compiled 1\.541\d+"),
+    broken=Releases(),
+    controls={
+        "static": Control(compile={"dynamic": False}, workaround="Compile with `dynamic=False`.")
+    },
+)

@@ -1,0 +1,13 @@
+from relapse import Control, Raises, Releases, regression
+
+test_class_weights = regression(
+    issue=181870,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("TorchRuntimeError", r"Cannot call numel\(\) on tensor with symbolic sizes"),
+    broken=Releases(fixed_in="2.13.0"),
+    controls={
+        "unweighted": {"weighted": False},
+        "static": Control(compile={"dynamic": False}, workaround="Compile with `dynamic=False`."),
+    },
+)
