@@ -1,0 +1,11 @@
+from relapse import Raises, Releases, regression
+
+test_literal_index = regression(
+    issue=185482,
+    fix=185838,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Raises("RuntimeError", r"tensor_data_ptr: non-tensor input"),
+    broken=Releases(fixed_in="2.14.0"),
+    controls={"no_cond": {"in_cond": False}},
+)

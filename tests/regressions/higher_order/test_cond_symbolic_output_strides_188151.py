@@ -1,0 +1,13 @@
+from relapse import Control, Raises, Releases, regression
+
+test_dynamic_sizes = regression(
+    issue=188151,
+    fix=189525,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("TorchRuntimeError", r"stride is not a simple accumulative multiplication"),
+    broken=Releases(fixed_in="2.14.0"),
+    controls={
+        "static": Control(compile={"dynamic": False}, workaround="Compile with `dynamic=False`.")
+    },
+)

@@ -1,0 +1,13 @@
+import torch
+
+from relapse import Raises, Releases, regression
+
+test_tanh_cell = regression(
+    issue=195977,
+    layer="aotautograd",
+    devices=("cpu", "cuda"),
+    fails=Raises("RuntimeError", "scan might be aliasing the input or the output"),
+    broken=Releases(since="2.10.0"),
+    slow=True,
+    controls={"sin": {"activation": torch.sin}},
+)
