@@ -1,0 +1,14 @@
+from relapse import Control, Raises, Releases, regression
+
+test_literal_in_branch = regression(
+    issue=180354,
+    layer="export",
+    devices=("cpu", "cuda"),
+    fails=Raises("RuntimeError", "Attempting to use FunctionalTensor on its own"),
+    broken=Releases(),
+    controls={
+        "factory": Control(
+            {"literal": False}, workaround="Make the constant with a factory, such as `torch.ones`."
+        )
+    },
+)
