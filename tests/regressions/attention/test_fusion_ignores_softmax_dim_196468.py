@@ -1,0 +1,16 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_softmax_over_heads = regression(
+    issue=196468,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"12\d of 128 values differ"),
+    broken=Releases(fixed_in="2.15.0"),
+    controls={
+        "last_dim": {"dim": -1},
+        "no_patterns": Control(
+            compile={"options": {"pattern_matcher": False}},
+            workaround="Set Inductor's option `pattern_matcher` to False.",
+        ),
+    },
+)
