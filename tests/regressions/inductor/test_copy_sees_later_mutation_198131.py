@@ -1,0 +1,10 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_source_mutated_afterwards = regression(
+    issue=198131,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch("previous", pattern=r"6 of 6 .* eager 1, compiled 2$"),
+    broken=Releases(fixed_in="2.15.0"),
+    controls={"aot_eager": Control(compile={"backend": "aot_eager"})},
+)

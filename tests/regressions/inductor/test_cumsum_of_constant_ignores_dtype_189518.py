@@ -1,0 +1,13 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_bool_constant = regression(
+    issue=189518,
+    fix=190328,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(aspect="dtype", pattern=r"eager torch.float32, compiled torch.int64"),
+    broken=Releases(fixed_in="2.14.0"),
+    controls={
+        "argument": Control({"constant": False}, workaround="Pass the tensor in as an argument.")
+    },
+)

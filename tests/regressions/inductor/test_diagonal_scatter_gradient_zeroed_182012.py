@@ -1,0 +1,10 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_gradient_of_matrix = regression(
+    issue=182012,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch("matrix.grad", pattern=r"6 of 9 .* eager 1, compiled 0$"),
+    broken=Releases(fixed_in="2.13.0"),
+    controls={"aot_eager": Control(compile={"backend": "aot_eager"})},
+)

@@ -1,0 +1,10 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_gradient_of_base = regression(
+    issue=180164,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch("base.grad", pattern=r"12 of 24 .* eager 1, compiled 0$"),
+    broken=Releases(fixed_in="2.12.0"),
+    controls={"aot_eager": Control(compile={"backend": "aot_eager"})},
+)

@@ -1,0 +1,10 @@
+from relapse import Mismatch, Releases, regression
+
+test_times_one = regression(
+    issue=197893,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch("output", "aliasing", "compiled shares memory with input"),
+    broken=Releases(since="2.14.0"),
+    controls={"times_two": {"factor": 2.0}},
+)
