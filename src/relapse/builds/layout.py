@@ -1,5 +1,6 @@
 """What becomes of each file of PyTorch's repository in an installed wheel."""
 
+from collections.abc import Sequence
 from enum import Enum
 from fnmatch import fnmatchcase
 
@@ -69,6 +70,10 @@ def places(path: str) -> tuple[str, ...]:
     if not _among(path, _RUNTIME_HEADERS):
         return (path,)
     return (f"{INCLUDE}/{path}", path) if path == _READ_AS_TEXT else (f"{INCLUDE}/{path}",)
+
+
+def listed(paths: Sequence[str], most: int = 20) -> str:
+    return ", ".join(paths[:most]) + (f" and {len(paths) - most} more" if paths[most:] else "")
 
 
 def _among(path: str, patterns: tuple[str, ...]) -> bool:

@@ -1,10 +1,13 @@
 """relapse check"""
 
+import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from relapse.builds.checkouts import Checkout
 from relapse.builds.provider import BuildSpec, provide
 from relapse.cli import flags
 from relapse.cli.output import finding_to_json, print_json, progress
@@ -14,13 +17,19 @@ from relapse.model.errors import CannotTell
 from relapse.model.finding import Answer, Finding
 from relapse.model.machine import Machine
 from relapse.workflows.check import check, name_of, resolve, runner_for
+from relapse.workflows.commits import laid_over, qualify
 from relapse.workflows.options import Options
+from relapse.workflows.scripts import Script
 
 
 def command(
     target: flags.Target,
     arguments: flags.ScriptArguments = None,
     find_fix: Annotated[bool, typer.Option("--find-fix", help="Swap exit codes 0 and 1.")] = False,
+    checkout: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Lay this PyTorch clone's Python over the build."),
+    ] = None,
     match: flags.Match = None,
     attempts: flags.Attempts = None,
     timeout: flags.Timeout = DEFAULT_LIMIT,
@@ -38,6 +47,8 @@ def command(
     index: flags.Index = None,
 ) -> None:
     """Is the bug in this build? Exits 0 if absent, 1 if present, 125 if it cannot tell."""
+    sys.dont_write_bytecode |= checkout is not None  # a case's module may import the install
+    clone = Checkout.at(checkout) if checkout else None
     chosen = resolve(target, arguments or ())
     settings = parse_settings(env or ())
     spec = BuildSpec(
@@ -58,17 +69,29 @@ def command(
 
     machine: Machine | None = None
     try:
-        with provide(spec) as built, runner_for(chosen, built, settings) as runner:
+        with (
+            provide(spec) as wheel,
+            laid_over(clone, wheel) as (built, needed),
+            runner_for(chosen, built, {**settings, **needed}) as runner,
+        ):
             machine = runner.machine
-            progress(f"checking {name_of(chosen)} on {machine}")
+            over = f"{clone.head[:10]} over " if clone else ""
+            progress(f"checking {name_of(chosen)} on {over}{machine}")
             finding = check(chosen, runner, options)
+            if clone:
+                unnamed = isinstance(chosen, Script) and not match
+                finding = qualify(finding, clone, machine, any_failure_counts=unnamed)
     except CannotTell as error:
         finding = Finding(Answer.UNTESTABLE, str(error), tries=0)
 
     if as_json:
         described = machine and asdict(machine)
         print_json(
-            target=name_of(chosen), machine=described, env=settings, **finding_to_json(finding)
+            target=name_of(chosen),
+            machine=described,
+            checkout=clone and clone.head,
+            env=settings,
+            **finding_to_json(finding),
         )
     else:
         _show(finding)

@@ -12,25 +12,25 @@ _WIDTH = 88
 _COMMANDS = """\
 (
   old={old} new={new}
-  set -- {check}
+  check() {{ {check}; }}
   start=$(git symbolic-ref --quiet --short HEAD || git rev-parse HEAD) || exit 128
   trap 'git checkout --quiet "$start" --' EXIT
   git checkout --quiet --detach "$old" || exit 128
-  "$@" && at_old=0 || at_old=$?
+  check && at_old=0 || at_old=$?
   git checkout --quiet --detach "$new" || exit 128
-  "$@" && at_new=0 || at_new=$?
+  check && at_new=0 || at_new=$?
   case $at_old,$at_new in
     0,1)
       git bisect start {terms}"$new" "$old" || exit 128
-      git bisect run "$@" && found=0 || found=$?
-      git bisect reset
-      exit $found ;;
+      trap 'git bisect reset "$start"' EXIT
+      git bisect run {check}
+      exit ;;
     0,0 | 1,1)
       echo 'Both ends agree over this wheel, so the cause is outside Python.'
       echo 'These commits touch compiled code or the Triton pin:'
       git --no-pager log --oneline "$old..$new" -- {compiled} ;;
     *)
-      echo 'The ends cannot be told apart over this wheel. Try the other nightly as --build.' ;;
+      echo 'An end was not judged, or the two are swapped. Try the other nightly as --build.' ;;
   esac
   exit 125
 )"""

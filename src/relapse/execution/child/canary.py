@@ -1,0 +1,20 @@
+"""Is the compiler still at work? A change that turns it off makes every bug go away."""
+
+import torch
+
+from relapse.execution.canary import Canary
+from relapse.execution.child import compiler, exceptions
+
+
+def perform(task: Canary) -> str:
+    if not compiler.compiler_is_on():
+        return "Dynamo makes no graphs"
+    if compiler.suppresses_errors():
+        return "Dynamo's suppress_errors is on, which hides failures"
+    try:
+        # Inductor hands a lone matmul to a library, so no kernel has to be built.
+        torch.compile(lambda x: x @ x)(torch.ones(8, 8))
+    except Exception as error:
+        failure = exceptions.describe(error)
+        return "" if failure.blames_machine else f"a lone matmul does not compile: {failure}"
+    return "" if compiler.generated_code() else "Inductor generates no code"

@@ -1,0 +1,190 @@
+"""From what each test did before a change and after it, to whether the change is verified."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal
+
+from relapse.model import retries
+from relapse.model.failure import Failure
+from relapse.model.machine import Machine
+
+_OF_OTHER_BINARIES = re.compile(
+    r"'torch\._C\b[\w.]*' (object )?has no attribute"
+    r"|(cannot import name '\w+' from|No module named) '(torch\._C|torchgen)\b"
+    r"|'_OpNamespace' '\w+' object has no attribute|has no overload name"
+    r"|incompatible (function|constructor) arguments"
+)
+
+
+def wants_other_binaries(message: str) -> bool:
+    """Does Python ask the compiled part of torch for something that this build lacks?"""
+    return _OF_OTHER_BINARIES.search(message) is not None
+
+
+class State(str, Enum):
+    PASSES = "passes"
+    BUG = "shows the bug"
+    FAILS = "fails"  # in some other way
+    EAGER_FAILS = "fails in eager"
+    UNPROVEN = "passes uncompiled"
+    VOID = "not judged"  # the machine or the harness got in the way
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What a test did on one side."""
+
+    state: State
+    reason: str = ""
+    failure: Failure | None = None
+    tries: int = 0
+    identity: object = None  # equal for two failures that are one
+    rate: tuple[int, int] | None = None  # hits and tries, where the failure may come and go
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One test that runs on both sides."""
+
+    subject: str  # the case or the script
+    variant: str  # "cpu-compiled"; empty for a script
+    role: Literal["target", "control", "suite"]
+    device: str = ""
+    form: str = ""  # where the case has several
+
+    def __str__(self) -> str:
+        form = f"::{self.form}" if self.form else ""
+        return f"{self.subject}{form}[{self.variant}]" if self.variant else self.subject
+
+
+class Effect(str, Enum):
+    FIXED = "fixed"
+    PASSES = "passes"  # on both sides
+    STILL_FAILS = "still fails"
+    DIFFERS = "fails differently"
+    BROKE = "broke"
+    UNKNOWN = "cannot tell"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Row:
+    probe: Probe
+    before: Seen
+    after: Seen
+
+    @property
+    def effect(self) -> Effect:
+        before, after = self.before.state, self.after.state
+        if before is after is State.SKIPPED:
+            return Effect.SKIPPED
+        if after in (State.VOID, State.SKIPPED):
+            return Effect.UNKNOWN
+        if before is State.PASSES:
+            return Effect.PASSES if after is State.PASSES else Effect.BROKE
+        # Another failure hides the target's bug, so nobody knows whether that was there.
+        failed = before is State.BUG or (before is State.FAILS and self.probe.role != "target")
+        if not failed or after is State.UNPROVEN:
+            return Effect.UNKNOWN
+        if after is State.PASSES:
+            return Effect.FIXED
+        same = self.before.identity == self.after.identity
+        return Effect.STILL_FAILS if same else Effect.DIFFERS
+
+    @property
+    def confidence(self) -> float | None:
+        """That a failure which comes and goes is gone."""
+        if self.effect is not Effect.FIXED or not self.before.rate or self.after.tries == 1:
+            return None
+        return retries.confidence(*self.before.rate, self.after.tries)
+
+    @property
+    def obstacle(self) -> str:
+        """Why its effect is unknown."""
+        if self.before.state in (State.PASSES, State.BUG) or self.after.state is State.VOID:
+            return f"after the change, {self.after.reason}"
+        hidden = self.before.state is State.FAILS and self.probe.variant
+        lead = "it fails with another signature: " if hidden else ""
+        return f"before the change, {lead}{self.before.reason}"
+
+
+class Ruling(Enum):
+    """The values are exit codes."""
+
+    VERIFIED = 0
+    NOT_VERIFIED = 1
+    CANNOT_TELL = 125
+
+
+@dataclass(frozen=True)
+class Objection:
+    ruling: Ruling
+    subject: str
+    claim: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.claim}" + (f": {self.detail}" if self.detail else "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification:
+    rows: tuple[Row, ...]
+    before: Machine
+    after: Machine | None  # None if torch does not import there
+    device: str | None = None  # that was asked for
+    defect: Objection | None = None  # of the changed torch as a whole
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(r.probe.subject for r in self.rows if r.probe.role == "target"))
+
+    @property
+    def objections(self) -> list[Objection]:
+        """What is known to be wrong comes before what is unknown."""
+        found = [self.defect] if self.defect else []
+        if self.after:
+            found += filter(None, (_objection(row, self.device) for row in self.rows))
+            found += self._lack_of_evidence()
+        return sorted(found, key=lambda objection: objection.ruling.value)
+
+    @property
+    def ruling(self) -> Ruling:
+        return next((objection.ruling for objection in self.objections), Ruling.VERIFIED)
+
+    def _lack_of_evidence(self) -> Iterator[Objection]:
+        for target in self.targets:
+            rows = [r for r in self.rows if (r.probe.subject, r.probe.role) == (target, "target")]
+            ran = [row.before.state for row in rows if row.effect is not Effect.SKIPPED]
+            if ran and all(state is State.PASSES for state in ran):
+                yield Objection(Ruling.NOT_VERIFIED, target, "did not fail before")
+            elif not ran and not self.device:
+                lack = rows[0].before.reason
+                yield Objection(Ruling.CANNOT_TELL, target, "has no form that runs here", lack)
+        unjudged = (Effect.SKIPPED, Effect.UNKNOWN)
+        if not self.targets and all(row.effect in unjudged for row in self.rows):
+            yield Objection(Ruling.CANNOT_TELL, "the suite", "has no case that could be judged")
+
+
+def _objection(row: Row, device: str | None) -> Objection | None:
+    name, role, effect = str(row.probe), row.probe.role, row.effect
+    if effect is Effect.BROKE:
+        return Objection(Ruling.NOT_VERIFIED, name, "passed before and broke", row.after.reason)
+    if role == "suite":
+        matters = effect is Effect.UNKNOWN and row.before.state is State.PASSES
+    elif effect is Effect.SKIPPED:
+        asked_for = device and role == "target"
+        skipped = Objection(Ruling.CANNOT_TELL, name, "cannot run here", row.before.reason)
+        return skipped if asked_for else None
+    elif effect in (Effect.STILL_FAILS, Effect.DIFFERS):
+        if role == "target":
+            return Objection(Ruling.NOT_VERIFIED, name, effect.value, row.after.reason)
+        claim = "fails on both sides, so the case is invalid here"
+        return Objection(Ruling.CANNOT_TELL, name, claim, row.after.reason)
+    else:
+        excused = role == "control" and row.after.state is State.PASSES
+        matters = effect is Effect.UNKNOWN and not excused
+    return Objection(Ruling.CANNOT_TELL, name, "was not judged", row.obstacle) if matters else None
