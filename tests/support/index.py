@@ -1,7 +1,7 @@
 """A loopback server in the format of PyTorch's indexes, with stand-in wheels to fill it.
 
 /simple/ is the user's default index, /whl/<variant>/ has releases, /whl/nightly/<variant>/ has
-nightlies, and /github/ answers for their commits. As there, a missing item is a 403.
+nightlies, and /github/ answers for their commits. A missing item under /whl/ is a 403.
 """
 
 import hashlib
@@ -72,6 +72,7 @@ class Index(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = {}  # by path
         self.links = {}  # by page
+        self.status = {}  # by path, where it is to be an error
         self.cuts = Counter()  # by wheel's version: how many more downloads of it break off
         self.downloads = Counter()  # by wheel's version
         self.on_download = lambda version: None
@@ -121,6 +122,8 @@ class Index(ThreadingHTTPServer):
             "XDG_CONFIG_DIRS": folder / "config",
             "PIP_INDEX_URL": f"{self.url}/simple",
             "GITHUB_API_URL": f"{self.url}/github",
+            "GITHUB_SERVER_URL": "",
+            "GITHUB_TOKEN": "",
             "UV_HTTP_RETRIES": "0",
             "NO_PROXY": "127.0.0.1",
         }.items():
@@ -155,7 +158,8 @@ class _Handler(BaseHTTPRequestHandler):
                 for link in links
             )
             body, kind = f"<html><body>\n{''.join(rows)}</body></html>".encode(), "text/html"
-        self.send_response(200 if body else 404 if path.startswith("/simple/") else 403)
+        usual = 200 if body else 403 if path.startswith("/whl/") else 404
+        self.send_response(self.server.status.get(path, usual))
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body or b"")))
         self.end_headers()

@@ -97,7 +97,10 @@ def load(path, **_):
     return pickle.loads(Path(path).read_bytes())
 
 
-save = pickle.dump
+def save(record, path):
+    Path(path).write_bytes(pickle.dumps(record))
+
+
 Tensor, dtype, device = map(_kind, ("Tensor", "dtype", "device"))
 nn = _module("nn", Module=Module)
 optim = _module("optim", Optimizer=_kind("Optimizer"))

@@ -44,10 +44,10 @@ def _make(entry: Entry, source: Source, packages: tuple[str, ...], cache: Cache,
     uv = Uv(cache.downloads, lock)
     try:
         entry.begin(packages)
-        uv.make_environment(entry.environment)
-        if source.wheel or not _borrow(entry, source, lock):
+        if source.wheel or not _borrow(entry, source, Uv(lock=lock)):
             room = _ROOM_FOR_CPU if source.version.endswith("+cpu") else _ROOM_FOR_GPU
             cache.make_room(room, f"Installing torch {source.version}")
+            uv.make_environment(entry.environment)
         _download(entry, source, packages, uv)
         _check_version(entry, source)
         for site in entry.environment.glob("lib/*/site-packages"):
@@ -60,10 +60,11 @@ def _make(entry: Entry, source: Source, packages: tuple[str, ...], cache: Cache,
         say(f"removed torch {removed.version} from the cache")
 
 
-def _borrow(entry: Entry, source: Source, lock: int) -> bool:
+def _borrow(entry: Entry, source: Source, uv: Uv) -> bool:
     """Link a release from the user's own uv cache, if it is there. That cache is never pruned."""
     with suppress(CannotTell, CannotWrite):
-        Uv(lock=lock).install(entry.python, [source.requirement], source.index, "--offline")
+        uv.make_environment(entry.environment)
+        uv.install(entry.python, [source.requirement], source.index, "--offline")
         return True
     return False
 

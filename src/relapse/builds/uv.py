@@ -3,13 +3,12 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-
-from uv import find_uv_bin
 
 from relapse.builds import pip_config
 from relapse.model.errors import CannotTell, RelapseError
@@ -43,7 +42,7 @@ class Uv:
         self._kept_open = [] if lock is None else [lock]
 
     def make_environment(self, folder: Path) -> None:
-        self._run("venv", "--no-project", "--python", sys.executable, str(folder))
+        self._run("venv", "--clear", "--no-project", "--python", sys.executable, str(folder))
 
     def install(
         self, python: Path, requirements: Sequence[str], index: str | None, *flags: str
@@ -83,6 +82,8 @@ class Uv:
             return self._run("pip", *command, "--project", project, text=text)
 
     def _run(self, *arguments: str, text: str = "") -> str:
+        from uv import find_uv_bin  # here, so that a checkout runs its cases without uv
+
         done = subprocess.run(
             [find_uv_bin(), "--color", "never", "--no-progress", *self._cache, *arguments],
             input=text,
@@ -92,8 +93,11 @@ class Uv:
             errors="replace",
             pass_fds=self._kept_open,
         )
+        if done.returncode < 0:
+            why = signal.strsignal(-done.returncode)
+            raise RelapseError(f"uv was stopped ({why}). See to memory and disk, and try again.")
         if done.returncode:
-            raise _trouble(done.stderr or f"uv ended with status {done.returncode}")
+            raise _trouble(done.stderr)
         return done.stdout
 
 

@@ -79,7 +79,7 @@ def command(
     outcome = bisect(span.sources, Bench(question, fresh=fresh), exhaustive=exhaustive)
 
     report = markdown(Path(name).name, outcome, span.notes)
-    steps = [commands(edge, target, question, outcome.rate, index) for edge in outcome.edges]
+    steps = [commands(edge, outcome, target, question, index) for edge in outcome.edges]
     if as_json:
         print_json(
             target=name,

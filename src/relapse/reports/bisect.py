@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from relapse.model.finding import Answer
+from relapse.builds.github import page_url
+from relapse.model.finding import Answer, Finding
+from relapse.reports.markup import code, table
 from relapse.workflows.bisect.hunt import Edge, Outcome, Tried, verdict_of
-
-_REPOSITORY = "https://github.com/pytorch/pytorch"
 
 
 def markdown(name: str, outcome: Outcome, notes: Sequence[str]) -> str:
     parts = [part for edge in outcome.edges for part in _edge(name, edge)]
-    parts = parts or [f"### No change found for {_code(name)}", _why_none(outcome)]
+    parts = parts or [f"### No change found for {code(name)}", _why_none(outcome)]
     if outcome.bug:
         finding = outcome.bug.finding
-        parts.append(f"The failure, on {outcome.bug.source.version}: {_code(finding.reason)}")
+        parts.append(f"The failure, on {outcome.bug.source.version}: {code(finding.reason)}")
     if rate := outcome.rate:
         parts.append(
             f"It showed in {rate.hits} of {rate.tries} runs there, so {rate.attempts} clean tries "
@@ -22,6 +22,8 @@ def markdown(name: str, outcome: Outcome, notes: Sequence[str]) -> str:
         )
     parts += [*notes, *_untestable_ends(outcome)]
     parts += [f"Tried {len(outcome.tried)} of {outcome.builds} builds:", _builds(outcome.tried)]
+    remarks = dict.fromkeys(note for tried in outcome.tested for note in tried.finding.notes)
+    parts += [f"Note: {code(remark)}" for remark in remarks]
     if machine := next((t.machine for t in reversed(outcome.tried) if t.machine), None):
         gpu = machine.gpu.name if machine.gpu else "no GPU"
         facts = (f"Python {machine.python}", machine.compiler, f"CPU {machine.cpu}", gpu)
@@ -32,7 +34,7 @@ def markdown(name: str, outcome: Outcome, notes: Sequence[str]) -> str:
 def compare_link(edge: Edge) -> str | None:
     """Two releases may share their commit on main, so they are compared by their tags."""
     ends = [_tag(end) or end.main for end in (edge.before, edge.after)]
-    return f"{_REPOSITORY}/compare/{ends[0]}...{ends[1]}" if all(ends) else None
+    return page_url(f"compare/{ends[0]}...{ends[1]}") if all(ends) else None
 
 
 def is_nightly(tried: Tried) -> bool:
@@ -48,7 +50,7 @@ def _edge(name: str, edge: Edge) -> Iterator[str]:
     before, after = edge.before.source.version, edge.after.source.version
     verb = "broke" if edge.kind == "broke" else "was fixed"
     when = f"after {before}, and no later than {after}" if edge.hidden else f"in {after}"
-    yield f"### {_code(name)} {verb} {when}"
+    yield f"### {code(name)} {verb} {when}"
 
     labels = ("Last good", "First bad") if edge.kind == "broke" else ("Last bad", "First good")
     ends = (edge.before, edge.after)
@@ -56,7 +58,7 @@ def _edge(name: str, edge: Edge) -> Iterator[str]:
         (label, end.source.version, verdict_of(end.finding), _commit(end), _triton(end))
         for label, end in zip(labels, ends, strict=True)
     ]
-    yield _table(("", "Build", "The bug is", "Commit on main", "Triton"), rows)
+    yield "\n".join(table(("", "Build", "The bug is", "Commit on main", "Triton"), rows))
     if edge.hidden:
         untestable = ", ".join(tried.source.version for tried in edge.hidden)
         yield f"The builds between them could not be tested: {untestable}."
@@ -66,14 +68,14 @@ def _edge(name: str, edge: Edge) -> Iterator[str]:
         if is_nightly(end) and not end.main and end.machine and end.machine.commit:
             yield (
                 f"GitHub did not say which commit on main {end.source.version} was cut from. "
-                f"The subject of {_REPOSITORY}/commit/{end.machine.commit} names it."
+                f"The subject of {page_url(f'commit/{end.machine.commit}')} names it."
             )
 
 
 def _commit(tried: Tried) -> str:
     if not tried.main:
         return "unknown"
-    link = f"[{tried.main[:10]}]({_REPOSITORY}/commit/{tried.main})"
+    link = f"[{tried.main[:10]}]({page_url(f'commit/{tried.main}')})"
     return f"branched at {link}" if _tag(tried) else link
 
 
@@ -105,24 +107,9 @@ def _untestable_ends(outcome: Outcome) -> Iterator[str]:
 
 
 def _builds(tried: Sequence[Tried]) -> str:
-    def remark(one: Tried) -> str:
-        finding = one.finding
-        said = (finding.reason,) if finding.answer is Answer.UNTESTABLE else finding.notes
-        return "; ".join(map(_code, said))
+    def result(finding: Finding) -> str:
+        why = f": {code(finding.reason)}" if finding.answer is Answer.UNTESTABLE else ""
+        return verdict_of(finding) + why
 
-    rows = [(one.source.version, verdict_of(one.finding), remark(one)) for one in tried]
-    columns = 3 if any(row[2] for row in rows) else 2
-    return _table(("Build", "The bug is", "Remark")[:columns], [row[:columns] for row in rows])
-
-
-def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [head, ["---"] * len(head), *rows]
-    return "\n".join(
-        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines
-    )
-
-
-def _code(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " if "`" in text else ""
-    return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
+    rows = [(one.source.version, result(one.finding)) for one in tried]
+    return "\n".join(table(("Build", "The bug is"), rows))

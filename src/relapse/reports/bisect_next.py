@@ -1,32 +1,35 @@
 """What follows a bisection of nightlies: the same question, put to `git bisect run`."""
 
+import re
 from urllib.parse import unquote, urlsplit
 
 from relapse.builds import web
 from relapse.builds.source import Source
 from relapse.execution.runner import DEFAULT_LIMIT
+from relapse.model.failure import Failure
 from relapse.reports.bisect import is_nightly
 from relapse.reports.commit_step import commit_step
-from relapse.workflows.bisect.hunt import Edge
+from relapse.workflows.bisect.hunt import Edge, Outcome
 from relapse.workflows.bisect.trials import Question
-from relapse.workflows.rates import Rate
 from relapse.workflows.scripts import Script
 
 
 def commands(
-    edge: Edge, typed: str, question: Question, rate: Rate | None, index: str | None
+    edge: Edge, outcome: Outcome, typed: str, question: Question, index: str | None
 ) -> str | None:
     """For the TARGET `typed`. None for releases, whose commits lie on different branches."""
     if not (is_nightly(edge.before) and is_nightly(edge.after)):
         return None
     target, options = question.target, question.options
+    rate, bug = outcome.rate, outcome.bug and outcome.bug.finding.failure
+    inferred = _pattern(bug) if bug and isinstance(target, Script) else None
     settings = {
         "--build": _build(edge.after.source),
         "--index": index and web.without_password(index),
         "--attempts": rate.attempts if rate else options.attempts,
         "--timeout": None if options.limit == DEFAULT_LIMIT else options.limit or 0,
         "--device": options.device,
-        "--match": options.match,
+        "--match": options.match or inferred,
         "--rtol": options.rtol,
         "--atol": options.atol,
     }
@@ -43,6 +46,11 @@ def commands(
         arguments=target.arguments if isinstance(target, Script) else (),
         find_fix=edge.kind == "fixed",
     )
+
+
+def _pattern(bug: Failure) -> str:
+    """Its words up to the first that may vary, so that git skips a commit that fails otherwise."""
+    return re.escape(re.split(r"\b\d|[<(\[]", str(bug))[0][:60].strip()).replace(r"\ ", " ")
 
 
 def _build(source: Source) -> str:

@@ -1,5 +1,6 @@
 """Drive the search: say which failure is the bug, and how many tries an "absent" needs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,9 +9,13 @@ from relapse.builds.source import Source, say
 from relapse.model import search
 from relapse.model.finding import Answer, Finding
 from relapse.model.machine import Machine
+from relapse.model.retries import CONFIDENCE
 from relapse.workflows.bisect.trials import Bench, Trial
-from relapse.workflows.rates import MOST_RUNS, Rate, is_same_bug
+from relapse.workflows.rates import Rate, is_same_bug
 from relapse.workflows.scripts import Script
+
+# With no failure seen there is no rate to go by. This many rule out one of 1 run in 5.
+DOUBTING_TRIES = math.ceil(math.log(1 - CONFIDENCE) / math.log(1 - 1 / 5))
 
 
 @dataclass(frozen=True)
@@ -131,14 +136,17 @@ class _Hunt:
     def doubt_the_ends(self) -> None:
         """Where each end has passed once, a flaky failure may be hiding at either."""
         tested = search.tested(self.answers())
-        self._doubted.update(tested[:1], tested[-1:])
+        if self._measures and self.bad_end is None and tested:
+            if not self._doubted:
+                say("no failure yet, so trying the ends again in case it is flaky (see --attempts)")
+            self._doubted |= {tested[0], tested[-1]}
 
     def _tries_for(self, at: int) -> int | None:
         if not self._measures:
             return self._options.attempts
         if self.rate:
             return self.rate.attempts
-        return MOST_RUNS if at in self._doubted else 1
+        return DOUBTING_TRIES if at in self._doubted else 1
 
     def _suffices(self, at: int, trial: Trial) -> bool:
         if not self._measures or trial.finding.answer is not Answer.ABSENT:

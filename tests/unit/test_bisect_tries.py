@@ -1,0 +1,178 @@
+"""The bisection's own logic, with each run of the script replaced by a seeded draw."""
+
+import json
+import random
+from contextlib import nullcontext
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from relapse.builds.source import Source
+from relapse.model.errors import RelapseError
+from relapse.model.failure import Failure
+from relapse.model.finding import Answer, Finding
+from relapse.model.machine import Machine
+from relapse.workflows import check
+from relapse.workflows.bisect import trials
+from relapse.workflows.bisect.hunt import bisect
+from relapse.workflows.bisect.trials import Bench, Question
+from relapse.workflows.options import Options
+from relapse.workflows.rates import MOST_ATTEMPTS, Rate
+from relapse.workflows.scripts import Script
+
+FAILURES = {
+    "x": Failure("exception", "RuntimeError", "the bug, at size 3"),
+    "X": Failure("exception", "RuntimeError", "the bug, at size 4096"),
+    "o": Failure("exception", "KeyError", "another"),
+}
+FULL_DISK = Failure("exception", "OSError", "No space left on device")
+
+
+class World:
+    """Build N is version 2.N.0, and behaves as letter N of `row` says."""
+
+    def __init__(self, script):
+        self.script, self.runs = script, []
+
+    def bisect(self, row, *, rate=1, seed=0, exhaustive=False, fresh=False, **question):
+        self.row, self.rate, self.random, self.runs = row, rate, random.Random(seed), []
+        sources = [Source(version=f"2.{n}.0") for n in range(len(row))]
+        bench = Bench(Question(Script(self.script), **question), fresh=fresh)
+        return bisect(sources, bench, exhaustive=exhaustive)
+
+    def judge(self, script, runner, options):
+        at = runner.machine.version.base[1]
+        if self.row[at] == "!":
+            return Finding(Answer.UNTESTABLE, "the machine is at fault", FULL_DISK)
+        if self.row[at] == "e":
+            self.script.write_text("edited = True")
+        for tries in range(1, (options.attempts or 1) + 1):
+            self.runs.append(at)
+            if (failure := FAILURES.get(self.row[at])) and self.random.random() < self.rate:
+                return Finding(Answer.PRESENT, str(failure), failure, tries)
+        return Finding(Answer.ABSENT, "agrees", tries=tries)
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    def runner_for(target, source, env):
+        return nullcontext(SimpleNamespace(machine=Machine(torch=source.version)))
+
+    world = World(tmp_path / "script.py")
+    world.script.write_text("import torch\nfrom helpers import model\n")
+    monkeypatch.setenv("RELAPSE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(trials, "environment", lambda source, _: nullcontext(source))
+    monkeypatch.setattr(trials, "runner_for", runner_for)
+    monkeypatch.setattr(check, "judge_script", world.judge)
+    return world
+
+
+def edges(outcome):
+    return [(e.before.source.version, e.after.source.version, e.kind) for e in outcome.edges]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_script_that_fails_one_run_in_four_is_bisected_rightly(world, seed):
+    edge = 1 + seed % 11
+    old, new, kind = (".", "x", "broke") if seed % 2 else ("x", ".", "fixed")
+    outcome = world.bisect(old * edge + new * (12 - edge), rate=1 / 4, seed=seed)
+    assert edges(outcome) == [(f"2.{edge - 1}.0", f"2.{edge}.0", kind)]
+    assert outcome.rate.tries >= 20
+    clean = {t.finding.tries for t in outcome.tried if t.finding.answer is Answer.ABSENT}
+    assert clean == {outcome.rate.attempts}
+
+
+def test_five_failures_in_five_runs_end_the_measuring(world):
+    outcome = world.bisect(".x")
+    assert outcome.rate == (5, 5)
+    assert world.runs == [1] * 5 + [0] * 9
+
+
+def test_attempts_take_the_place_of_measuring(world):
+    assert world.bisect(".x", options=Options(attempts=2)).rate is None
+    assert world.runs == [1, 0, 0]
+
+
+def test_a_very_rare_failure_has_its_tries_capped_and_owns_up_to_it():
+    assert Rate(1, 20).attempts == MOST_ATTEMPTS
+    assert Rate(1, 20).confidence < 0.5 < 0.999 <= Rate(5, 20).confidence
+
+
+def test_ends_that_pass_are_tried_enough_to_rule_out_one_failure_in_five(world):
+    outcome = world.bisect("..x..")
+    assert not outcome.is_answered
+    assert [tried.finding.tries for tried in outcome.tried] == [31, 31]
+
+
+def test_all_finds_a_bug_that_came_and_went_and_tops_up_earlier_passes(world):
+    outcome = world.bisect("..xx.", exhaustive=True)
+    assert edges(outcome) == [("2.1.0", "2.2.0", "broke"), ("2.3.0", "2.4.0", "fixed")]
+    assert [world.runs.count(at) for at in (0, 1, 4)] == [9, 9, 9]
+
+
+def test_another_failure_is_untestable_and_another_size_is_not(world):
+    outcome = world.bisect("..ooXxx")
+    assert edges(outcome) == [("2.1.0", "2.4.0", "broke")]
+    assert all("another way" in tried.finding.reason for tried in outcome.edges[0].hidden)
+
+
+def test_an_old_end_that_fails_in_another_way_is_stepped_over(world):
+    assert edges(world.bisect("oo..xx")) == [("2.3.0", "2.4.0", "broke")]
+
+
+def test_with_match_every_failure_that_check_accepts_is_the_bug(world):
+    assert edges(world.bisect("..oxx", options=Options(match="."))) == [("2.1.0", "2.2.0", "broke")]
+
+
+def test_a_second_bisection_runs_nothing_unless_it_is_fresh(world):
+    first = world.bisect("..oxx")
+    assert world.bisect("..oxx") == first
+    assert world.runs == []
+    assert edges(world.bisect(".xxxx", fresh=True)) == [("2.0.0", "2.1.0", "broke")]
+
+
+def test_a_full_disk_is_neither_an_answer_nor_remembered(world):
+    assert edges(world.bisect("..!xx")) == [("2.1.0", "2.3.0", "broke")]
+    assert edges(world.bisect("..xxx")) == [("2.1.0", "2.2.0", "broke")]
+    assert world.runs == [2]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [{"env": {"A": "1"}}, {"packages": ("scipy",)}, {"options": Options(rtol=0.1)}],
+    ids=["env", "with", "rtol"],
+)
+def test_other_settings_do_not_reuse_answers(world, question):
+    world.bisect(".xx")
+    assert edges(world.bisect("..x", **question)) == [("2.1.0", "2.2.0", "broke")]
+
+
+@pytest.mark.parametrize("edited", ["script.py", "helpers.py", "layers/conv.py"])
+def test_editing_the_script_or_what_it_imports_drops_old_answers(world, tmp_path, edited):
+    (tmp_path / "helpers.py").write_text("import layers.conv\n")
+    (tmp_path / "layers").mkdir()
+    world.bisect(".xx")
+    (tmp_path / edited).write_text("size = 2\n")
+    assert edges(world.bisect("..x")) == [("2.1.0", "2.2.0", "broke")]
+
+
+def test_an_edit_in_mid_bisection_is_an_error(world):
+    with pytest.raises(RelapseError, match="edited during"):
+        world.bisect("e.x")
+
+
+def test_a_stored_answer_that_is_cut_short_or_in_a_newer_format_is_measured_again(world, tmp_path):
+    first = world.bisect(".x")
+    cut, newer = sorted(tmp_path.glob("cache/bisections/*/*.json"))
+    cut.write_text(cut.read_text()[:40])
+    newer.write_text(json.dumps({**json.loads(newer.read_text()), "schema": trials.SCHEMA + 1}))
+    assert world.bisect(".x") == first
+    assert set(world.runs) == {0, 1}
+
+
+def test_a_wheel_that_was_replaced_has_no_stored_answer(world):
+    world.bisect(".x")
+    bench, source = Bench(Question(Script(world.script))), Source(version="2.1.0")
+    assert bench.recall(source)
+    assert bench.recall(replace(source, stamp="rebuilt")) is None
