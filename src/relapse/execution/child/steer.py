@@ -1,0 +1,96 @@
+"""Take one step of a bisection with PyTorch's CompilerBisector, and note each thing it decides on.
+
+Its own loop, `do_bisect`, runs every step in one process and knows only pass and fail: a crash ends
+it, and another failure misleads it. So Relapse does the searching, and each step is a new child.
+This module does not import torch, which a script must do for itself.
+"""
+
+import functools
+import importlib
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+from relapse.execution.child.imports import once_imported
+from relapse.execution.steps import Steer, Steering
+
+Note = Callable[..., None]
+
+
+def perform(task: Steer[Any]) -> Any:
+    def note(*entry: object) -> None:
+        with open(task.log, "a", encoding="utf-8") as log:  # noqa: PTH123
+            print(json.dumps(entry, default=lambda value: type(value).__name__), file=log)
+
+    once_imported("relapse.execution.child.compiler", functools.partial(_watch_options, note))
+    if task.steering.backend:
+        for module, patch in (("compiler_bisector", _steer), ("pattern_matcher", _watch_patterns)):
+            once_imported(
+                f"torch._inductor.{module}", functools.partial(patch, task.steering, note)
+            )
+    return importlib.import_module(f"relapse.execution.child.{task.task.entry}").perform(task.task)
+
+
+def _watch_options(note: Note, compiler: Any) -> None:
+    compile = compiler.Compiler.__call__
+
+    def noting(self: Any, model: Any = None, **options: Any) -> Any:
+        if model is not None:
+            note("compile", options)
+        return compile(self, model, **options)
+
+    compiler.Compiler.__call__ = noting
+
+
+def _steer(steering: Steering, note: Note, module: Any) -> None:
+    os.environ["TORCH_BISECT_BACKEND"] = steering.backend
+    if steering.subsystem:
+        os.environ["TORCH_BISECT_SUBSYSTEM"] = steering.subsystem
+        os.environ["TORCH_BISECT_MAX"] = str(steering.steps - 1)
+    module.get_env_val.cache_clear()  # a warm parent has read them already
+    bisector = module.CompilerBisector
+    bisector.bisection_enabled = True
+    disable = bisector.disable_subsystem
+
+    def noting(backend: str, subsystem: str, debug_info: Callable[[], str] | None = None) -> Any:
+        if backend == steering.backend:
+            note("step", subsystem, _step_name(debug_info) if debug_info else subsystem)
+        return disable(backend, subsystem, debug_info)
+
+    bisector.disable_subsystem = staticmethod(noting)
+
+
+def _step_name(debug_info: Callable[[], str]) -> str:
+    """The bisector knows a lowering by its node's name, such as "add_3", and an op by its repr."""
+    if node := _captured(debug_info, "n"):
+        return str(node.target)
+    return str(_captured(debug_info, "op") or debug_info())
+
+
+def _watch_patterns(steering: Steering, note: Note, module: Any) -> None:
+    """To the bisector, a whole list of patterns is one step with a name like "pass_pattern_1"."""
+
+    def noting(apply: Callable[..., None]) -> Callable[..., None]:
+        def apply_unless_left_out(entry: Any, *args: Any) -> None:
+            name = _pattern_name(entry)
+            if name != steering.without_pattern:
+                note("pattern", name)
+                apply(entry, *args)
+
+        return apply_unless_left_out
+
+    for kind in module.PatternEntry.__subclasses__():
+        kind.apply = noting(kind.apply)
+
+
+def _pattern_name(entry: Any) -> str:
+    function = getattr(entry, "handler", None) or _captured(entry.extra_check, "search_fn")
+    while isinstance(function, functools.partial):
+        function = function.func
+    return str(getattr(function, "__name__", type(entry).__name__))
+
+
+def _captured(function: Any, variable: str) -> Any:
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    return cells[variable].cell_contents if variable in cells else None

@@ -1,0 +1,69 @@
+"""Find out what a maintainer asks first: which layer, which pass, what matters, what helps."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from relapse.execution.runner import Isolation
+from relapse.execution.steering import SteeredRunner
+from relapse.model.failure import Failure
+from relapse.model.machine import Build, Machine
+from relapse.workflows.check import Target
+from relapse.workflows.options import Options
+from relapse.workflows.triage.blame import Blame, blame
+from relapse.workflows.triage.remedies import Workaround, vary_options, workarounds
+from relapse.workflows.triage.similar import Neighbour, similar_cases
+from relapse.workflows.triage.trials import Laboratory, NotShown, Trial
+
+
+@dataclass(frozen=True, kw_only=True)
+class Triage:
+    target: str
+    machine: Machine
+    env: Mapping[str, str]
+    failure: Failure
+    reason: str
+    blame: Blame
+    options: Mapping[str, tuple[Trial, ...]]  # by the option of torch.compile that was changed
+    workarounds: tuple[Workaround, ...]
+    similar: tuple[Neighbour, ...]
+    notes: tuple[str, ...]
+    runs: int
+
+
+def triage(
+    target: Target,
+    build: Build,
+    env: Mapping[str, str],
+    options: Options,
+    say: Callable[[str], None],
+) -> Triage:
+    """CannotTell if the target shows no bug on this build."""
+
+    def using(isolation: Isolation) -> Triage:
+        with SteeredRunner(build, isolation=isolation, env=env) as runner:
+            return investigate(Laboratory(target, runner, options, say))
+
+    with suppress(NotShown):
+        return using("fork")
+    say("a fork does not show the bug, so each run gets a new interpreter")
+    return using("spawn")
+
+
+def investigate(lab: Laboratory) -> Triage:
+    blamed = blame(lab)
+    varied = vary_options(lab, blamed)
+    found = workarounds(lab, blamed, varied)
+    return Triage(
+        target=lab.name,
+        machine=lab.runner.machine,
+        env=lab.runner.env,
+        failure=lab.failure,
+        reason=lab.reason,
+        blame=blamed,
+        options=varied,
+        workarounds=found,
+        similar=similar_cases(lab.source, lab.failure, blamed.layer),
+        notes=tuple(lab.notes),
+        runs=lab.runs,
+    )

@@ -1,0 +1,114 @@
+"""Which options of torch.compile matter, and which changes were seen to cure the bug."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from relapse.execution.tasks import Tuning
+from relapse.model.case import Variant
+from relapse.workflows.triage.blame import CACHES, Blame
+from relapse.workflows.triage.trials import Laboratory, Trial
+
+_INDUCTOR = "torch._inductor.config."
+
+# Settings that are known to step around bugs, by the layer that reads them.
+_SETTINGS: Mapping[str, Mapping[str, object]] = {
+    "dynamo": {"torch._dynamo.config.specialize_float": True},
+    "aotautograd": {
+        "torch._functorch.config.cse": False,
+        "torch._functorch.config.view_replay_for_aliased_outputs": False,
+    },
+    "inductor": {
+        _INDUCTOR + "max_fusion_size": 1,
+        _INDUCTOR + "cpp.simdlen": 1,
+        _INDUCTOR + "inplace_buffers": False,
+        _INDUCTOR + "allow_buffer_reuse": False,
+        _INDUCTOR + "layout_optimization": False,
+        _INDUCTOR + "comprehensive_padding": False,
+        _INDUCTOR + "emulate_precision_casts": True,
+        _INDUCTOR + "fallback_random": True,
+    },
+}
+
+
+@dataclass(frozen=True)
+class Workaround:
+    """A line of Python, or a case's own advice in words."""
+
+    text: str
+    is_code: bool = True
+
+
+def _assignment(name: str, value: object, equals: str = "=") -> str:
+    return f"{name}{equals}{value!r}".replace("'", '"')
+
+
+def vary_options(lab: Laboratory, blame: Blame) -> dict[str, tuple[Trial, ...]]:
+    """Each value of `mode`, `dynamic` and `fullgraph` that the program does not already use."""
+    if not lab.compiles:
+        return {}
+
+    def used(option: str, default: object) -> list[object]:
+        return [options.get(option, default) for options in lab.compiles]
+
+    plain = not any(used("options", None)) and {*used("mode", None)} <= {None, "default"}
+    # A mode configures Inductor, so it cannot matter to a bug that shows without Inductor.
+    modes = ["max-autotune" if plain else "default"] if blame.layer == "inductor" else []
+    values = {
+        "mode": modes,
+        "dynamic": [v for v in (False, True) if {*used("dynamic", None)} != {v}],
+        "fullgraph": [not any(used("fullgraph", False))],
+    }
+    return {
+        option: tuple(
+            lab.attempt(_assignment(option, value), Tuning(compile={option: value}))
+            for value in choices
+        )
+        for option, choices in values.items()
+    }
+
+
+def workarounds(
+    lab: Laboratory, blame: Blame, options: Mapping[str, tuple[Trial, ...]]
+) -> tuple[Workaround, ...]:
+    """The narrowest first, down to giving up a layer of the compiler."""
+    found = [Workaround(advice, is_code=False) for advice in _declared(lab)]
+    found += map(Workaround, _settings(lab, blame))
+    cures = [trial for trials in options.values() for trial in trials if trial.cured]
+    cures += [rung for rung in blame.ladder if rung.cured][-1:]
+    return (*found, *(Workaround(f"torch.compile(..., {cure.change})") for cure in cures))
+
+
+def _declared(lab: Laboratory) -> Iterator[str]:
+    program = lab.program
+    for variant in program.case.variants() if isinstance(program, Variant) else ():
+        assert isinstance(program, Variant)
+        advice = variant.control.workaround
+        if advice and variant.device == program.device and lab.attempt_control(variant).cured:
+            yield advice
+
+
+def _settings(lab: Laboratory, blame: Blame) -> Iterator[str]:
+    culprit = blame.culprit
+    if culprit and culprit.subsystem == "cache":  # turning it off is how it was found
+        yield from (f"{key} = False" for key, (_, name) in CACHES.items() if name in culprit.names)
+    elif culprit and culprit.pattern:
+        yield from _curing(lab, {_INDUCTOR + "pattern_matcher": False})
+    elif culprit and culprit.subsystem.endswith("_passes"):
+        yield from _curing(lab, {_INDUCTOR + "disabled_passes": ",".join(culprit.names)})
+    elif blame.ladder:
+        yield from _curing(lab, _SETTINGS.get(blame.layer, {}))
+
+
+def _curing(lab: Laboratory, settings: Mapping[str, object]) -> Iterator[str]:
+    """The settings that cure it alone. One run rules out a whole group that does not help."""
+    lines = [_assignment(name, value, " = ") for name, value in settings.items()]
+    if not lines:
+        return
+    change = ", ".join(name.partition(".config.")[2] for name in settings)
+    trial = lab.attempt(change if len(lines) > 1 else lines[0], Tuning(config=settings))
+    if len(lines) == 1:
+        yield from lines if trial.cured else ()
+    elif not trial.failed:
+        pairs = list(settings.items())
+        yield from _curing(lab, dict(pairs[: len(pairs) // 2]))
+        yield from _curing(lab, dict(pairs[len(pairs) // 2 :]))

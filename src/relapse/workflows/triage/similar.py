@@ -1,0 +1,67 @@
+"""Cases in the suite that fail in the same way, or in a like way with like ingredients."""
+
+import ast
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from relapse.model.case import Case
+from relapse.model.failure import Failure
+from relapse.model.signatures import Mismatch, Raises, Signature
+from relapse.workflows import suite
+
+_MOST = 3
+_LEAST_OVERLAP = 0.3
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    case: Case
+    same_signature: bool
+    shared: tuple[str, ...]  # the telling names that both programs use, the rarest first
+
+
+def similar_cases(source: Path, failure: Failure, layer: str) -> tuple[Neighbour, ...]:
+    roots = dict.fromkeys((suite.default_root(), suite.bundled_root()))
+    return nearest([case for root in roots for case in suite.load(root)], source, failure, layer)
+
+
+def nearest(
+    cases: Sequence[Case], source: Path, failure: Failure, layer: str
+) -> tuple[Neighbour, ...]:
+    """A message can name a bug. A wrong value or a signal cannot, so the programs must be alike."""
+    names = {case.repro: _names_in(case.repro) for case in cases}
+    uses = Counter(name for own in names.values() for name in own)
+    rarity = {name: math.log((len(names) + 1) / count) for name, count in uses.items()}
+    ours = _names_in(source)
+
+    scored = {}
+    for case in cases:
+        signatures = [s for s in case.declared.signatures if _is_of_kind(s, failure)]
+        if case.repro == source or not signatures:
+            continue
+        shared = sorted(ours & names[case.repro], key=lambda name: (-rarity[name], name))
+        weight = sum(rarity[name] for name in names[case.repro])
+        overlap = sum(rarity[name] for name in shared) / weight if weight else 0
+        same = any(isinstance(s, Raises) and s.matches(failure) for s in signatures)
+        if same or (overlap >= _LEAST_OVERLAP and case.declared.layer == layer):
+            telling = tuple(name for name in shared if uses[name] <= max(len(names) / 10, 2))
+            scored.setdefault(case.name, ((same, overlap), Neighbour(case, same, telling[:4])))
+    ranked = sorted(scored.values(), key=lambda pair: pair[0], reverse=True)
+    return tuple(neighbour for _, neighbour in ranked[:_MOST])
+
+
+def _is_of_kind(signature: Signature, failure: Failure) -> bool:
+    if isinstance(signature, Raises):
+        return failure.kind == "exception" and signature.type in (failure.name, *failure.wrappers)
+    if isinstance(signature, Mismatch):
+        return failure.kind == "mismatch" and signature.aspect == failure.name
+    return signature.matches(failure)
+
+
+def _names_in(source: Path) -> set[str]:
+    """Attributes, which is how a program names ops, modules and dtypes."""
+    tree = ast.parse(source.read_bytes())
+    return {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
