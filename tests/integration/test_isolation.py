@@ -6,12 +6,11 @@ import signal
 import pytest
 import torch
 
+from support.soak import FLOOD, HANG_IN_C, KILL_PARENT_ONCE, STRAY
 from support.suites import BUG, Suite, wait_for
 
 pytestmark = pytest.mark.xdist_group("isolation")
 
-HANG_IN_C = "signal.signal(signal.SIGTERM, signal.SIG_IGN); ctypes.PyDLL(None).sleep(9999)"
-STRAY = 'subprocess.Popen(["sh", "-c", "trap \'\' TERM; sleep 9999"], start_new_session=True)'
 LEAK = """
 torch.set_default_dtype(torch.float64)
 torch._dynamo.config.disable = True
@@ -23,15 +22,6 @@ NOTHING_LEAKED = """
 assert result.dtype == torch.float32 and "LEAKED" not in os.environ
 assert not Path(os.environ["TORCHINDUCTOR_CACHE_DIR"], "leaked").exists()
 assert os.environ["TORCHDYNAMO_VERBOSE"] == "1" and os.environ["TORCH_LOGS"] == "recompiles"
-"""
-KILL_PARENT_ONCE = f"""
-done = Path(__file__).with_suffix(".done")
-if not done.exists():
-    done.touch()
-    {STRAY}
-    os.kill(os.getppid(), signal.SIGKILL)
-    time.sleep(9999)
-{BUG}
 """
 SHORT_LIMIT = "pytestmark = pytest.mark.timeout(8)"
 LOGGING = {"TORCHDYNAMO_VERBOSE": "1", "TORCH_LOGS": "recompiles"}
@@ -49,7 +39,7 @@ def suite(tmp_path_factory):
     suite.add("g_new_hang", HANG_IN_C, preamble=SHORT_LIMIT)
     suite.add("h_short_limit", HANG_IN_C, "fails=Hang(60)", preamble=SHORT_LIMIT)
     suite.add("i_stray", f"{STRAY}\n{BUG}")
-    suite.add("j_flood", f"for _ in range(200): os.write(1, bytes(2**20))\n{BUG}")
+    suite.add("j_flood", f"{FLOOD}\n{BUG}")
     suite.add("k_killed_parent", KILL_PARENT_ONCE)
     suite.add("l_killed", "os.kill(os.getpid(), signal.SIGKILL)", 'fails=Signal("SIGKILL")')
     suite.add("m_last", fields="broken=()")
