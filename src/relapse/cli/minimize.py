@@ -1,0 +1,117 @@
+"""relapse minimize"""
+
+import os
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relapse.builds.provider import BuildSpec, provide
+from relapse.cli import flags
+from relapse.cli.output import error, print_json, progress
+from relapse.execution.environment import parse_settings
+from relapse.execution.runner import DEFAULT_LIMIT
+from relapse.model.errors import CannotTell, RelapseError
+from relapse.workflows.check import parse_script
+from relapse.workflows.minimize.layout import count_lines
+from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer, folder_of
+from relapse.workflows.minimize.trials import Trials
+from relapse.workflows.options import Options
+from relapse.workflows.scripts import Script
+from relapse.workflows.store import failure_to_json
+
+Budget = Annotated[
+    float, typer.Option("--budget", min=0, metavar="SECONDS", help="Stop reducing after this long.")
+]
+Jobs = Annotated[int, typer.Option("-j", "--jobs", min=1, help="Candidates to run at once.")]
+DEFAULT_JOBS = min(os.cpu_count() or 1, 4)  # each has a warm parent, and so its share of memory
+
+_INTERRUPTED = 130
+
+
+def command(
+    script: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Left as it is.")],
+    out: Annotated[Path, typer.Option("-o", "--out", dir_okay=False, help="Gets the result.")],
+    arguments: flags.ScriptArguments = None,
+    budget: Budget = DEFAULT_BUDGET,
+    jobs: Jobs = DEFAULT_JOBS,
+    match: flags.Match = None,
+    attempts: flags.Attempts = None,
+    timeout: flags.Timeout = DEFAULT_LIMIT,
+    env: flags.Env = None,
+    rtol: flags.Rtol = None,
+    atol: flags.Atol = None,
+    strides: flags.Strides = False,
+    as_json: flags.Json = False,
+    build: flags.Build = None,
+    python: flags.Python = None,
+    variant: flags.Variant = None,
+    packages: flags.With = None,
+    index: flags.Index = None,
+) -> None:
+    """Cut a script down to a short check that fails while its bug is present."""
+    parse_script(script)
+    if out.exists() and out.samefile(script):
+        raise RelapseError(f"{out} is the script itself, which is never changed. Give another -o.")
+    if not os.access(out.parent, os.W_OK):
+        raise RelapseError(f"Cannot write in {out.parent}. Make that folder, or give another -o.")
+    chosen, settings = Script(script, tuple(arguments or ())), parse_settings(env or ())
+    spec = BuildSpec(
+        build=build, python=python, variant=variant, packages=tuple(packages or ()), index=index
+    )
+    options = Options(
+        attempts=attempts, limit=timeout or None, match=match, rtol=rtol, atol=atol, strides=strides
+    )
+    before = count_lines(script.read_text(encoding="utf-8", errors="replace"))
+    kept: list[int] = []
+
+    def keep(text: str) -> None:
+        partial = out.with_name(f".{out.name}.partial")
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(out)
+        kept.append(count_lines(text))
+
+    started = time.monotonic()
+    try:
+        with (
+            provide(spec) as built,
+            Trials(built, settings, folder_of(chosen), options, jobs) as trials,
+        ):
+            outcome = Minimizer(trials, progress, keep).run(chosen, budget)
+            machine = trials.machine
+    except KeyboardInterrupt:
+        if kept:
+            error(f"Interrupted. {out} has the best result so far: {kept[-1]} lines, unconfirmed.")
+        raise typer.Exit(_INTERRUPTED) from None
+    seconds = time.monotonic() - started
+
+    if as_json:
+        print_json(
+            script=str(script),
+            out=str(out),
+            machine=asdict(machine),
+            failure=failure_to_json(outcome.failure),
+            lines={"before": before, "after": kept[-1]},
+            confirmed=outcome.confirmed,
+            finished=outcome.finished,
+            candidates=trials.candidates,
+            compiled_runs=trials.compiled_runs,
+            seconds=round(seconds, 1),
+            notes=list(outcome.notes),
+        )
+    else:
+        print(f"{out}: {kept[-1]} lines, from {before}; {outcome.failure}")
+        print(
+            f"{trials.candidates} candidates, {trials.compiled_runs} compiled runs, {seconds:.0f} s"
+        )
+        if not outcome.finished:
+            print("note: the budget ran out; a larger --budget may take it further")
+        for note in outcome.notes:
+            print(f"note: {note}")
+    if not outcome.confirmed:
+        raise CannotTell(
+            f"No standalone check showed the bug in a new interpreter. {out} has the reduced "
+            f"script without one; `relapse check {out}` compares it with eager."
+        )

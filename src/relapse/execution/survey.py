@@ -1,0 +1,61 @@
+"""The tasks that reducing a script needs: a survey of its eager run, and a run as it stands."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from relapse.execution.tasks import RunScript, Task
+
+Span = tuple[str, int, int, int | None, int | None]
+
+
+def span_of(node: ast.expr | ast.stmt) -> Span:
+    """Names a node in a way that two different Pythons agree on."""
+    return type(node).__name__, node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
+
+
+@dataclass(frozen=True)
+class Value:
+    """What an expression came to. Whatever changed from one evaluation to the next is left out."""
+
+    kind: Literal["tensor", "tensors", "constant", "module", "function", "other"]
+    recipe: str | None = None  # an expression that makes one like it
+    shape: tuple[int, ...] | None = None
+    length: int | None = None  # of something that can be indexed from 0
+    callee: int | None = None  # the first line of the script's function that a call to it runs
+    bound: bool = False  # that function is handed a `self`
+    chain: bool = False  # an nn.Sequential
+
+
+@dataclass(frozen=True)
+class Event:
+    """A compiled call, or a backward pass after one."""
+
+    label: str  # as a failure names it: "call 2 of forward"
+    stack: tuple[Span, ...]  # the calls in progress, outermost first
+    first: Span | None  # the first statement of the script that it ran
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observations:
+    values: Mapping[Span, Value] = field(default_factory=dict)
+    # How often each statement began, by the number of events that were over by then.
+    runs: Mapping[Span, Mapping[int, int]] = field(default_factory=dict)
+    compiled: frozenset[Span] = frozenset()  # the statements that ran inside a compiled call
+    events: tuple[Event, ...] = ()
+
+
+@dataclass(frozen=True)
+class Survey(Task[Observations]):
+    """Run the script eager, and note what each statement and expression did."""
+
+    entry = "survey"
+    script: RunScript
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunPlainly(RunScript):
+    """Run the script as `python` would: nothing is seeded, intercepted or recorded."""
+
+    entry = "plain"

@@ -1,0 +1,192 @@
+"""The text of a new case, and its place in a repository."""
+
+import importlib.util
+import re
+import subprocess
+import sys
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from relapse.model.errors import RelapseError
+from relapse.model.failure import Failure, scrub
+from relapse.model.ranges import as_source
+from relapse.model.retries import Flaky
+from relapse.model.signatures import Hang, Mismatch, Raises, Signal, Signature
+from relapse.model.versions import Releases
+from relapse.workflows import suite
+from relapse.workflows.add.near_misses import Option, Switch
+from relapse.workflows.minimize import syntax
+from relapse.workflows.minimize.layout import formatted
+from relapse.workflows.minimize.standalone import Harness
+
+PLUGIN_LINE = 'pytest_plugins = ["relapse.plugin"]'
+NAME = re.compile(r"[a-z][a-z0-9_]*")
+
+_FILLER = frozenset(
+    {"a", "an", "and", "as", "at", "bug", "by", "compile", "compiled", "for", "from", "in", "is"}
+    | {"of", "on", "the", "to", "torch", "under", "when", "with"}
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    issue: int
+    link: str
+    title: str
+    symptom: str
+    area: str
+    layer: str
+    device: str
+    harness: Harness
+    signature: Signature
+    controls: tuple[Switch | Option, ...] = ()
+    broken: tuple[Releases, ...] = (Releases(),)
+    measured_from: str
+    flaky: Flaky | None = None
+
+    def paths(self, root: Path) -> tuple[Path, Path]:
+        """Of the repro and the test module."""
+        name = f"{self.symptom}_{self.issue}.py"
+        return root / "repros" / self.area / name, root / suite.MODULES / self.area / f"test_{name}"
+
+    @property
+    def repro(self) -> str:
+        switches = [control for control in self.controls if isinstance(control, Switch)]
+        keywords = "".join(f", {switch.parameter}={switch.default}" for switch in switches)
+        code = self.harness.source(keywords and f", *{keywords}", "if __name__ == '__main__': {}")
+        text = f"{self.title}\n\n{self.link}\n".replace("\\", "\\\\").replace('"', "'")
+        return f'"""{text}"""\n\n{formatted(code)}'
+
+    @property
+    def module(self) -> str:
+        tolerance = self.harness.tolerance
+        controls = ", ".join(f"{c.control!r}: {_control(c)}" for c in self.controls)
+        fields = [
+            f"issue={self.issue}",
+            f"layer={self.layer!r}",
+            *([f"devices={self.device!r}"] if self.device != "cpu" else []),
+            f"fails={_spelled(self.signature)}",
+            as_source(self.broken),
+            f"measured_from={self.measured_from!r}",
+            *([f"rtol={tolerance}, atol={tolerance}"] if tolerance else []),
+            *([f"flaky={self.flaky!r}"] if self.flaky else []),
+            f"controls={{{controls}}}",
+        ]
+        declaration = f"test_{self.symptom} = regression({', '.join(fields)})"
+        needed = syntax.reads(*syntax.statements(declaration))
+        imports = "import torch\n" if "torch" in needed else ""
+        imports += f"from relapse import {', '.join(needed - {'torch'})}\n"
+        return formatted(imports + declaration, explode="regression")
+
+    def write(self, root: Path) -> tuple[Path, Path]:
+        paths = self.paths(root)
+        if taken := next((path for path in paths if path.exists()), None):
+            raise RelapseError(f"{taken} exists, and is left as it is. Choose another --name.")
+        for path, text in zip(paths, (self.repro, self.module), strict=True):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
+        return paths
+
+
+def _control(control: Switch | Option) -> str:
+    if isinstance(control, Switch):
+        return f"{{{control.parameter!r}: {control.other}}}"
+    advice = f", workaround={control.workaround!r}" if control.workaround else ""
+    return f"Control(compile={control.compile!r}{advice})"
+
+
+def _spelled(signature: Signature) -> str:
+    match signature:
+        case Raises(kind, "", inside):
+            return f"Raises({kind!r}, inside={inside!r})"
+        case Raises(kind, pattern):
+            return f"Raises({kind!r}, {pattern!r})"
+        case Mismatch(items, aspect):
+            said = [repr(items)] * (items != "result") + [f"aspect={aspect!r}"] * (
+                aspect != "value"
+            )
+            return f"Mismatch({', '.join(said)})"
+    return f"{type(signature).__name__}({', '.join(map(repr, vars(signature).values()))})"
+
+
+def signature_of(failure: Failure, limit: float | None) -> Signature:
+    """`limit` is the time after which the script counted as hanging."""
+    if failure.kind == "mismatch":
+        return Mismatch(failure.where, failure.name)
+    if failure.kind == "signal":
+        return Signal(failure.name)
+    if failure.kind in ("timeout", "hang"):
+        return Hang(limit or 0)
+    steady = max(re.split(r"<(?:address|path|name)>", scrub(failure.headline)), key=len)
+    words = textwrap.wrap(steady, 50, break_on_hyphens=False)[:1]
+    if not (words and re.search(r"[A-Za-z]{3}", words[0])):
+        return Raises(failure.name, inside=failure.where)
+    escaped = re.sub(r"[.^$*+?{}()[\]\\|]", r"\\\g<0>", words[0])
+    return Raises(failure.name, re.sub(r"\b\d+\b", r"\\d+", escaped))
+
+
+def claim_of(title: str, failure: Failure) -> str:
+    """One line for the docstring: the report's title without its tags and mentions, or our own."""
+    plain = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFKC", title))
+    plain = " ".join(
+        re.sub(r"^(\s*\[[^\]]*\])+|(?<!\w)@[\w-]+(?![\w.])|https?://\S+", "", plain).split()
+    )
+    if not plain:
+        outcome = {
+            "mismatch": f"differs from eager in {failure.name}",
+            "signal": f"dies of {failure.name}",
+            "timeout": "hangs",
+        }.get(failure.kind, f"raises {failure.name}")
+        plain = f"The compiled function {outcome}"
+    line = textwrap.wrap(plain, 90)[0]
+    return line if line.endswith((".", "?", "!")) else f"{line}."
+
+
+def symptom_of(title: str, failure: Failure) -> str:
+    if title:
+        words = re.findall(r"[a-z][a-z0-9]*", claim_of(title, failure).lower())
+        if words := [word[:16] for word in words if word not in _FILLER][:4]:
+            return "_".join(words)
+    name = syntax.snake_case(re.sub(r"\W+", "_", failure.name, flags=re.ASCII)).strip("_")
+    return f"wrong_{name}" if failure.kind == "mismatch" else name
+
+
+def repository() -> Path:
+    """The suite that the current folder lies in, or else the current folder."""
+    root = suite.default_root()
+    return root if Path.cwd().is_relative_to(root) else Path.cwd()
+
+
+def refuse_duplicate(root: Path, issue: int) -> None:
+    for module in suite.modules(root):
+        if module.stem.endswith(f"_{issue}"):
+            raise RelapseError(
+                f"{module} already covers report {issue}, and is left as it is. "
+                "Add a form to it, using `relapse minimize`."
+            )
+
+
+def turn_plugin_on(root: Path) -> str | None:
+    """What was done, or what the user must do, for pytest to collect cases here."""
+    conftest = root / "conftest.py"
+    if not conftest.exists():
+        conftest.write_text(PLUGIN_LINE + "\n", encoding="utf-8")
+        return f"wrote {conftest}, which turns the pytest plugin on"
+    if b"relapse.plugin" in conftest.read_bytes():
+        return None
+    return f"for pytest to collect the case, add this line to {conftest}: {PLUGIN_LINE}"
+
+
+def apply_house_rules(paths: Sequence[Path], root: Path) -> None:
+    """A repository that uses ruff has rules of its own, which a stranger's code may well break.
+
+    They are waived line by line and never fixed, since a fix could take the bug with it.
+    """
+    if importlib.util.find_spec("ruff"):
+        for action in (["format"], ["check", "--select=I", "--fix"], ["check", "--add-noqa"]):
+            ruff = [sys.executable, "-m", "ruff", *action, "--no-cache", "--quiet", *paths]
+            subprocess.run(ruff, cwd=root, capture_output=True, check=False)

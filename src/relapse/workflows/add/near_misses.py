@@ -1,0 +1,138 @@
+"""Find the smallest changes that make a reduced script's bug vanish, and make each a control."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from relapse.model.finding import Answer
+from relapse.workflows.minimize import syntax
+from relapse.workflows.minimize.passes import deleting, preparing, values
+from relapse.workflows.minimize.program import Edit, Program, size_of
+from relapse.workflows.minimize.trials import Trials
+
+_MOST_TRIED = 12
+_MOST_KEPT = 3
+_COMPILE_DEFAULTS = {"dynamic": None, "fullgraph": False, "mode": None, "options": None}
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A keyword argument of the repro, and the value of it that avoids the bug."""
+
+    control: str
+    parameter: str
+    default: str  # both as source
+    other: str
+    wiring: Edit  # makes the script obey the parameter
+    change: Edit  # makes it do what the control does
+
+
+@dataclass(frozen=True)
+class Option:
+    """Options of `compile` that may avoid the bug. They need no change to the repro."""
+
+    control: str
+    compile: Mapping[str, object] = field(default_factory=dict)
+    workaround: str = ""
+
+
+def options(program: Program) -> Iterator[Option]:
+    for compiler in program.compilers:
+        for keyword in getattr(program.parent(compiler), "keywords", ()):
+            if keyword.arg in _COMPILE_DEFAULTS:
+                changed = {keyword.arg: _COMPILE_DEFAULTS[keyword.arg]}
+                yield Option(f"no_{keyword.arg}", changed, f"Leave out `{keyword.arg}`.")
+    backend = preparing.backend_of(program)
+    if backend and backend != "eager":
+        below = "eager" if backend == "aot_eager" else "aot_eager"
+        yield Option(f"backend_{below}", {"backend": below})
+
+
+def switches(program: Program, trials: Trials) -> list[Switch]:
+    """Those that change the least come first, and no two touch the same code."""
+    by_source: dict[str, Switch] = {}
+    for switch in _proposed(program):
+        if (source := program.candidate([switch.change])) and source != program.source:
+            by_source.setdefault(source, switch)
+    working = [
+        s for s, ok in zip(by_source, trials.pool.map(trials.works, by_source), strict=True) if ok
+    ]
+    nearest = sorted(working, key=lambda source: -size_of(source).nodes)[:_MOST_TRIED]
+    chosen: list[Switch] = []
+    touched: set[ast.AST] = set()
+    for source, finding in zip(nearest, trials.pool.map(trials.finding, nearest), strict=True):
+        switch = by_source[source]
+        nodes = {n for node in switch.wiring.swaps for n in program.every(ast.expr, node)}
+        is_new = nodes.isdisjoint(touched) and all(s.control != switch.control for s in chosen)
+        if finding.answer is Answer.ABSENT and is_new:
+            chosen.append(switch)
+            touched |= nodes
+    return chosen[:_MOST_KEPT]
+
+
+def _proposed(program: Program) -> Iterator[Switch]:
+    names = syntax.Names({*syntax.names_in(program.tree), "device"})
+
+    def flag(wish: str) -> str:
+        return names.like(f"with_{wish.strip('_').lower()}")
+
+    def off(name: str, wiring: Edit, change: Edit) -> Switch:
+        return Switch(name.replace("with_", "no_", 1), name, "True", "False", wiring, change)
+
+    for keyword in program.every(ast.keyword):
+        call, given = program.parent(keyword), ast.unparse(keyword.value)
+        if getattr(call, "func", None) in program.compilers or not keyword.arg:
+            continue
+        if keyword.arg == "dtype" and syntax.is_literal(keyword.value):
+            other = "torch.float64" if given == "torch.float32" else "torch.float32"
+            control = other.removeprefix("torch.")
+        elif given in ("True", "False"):
+            other = str(given == "False")
+            control = keyword.arg if given == "False" else f"no_{keyword.arg}"
+        else:
+            continue
+        name = names.like(keyword.arg)
+        wiring, change = (Edit({keyword.value: syntax.expression(t)}) for t in (name, other))
+        yield Switch(control, name, given, other, wiring, change)
+
+    for node in program.every(ast.Tuple):
+        if not node.elts and isinstance(program.parent(node), ast.Call):
+            name = names.like("shape")
+            wiring, change = (Edit({node: syntax.expression(t)}) for t in (name, "(2,)"))
+            yield Switch("1d", name, "()", "(2,)", wiring, change)
+
+    last_site = program.statement_of(program.sites[-1].call) if program.sites else None
+    for change in deleting.delete_statements(program):
+        (statement,) = change.swaps
+        if (
+            isinstance(statement, ast.Expr | ast.Assign | ast.AugAssign)
+            and statement is not last_site
+        ):
+            name = flag("first_call" if program.holds_site(statement) else _gist(statement))
+            yield off(name, Edit({statement: ast.If(syntax.load(name), [statement], [])}), change)
+
+    for change in values.skip_operations(program):
+        ((operation, operand),) = change.swaps.items()
+        assert isinstance(operation, ast.expr) and isinstance(operand, ast.expr)
+        name = flag(_gist(operation))
+        yield off(name, Edit({operation: ast.IfExp(syntax.load(name), operation, operand)}), change)
+
+    for block in program.every(ast.With):
+        context, name = block.items[0].context_expr, flag(_gist(block.items[0].context_expr))
+        either = ast.IfExp(syntax.load(name), context, syntax.expression("nullcontext()"))
+        needed = {program.tree.body[-1]: syntax.statements("from contextlib import nullcontext")}
+        yield off(name, Edit({context: either}, needed), Edit({block: block.body}))
+
+
+def _gist(node: ast.AST) -> str:
+    """One word for what it does."""
+    match node:
+        case ast.Assign(targets=[ast.Subscript() | ast.Attribute()]):
+            return "assignment"
+        case ast.Expr(value=value) | ast.Assign(value=value):
+            return _gist(value)
+        case ast.Call(func=called):
+            return syntax.last_name(called) or "call"
+        case ast.BinOp(op=op) | ast.UnaryOp(op=op) | ast.AugAssign(op=op):
+            return type(op).__name__
+    return "indexing" if isinstance(node, ast.Subscript) else "step"

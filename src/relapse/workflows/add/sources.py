@@ -1,0 +1,113 @@
+"""Read a report. It is a stranger's text: nothing in it is run, and no author is taken from it."""
+
+import ast
+import json
+import re
+import textwrap
+from dataclasses import dataclass
+from importlib.util import decode_source
+from pathlib import Path
+
+from relapse.model.errors import RelapseError
+from relapse.workflows.check import MAX_SCRIPT_BYTES, parse_script
+
+_FENCED = re.compile(
+    r"^[ \t]*(?P<fence>`{3,}|~{3,})[^\n`]*\n(?P<code>.*?)(^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
+_PROMPT = re.compile(r"^(?:>>>|\.\.\.)(?: (.*))?$", re.MULTILINE)
+_LINK = re.compile(r"https://[\w.-]+(/[\w.-]+)+/\d+")
+
+
+@dataclass(frozen=True)
+class Block:
+    number: int  # from 1, counting every block of the report
+    code: str
+    trouble: str = ""  # why it is no Python
+
+    @property
+    def promise(self) -> tuple[bool, bool, bool]:
+        """How much it looks like a whole repro."""
+        return not self.trouble, "compile" in self.code, "import torch" in self.code
+
+
+@dataclass(frozen=True)
+class Report:
+    blocks: tuple[Block, ...]
+    title: str = ""
+    number: int | None = None
+    link: str = ""
+
+    def block(self, number: int | None) -> Block:
+        """The one asked for, or else the first of the most promising."""
+        if number is None:
+            chosen = max(self.blocks, key=lambda block: block.promise)
+        elif number <= len(self.blocks):
+            chosen = self.blocks[number - 1]
+        else:
+            raise RelapseError(f"There is no code block {number}: the last is {len(self.blocks)}.")
+        if chosen.trouble:
+            raise RelapseError(
+                f"Code block {chosen.number} does not parse as Python: {chosen.trouble}. "
+                "Mend it, or choose another with --block."
+            )
+        return chosen
+
+
+def read(path: Path) -> Report:
+    if path.stat().st_size > MAX_SCRIPT_BYTES:
+        raise RelapseError(f"{path} is over the limit of 1 MiB. Save the code on its own.")
+    if path.suffix == ".py":
+        parse_script(path)
+        return Report((Block(1, decode_source(path.read_bytes())),))
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise RelapseError(f"{path} is not UTF-8 text. Save it as that.") from None
+    is_json = path.suffix == ".json" or text.lstrip().startswith("{")
+    report = _from_gh(path, text) if is_json else Report(_blocks([text]))
+    if not report.blocks:
+        raise RelapseError(
+            f"{path} has no fenced code block. Put the script in one, or save it as a .py file."
+        )
+    return report
+
+
+def _from_gh(path: Path, text: str) -> Report:
+    advice = "Save it with `gh issue view N --json number,title,url,body,comments`."
+    try:
+        issue = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise RelapseError(f"{path} is not JSON: {error}. {advice}") from None
+    match issue:
+        case {"body": str(body)}:
+            comments = [c.get("body") for c in issue.get("comments") or () if isinstance(c, dict)]
+            number, link = issue.get("number"), str(issue.get("url"))
+            return Report(
+                _blocks([body, *(comment for comment in comments if isinstance(comment, str))]),
+                str(issue.get("title") or ""),
+                number if isinstance(number, int) else None,
+                link if _LINK.fullmatch(link) else "",
+            )
+    raise RelapseError(f"{path} has no `body`. {advice}")
+
+
+def _blocks(texts: list[str]) -> tuple[Block, ...]:
+    fenced = (found for text in texts for found in _FENCED.finditer(text.replace("\r\n", "\n")))
+    return tuple(_block(number, found["code"]) for number, found in enumerate(fenced, 1))
+
+
+def _block(number: int, text: str) -> Block:
+    code = textwrap.dedent(text)
+    if code.lstrip().startswith(">>>"):
+        code = "\n".join(_PROMPT.findall(code)) + "\n"
+    try:
+        ast.parse(code.encode(), "the block")
+    except (SyntaxError, ValueError) as error:
+        return Block(number, code, str(error))
+    return Block(number, code)
+
+
+def printable(text: str) -> str:
+    """Control characters could hide a line of code from the reader who is to approve it."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,14 @@
+"""Cut a script down to the core of its bug.
+
+    session      the command from end to end
+    trials       runs candidates, in parallel, and says which show the bug
+    bug          what "the same bug" means for a script that keeps changing
+    schedule     which passes run when
+    search       finds the edits of a pass that can stay
+    passes       propose edits
+    program      a script with what its eager run showed, and edits to it
+    standalone   makes the result a check that needs nothing but torch
+
+Whatever a pass proposes, the search moves only to a candidate that compiles as Python, works in
+eager and shows the same bug. So a pass may guess: a wrong guess costs time, never the result.
+"""

@@ -1,0 +1,100 @@
+"""Passes that run once, at the start, to give the others a plain script to work on."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from relapse.workflows.check import parse_script
+from relapse.workflows.minimize import syntax
+from relapse.workflows.minimize.program import Edit, Program
+
+# From the cheapest. Each does all that those before it do.
+BACKENDS = ("eager", "aot_eager", "aot_eager_decomp_partition", "inductor")
+
+
+def normalised(tree: ast.Module, arguments: Sequence[str] = ()) -> str:
+    """One statement a line, no docstrings, `torch` imported by that name, and no command line."""
+    program = Program(ast.unparse(tree))
+    edits = [Edit({s: []}) for s in program.every(ast.Expr) if isinstance(s.value, ast.Constant)]
+    body = program.edited(edits).body
+    imports = [at for at, s in enumerate(body) if isinstance(s, ast.Import | ast.ImportFrom)]
+    if "torch" not in syntax.binds(body):
+        at = next((at for at in imports if "torch" in ast.unparse(body[at])), None)
+        at = max(imports[:1], default=-1) + 1 if at is None else at
+        body[at:at] = syntax.statements("import torch")
+    if arguments:
+        at = sum(getattr(statement, "module", "") == "__future__" for statement in body)
+        body[at:at] = syntax.statements(f"import sys\nsys.argv[1:] = {list(arguments)!r}")
+    return ast.unparse(ast.fix_missing_locations(ast.Module(body, []))) + "\n"
+
+
+def absorb_neighbours(program: Program, folder: Path, absorbed: set[str]) -> Iterator[Edit]:
+    """Paste in the modules that lie beside the script, so that the result needs none of them."""
+    for statement in program.tree.body:
+        match statement:
+            case ast.Import(names=[alias]):
+                module, prefix = alias.name, syntax.imported_as(alias)
+            case ast.ImportFrom(module=str(module), names=names):
+                prefix = None
+            case _:
+                continue
+        if not (path := folder / f"{module}.py").is_file():
+            continue
+        body = [] if module in absorbed else syntax.statements(normalised(parse_script(path)))
+        absorbed.add(module)
+        body = [s for s in body if not ast.unparse(s).startswith(("if __name__", "from __future"))]
+        if prefix is None:
+            body += [syntax.assign(a.asname, syntax.load(a.name)) for a in names if a.asname]
+        uses = [a for a in program.every(ast.Attribute) if getattr(a.value, "id", "") == prefix]
+        yield Edit({statement: body, **{use: ast.Name(use.attr, use.ctx) for use in uses}})
+
+
+def call_compile_by_name(program: Program) -> Iterator[Edit]:
+    """`net.compile()` becomes `net = torch.compile(net)`, which has an eager counterpart."""
+    for statement in program.every(ast.Expr):
+        match statement.value:
+            case ast.Call(func=ast.Attribute(value=owner, attr="compile"), keywords=options):
+                if program.value(owner).kind == "module" and syntax.is_reference(owner):
+                    name = ast.unparse(owner)
+                    given = ", ".join([name, *map(ast.unparse, options)])
+                    yield Edit({statement: syntax.statements(f"{name} = torch.compile({given})")})
+
+
+def drop_annotations(program: Program) -> Iterator[Edit]:
+    """A decorator may read them, as those of Triton and `torch.library` do."""
+    for function in program.every(ast.FunctionDef):
+        if any(program.dotted(d).startswith("triton") for d in function.decorator_list):
+            continue
+        typed = [p for p in program.every(ast.arg, function.args) if p.annotation]
+        if typed or function.returns:
+            bare = ast.FunctionDef(**{**vars(function), "returns": None})
+            yield Edit({function: bare, **{p: ast.arg(p.arg) for p in typed}})
+    for statement in program.every(ast.AnnAssign):
+        if statement.value and not isinstance(program.parent(statement), ast.ClassDef):
+            yield Edit({statement: ast.Assign([statement.target], statement.value, lineno=0)})
+
+
+def backend_of(program: Program) -> str | None:
+    """The dearest that the script uses, unless it has one of its own."""
+    asked = []
+    for compiler in program.compilers:
+        options = {k.arg: k.value for k in getattr(program.parent(compiler), "keywords", ())}
+        backend = options.get("backend", ast.Constant("inductor"))
+        asked.append(getattr(backend, "value", None) or _constant(program, backend))
+    known = all(name in BACKENDS for name in asked)
+    return max(asked, key=BACKENDS.index, default="inductor") if known else None
+
+
+def _constant(program: Program, node: ast.expr) -> str:
+    return (program.value(node).recipe or "").strip("'")
+
+
+def use_backend(program: Program, backend: str) -> Iterator[Edit]:
+    chosen = ast.keyword("backend", ast.Constant(backend))
+    for compiler in program.compilers:
+        call = program.parent(compiler)
+        if isinstance(call, ast.Call) and call.func is compiler:
+            kept = [k for k in call.keywords if k.arg not in ("backend", "mode", "options")]
+            yield Edit({call: ast.Call(compiler, call.args, [chosen, *kept])})
+        else:
+            yield Edit({compiler: ast.Call(compiler, [], [chosen])})

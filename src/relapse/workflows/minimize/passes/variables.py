@@ -1,0 +1,122 @@
+"""Passes that do away with variables and names, once little else is left."""
+
+import ast
+from collections.abc import Iterator
+
+from relapse.workflows.minimize import syntax
+from relapse.workflows.minimize.program import Edit, Program
+
+_READABLE = 84  # columns: a longer line is harder to read than two short ones
+
+
+def split_assignments(program: Program) -> Iterator[Edit]:
+    """`a, b = x, y` becomes two statements, and `(x, y)[0]` becomes `x`."""
+    for node in program.every(ast.AST):
+        match node:
+            case ast.Assign(
+                targets=[ast.Tuple(elts=targets)],
+                value=ast.Tuple(elts=values) | ast.List(elts=values),
+            ) if len(targets) == len(values):
+                pairs = list(zip(targets, values, strict=True))
+                swapped = (
+                    syntax.binds(targets[:at]) & syntax.reads(v) for at, v in enumerate(values)
+                )
+                if not any(swapped):
+                    yield Edit({node: [ast.Assign([t], value, lineno=0) for t, value in pairs]})
+            case ast.Subscript(
+                value=ast.Tuple(elts=items) | ast.List(elts=items),
+                slice=ast.Constant(value=int(index)),
+            ) if index < len(items):
+                yield Edit({node: items[index]})
+
+
+def _reads_of(program: Program, statement: ast.stmt, name: str) -> list[ast.Name]:
+    """Where the value that this statement gives `name` is read, as far as its block shows."""
+    block = program.block_of(statement)
+    found = []
+    for later in block[block.index(statement) + 1 :]:
+        if name in syntax.reads(later):
+            mentions = (node for node in program.every(ast.Name, later) if node.id == name)
+            found += [node for node in mentions if isinstance(node.ctx, ast.Load)]
+        if name in syntax.binds([later]):
+            return found if isinstance(later, ast.Assign) else []
+    return found
+
+
+def inline_variables(program: Program) -> Iterator[Edit]:
+    """One that is only another's alias, or is read once."""
+    for statement in program.every(ast.Assign):
+        name, value = syntax.assigned_name(statement), statement.value
+        if not name or not (uses := _reads_of(program, statement, name)):
+            continue
+        home = program.function_of(statement)
+        if any(program.function_of(use) is not home for use in uses):
+            if not (isinstance(value, ast.Name) or syntax.is_literal(value)):
+                continue
+        elif not syntax.is_reference(value):
+            line = program.source.splitlines()[uses[0].lineno - 1]
+            too_long = len(line) - len(name) + len(ast.unparse(value)) > _READABLE
+            if uses[1:] or too_long or program.is_conditional(uses[0]):
+                continue
+        yield Edit({statement: [], **dict.fromkeys(uses, value)})
+
+
+def pass_as_arguments(program: Program) -> Iterator[Edit]:
+    """A tensor that a compiled function takes from outside becomes its argument."""
+    for function in dict.fromkeys(site.root for site in program.sites if site.root):
+        calls = program.calls_to(function)
+        if function.args.defaults or not calls or calls[1:]:
+            continue
+        free = syntax.reads(function) - syntax.declared(function.body)
+        reads = [n for n in program.every(ast.Name, function) if n.id in free]
+        outside = list(dict.fromkeys(n.id for n in reads if program.value(n).kind == "tensor"))
+        if outside:
+            call, given = calls[0], function.args
+            longer = ast.arguments(**{**vars(given), "args": [*given.args, *map(ast.arg, outside)]})
+            passing = ast.Call(call.func, [*call.args, *map(syntax.load, outside)], call.keywords)
+            definitions = [s for s in program.tree.body if syntax.assigned_name(s) in outside]
+            anchor = next(s for s in program.tree.body if s in program.ancestors(call))
+            moved = {definition: [] for definition in definitions}
+            copies = [syntax.substituted(definition, {}) for definition in definitions]
+            yield Edit({given: longer, call: passing, **moved}, {anchor: copies})
+            yield Edit({given: longer, call: passing}, note="in place")
+
+
+def use_lambdas(program: Program) -> Iterator[Edit]:
+    """For a function that is one expression, and is named once."""
+    for function in program.every(ast.FunctionDef):
+        match function:
+            case ast.FunctionDef(decorator_list=[], body=[ast.Return(value=ast.expr() as value)]):
+                uses = [node for node in program.every(ast.Name) if node.id == function.name]
+                if len(uses) == 1 and not isinstance(program.parent(uses[0]), ast.Assign):
+                    yield Edit({function: [], uses[0]: ast.Lambda(function.args, value)})
+
+
+def import_torch_alone(program: Program) -> Iterator[Edit]:
+    """Spell out `nn.` and `F.`, so that their imports can go."""
+    for alias in program.every(ast.alias):
+        name = syntax.imported_as(alias)
+        full, statement = program.imports[name], program.statement_of(alias)
+        if full.startswith("torch."):
+            uses = [node for node in program.every(ast.Name) if node.id == name]
+            yield Edit({statement: statement, **dict.fromkeys(uses, syntax.expression(full))})
+        elif alias.name.startswith("torch.") or statement not in program.tree.body:
+            yield Edit({statement: []})
+
+
+def tidy_names(program: Program) -> Iterator[Edit]:
+    """Take the numbers off names that inlining made, and call what is never read `_`."""
+    names = syntax.names_in(program.tree)
+    free = program.new_names()
+    read = {node.id for node in program.every(ast.Name) if not isinstance(node.ctx, ast.Store)}
+    renamed = {}
+    for name in sorted(names):
+        stem = syntax.stem_of(name)
+        if stem != name and (better := free.like(stem)) < name and len(better) <= len(name):
+            renamed[name] = syntax.load(better)
+    for node in program.every(ast.Name):
+        unpacked = isinstance(program.parent(node), ast.Tuple | ast.For)
+        if unpacked and node.id not in read and node.id != "_":
+            renamed[node.id] = syntax.load("_")
+    if renamed:
+        yield Edit({s: syntax.substituted(s, renamed) for s in program.tree.body})

@@ -1,0 +1,154 @@
+"""Make a script hand back the value in which it differed from eager.
+
+A finding names that value from the call's point of view, as in `args[1]['cache']` or
+`self.head.weight.grad`. Here it gets a name that the script itself can use.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from relapse.model.finding import Finding
+from relapse.workflows.minimize import syntax
+from relapse.workflows.minimize.bug import site_index
+from relapse.workflows.minimize.program import Edit, Program, Site
+
+_DIFFERENCE = re.compile(r".*?, (?P<path>.*?): (?P<detail>(eager |\d+ of ).*)", re.DOTALL)
+_PATH = re.compile(
+    r"(?P<tangent>the tangent of )?(?P<root>args\[\d+\]|kwargs\['\w+'\]|\(a source.*\)|\w+)"
+    r"(?P<rest>(\.\w+|\[[^<].*?\])*)"
+)
+_SHARED_WITH = re.compile(r"shares memory with (\S+?),?(?: |$)")
+
+
+@dataclass(frozen=True)
+class Probe:
+    edits: list[Edit]
+    opening: list[ast.stmt]  # goes before the script
+    returned: ast.expr
+
+
+@dataclass(frozen=True)
+class _Named:
+    """An expression, and the edits that give a name to what it mentions."""
+
+    text: str
+    edits: tuple[Edit, ...] = ()
+
+
+def probes(program: Program, finding: Finding) -> Iterator[Probe]:
+    """The likeliest first."""
+    if not program.sites:
+        return
+    index = site_index(program, finding)
+    sites = program.sites[: None if index is None else index + 1]
+    site, names = sites[-1], program.new_names()
+    statement = program.statement_of(site.call)
+    result = syntax.assigned_name(program.parent(site.call)) or names.like("result")
+    store = names.like("seen")
+    # After an exception in eager, the script goes on without having reached the probe.
+    reached = finding.failure is not None and finding.failure.name != "raises"
+    last_turn = program.runs(statement) == 1 or len(sites) == len(program.sites)
+    for value in _values(program, finding, sites, result, names):
+        if reached and last_turn and not program.function_of(statement):
+            probe = _after(program, site, result, f"{store} = {value.text}")
+            yield Probe([*value.edits, probe], [], syntax.load(store))
+        for text in (f"({value.text}).clone()", value.text):
+            probe = _after(program, site, result, f"{store}.append({text})")
+            opening = syntax.statements(f"{store} = []")
+            yield Probe([*value.edits, probe], opening, syntax.load(store))
+
+
+def _after(program: Program, site: Site, result: str, line: str) -> Edit:
+    """Run `line` as soon as the site's call has returned, with `result` for what it returned."""
+    statement, probe = program.statement_of(site.call), syntax.statements(line)
+    named = syntax.assigned_name(program.parent(site.call))
+    if named or (isinstance(statement, ast.Expr) and result not in syntax.reads(*probe)):
+        return Edit({statement: [statement, *probe]})
+    call = ast.Call(site.call.func, site.call.args, site.call.keywords)
+    if isinstance(statement, ast.Expr) and statement.value is site.call:
+        return Edit({statement: [syntax.assign(result, call), *probe]})
+    return Edit(
+        {site.call: syntax.load(result)}, {statement: [syntax.assign(result, call), *probe]}
+    )
+
+
+def _values(
+    program: Program, finding: Finding, sites: list[Site], result: str, names: syntax.Names
+) -> Iterator[_Named]:
+    def spelled(path: str) -> Iterator[_Named]:
+        parts = _PATH.match(path)
+        assert parts, path
+        rest = re.sub(r"\.(\d+)", r"[\1]", parts["rest"])  # a ModuleList's members
+        for root in _roots(program, sites, parts["root"], result, names):
+            text = f"({root.text}){rest}"
+            if parts["tangent"]:
+                text = f"torch.autograd.forward_ad.unpack_dual({text}).tangent"
+            yield _Named(text, root.edits)
+
+    failure = finding.failure
+    assert failure
+    difference = _DIFFERENCE.match(failure.message) if failure.kind == "mismatch" else None
+    if failure.name == "raises":
+        yield _Named("True")
+    elif difference is None:  # a crash: anything that the call computes will do
+        paths = ("(a source).grad",) if sites[-1].is_backward else ()
+        if program.value(sites[-1].call).kind in ("tensor", "tensors"):
+            paths = ("output", *paths)  # type: ignore[assignment]
+        for path in (*paths, "args[0]", "output"):
+            yield from spelled(path)
+        yield _Named("True")
+    elif failure.name == "aliasing":
+        other = _SHARED_WITH.search(difference["detail"])
+        assert other
+        for one in spelled(difference["path"]):
+            for two in spelled(other[1]):
+                storages = (f"{named.text}.untyped_storage().data_ptr()" for named in (one, two))
+                yield _Named(" == ".join(storages), (*one.edits, *two.edits))
+    else:
+        keys = difference["detail"].startswith("eager keys")
+        for value in spelled(difference["path"]):
+            yield _Named(f"list({value.text})", value.edits) if keys else value
+
+
+def _roots(
+    program: Program, sites: list[Site], root: str, result: str, names: syntax.Names
+) -> Iterator[_Named]:
+    """A gradient's path starts from a compiled call before the backward pass."""
+
+    def named(node: ast.expr, wish: str) -> _Named:
+        if syntax.is_reference(node):
+            return _Named(ast.unparse(node))
+        name = names.like(wish)
+        before = {program.statement_of(node): [syntax.assign(name, _shallow_copy(node))]}
+        return _Named(name, (Edit({node: syntax.load(name)}, before),))
+
+    calls = list(dict.fromkeys(site.call for site in reversed(sites) if not site.is_backward))
+    if root in ("output", "grads"):
+        yield _Named(result)
+    elif root.startswith(("args[", "kwargs[")):
+        key = ast.literal_eval(root.partition("args")[2])[0]
+        for call in calls:
+            given = dict(enumerate(call.args)) | {k.arg: k.value for k in call.keywords}
+            if any(isinstance(argument, ast.Starred) for argument in call.args):
+                yield _Named(f"[{', '.join(map(ast.unparse, call.args))}][{key!r}]")
+            elif key in given:
+                yield named(given[key], "x")
+    elif root == "self":
+        yield from (named(call.func, "model") for call in calls)
+    elif root.isidentifier():
+        yield _Named(root)
+    elif calls:
+        tensors = [a for a in calls[0].args if program.value(a).kind == "tensor"]
+        yield from (named(argument, "x") for argument in tensors)
+    if root in ("self", "partial") or root.startswith("("):
+        kinds = ("tensor",) if root.startswith("(") else ("module", "other")
+        reads = [n for n in reversed(program.every(ast.Name)) if program.value(n).kind in kinds]
+        variables = dict.fromkeys(node.id for node in reads if not program.dotted(node))
+        yield from (_Named(name) for name in variables if name not in syntax.BUILTINS)
+
+
+def _shallow_copy(node: ast.expr) -> ast.expr:
+    """The node itself is about to be replaced, but edits to its parts must still reach it."""
+    return type(node)(**vars(node))

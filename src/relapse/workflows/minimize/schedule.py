@@ -1,0 +1,219 @@
+"""The order of the passes: large, aimed cuts while runs are dear, then rounds of small ones."""
+
+import ast
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+
+from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.passes import (
+    cutting,
+    deleting,
+    inlining,
+    loops,
+    preparing,
+    values,
+    variables,
+)
+from relapse.workflows.minimize.program import Edit, Pass, Program, size_of
+from relapse.workflows.minimize.search import Oracle, Sweep, deepest_cut
+
+_DEEPEST_INLINING = 10
+_LONGEST_INLINED = 800  # lines
+_SHORT_ENOUGH = 14  # lines; below it, a named function reads better than a lambda
+
+# These may make the script longer, for the sake of what they let the others take out.
+_OPENING = (
+    values.use_fresh_inputs,
+    values.use_fresh_members,
+    values.use_fresh_intermediates,
+    values.fold_constants,
+    loops.unroll_loops,
+    loops.halve_loops,
+    inlining.inline_helpers,
+    variables.split_assignments,
+    variables.pass_as_arguments,
+)
+_ROUND: tuple[Pass, ...] = (
+    deleting.delete_unreached,
+    deleting.delete_unused,
+    loops.run_loops_once,
+    deleting.delete_statements,
+    deleting.unwrap_blocks,
+    deleting.drop_returned_values,
+    values.fold_constants,
+    values.use_fresh_members,
+    deleting.drop_parameters,
+    values.use_fresh_inputs,
+    variables.split_assignments,
+    values.skip_operations,
+    values.use_fresh_intermediates,
+    deleting.drop_items,
+    deleting.drop_options,
+    loops.halve_loops,
+    loops.unroll_loops,
+    inlining.inline_helpers,
+    inlining.inline_constructors,
+    inlining.replace_modules,
+    variables.pass_as_arguments,
+    variables.inline_variables,
+)
+
+
+class Reduction:
+    """`report` hears of each step taken: its name, and the source that it led to."""
+
+    def __init__(
+        self, source: str, oracle: Oracle, bug: Bug, report: Callable[[str, str], None]
+    ) -> None:
+        self.current = source
+        self.history = [source]  # each smaller than all before it
+        self._oracle, self._bug, self._report = oracle, bug, report
+        self._refused: set[tuple[str, ...]] = set()
+
+    @property
+    def best(self) -> str:
+        return self.history[-1]
+
+    def program(self, source: str | None = None) -> Program:
+        source = source or self.current
+        return Program(source, self._oracle.survey(source))
+
+    def take(self, step: str, source: str) -> bool:
+        """Move to `source` if it shows the bug, whatever its size."""
+        if not self._oracle.shows(source):
+            return False
+        if source != self.current:
+            self._accept(step, source)
+        return True
+
+    def eagerly(self, source: str, *passes: Pass) -> str:
+        """`source` with all the edits of these passes that eager allows. Nothing is compiled."""
+        program = self.program(source)
+        edits = [e for e in chain(*(p(program) for p in passes)) if self._bug.allows(program, e)]
+        return Sweep(program, edits, self._oracle, may_grow=True).in_eager()
+
+    def use_cheapest_backend(self) -> None:
+        """Without Inductor a run takes a fraction of the time, and the result names its layer."""
+        program = self.program()
+        backend = preparing.backend_of(program)
+        cheaper = preparing.BACKENDS[: preparing.BACKENDS.index(backend)] if backend else ()
+        for name in reversed(cheaper):
+            source = program.candidate(preparing.use_backend(program, name))
+            if not (source and self.take(f"use the back end {name}", source)):
+                return
+            self.history = [source]
+
+    def leap(self, site: int | None) -> None:
+        """Strip the script, stop it at the failing call and inline everything, all in one run.
+
+        `site` is that call's index. Where the failure does not say, the first is a fair guess.
+        """
+        checks = () if self._bug.checks else (deleting.delete_checks,)
+        quiet = self.eagerly(
+            self.current, deleting.delete_chatter, *checks, preparing.drop_annotations
+        )
+        quiet = self.eagerly(
+            self.eagerly(quiet, deleting.delete_unused), deleting.delete_reference_runs
+        )
+        for index in dict.fromkeys((None if self._bug.checks else site or 0, site)):
+            stripped = self._stripped(quiet, index)
+            for on_loops in (loops.run_loops_once, loops.unroll_loops):
+                if self.take("inline everything", self._flattened(stripped, on_loops)):
+                    return
+            if self.take("strip the script", stripped):
+                return
+        self.take("delete prints and checks", quiet)
+
+    def cut(self) -> None:
+        for cuts_of in (cutting.end_early, cutting.begin_late):
+            for name in [f.name for f in cutting.compiled_functions(self.program())]:
+                program = self.program()
+                for function in [f for f in cutting.compiled_functions(program) if f.name == name][
+                    :1
+                ]:
+                    step = partial(self._accept, _title(cuts_of))
+                    deepest_cut(program, cuts_of(program, function), self._oracle, step)
+
+    def rounds(self) -> None:
+        """Until a round has changed nothing, or two in a row have made nothing smaller."""
+        idle = 0
+        while idle < 2:
+            current, best = self.current, self.best
+            for one in _ROUND:
+                if self._sweep(one) and one is inlining.inline_helpers:
+                    self.cut()
+            if self.current == current:
+                return
+            idle = idle + 1 if self.best == best else 0
+
+    def polish(self) -> None:
+        """What was refused in other company gets another chance, and the last lines go."""
+        self.current = self.best
+        self._sweep(variables.import_torch_alone)
+        self._sweep(values.shrink_sizes)
+        self.forgive()
+        closing = (deleting.delete_statements, values.skip_operations, deleting.drop_parameters)
+        while any([self._sweep(one) for one in (*closing, variables.inline_variables)]):  # noqa: C419
+            self._sweep(deleting.delete_unused)
+        if size_of(self.current).lines > _SHORT_ENOUGH:
+            self._sweep(variables.use_lambdas)
+        if self.take("tidy names", tidy := self.eagerly(self.current, variables.tidy_names)):
+            self.history.append(tidy)
+
+    def forgive(self) -> None:
+        self._refused.clear()
+
+    def _stripped(self, source: str, site: int | None) -> str:
+        if site is not None and site < len(self.program(source).sites):
+            source = self.eagerly(
+                source,
+                partial(deleting.delete_unreached, until=site),
+                partial(deleting.stop_after, index=site),
+                partial(loops.end_loops_at, index=site),
+            )
+        source = self.eagerly(source, deleting.delete_unreached, deleting.delete_unused)
+        return self.eagerly(source, deleting.delete_reference_runs)
+
+    def _flattened(self, source: str, on_loops: Pass) -> str:
+        def compiled_loops(program: Program) -> Iterator[Edit]:
+            return (e for e in on_loops(program) if program.is_compiled(next(iter(e.swaps))))
+
+        for _ in range(_DEEPEST_INLINING):
+            flatter = self.eagerly(
+                source,
+                deleting.delete_unreached,
+                deleting.delete_unused,
+                deleting.delete_reference_runs,
+                compiled_loops,
+                loops.unroll_sequentials,
+                inlining.inline_every_call,
+            )
+            if flatter == source or flatter.count("\n") > _LONGEST_INLINED:
+                break
+            source = flatter
+        return source
+
+    def _sweep(self, one: Pass) -> bool:
+        """Did it change anything?"""
+        program, name = self.program(), _title(one)
+
+        def key(edit: Edit) -> tuple[str, ...]:
+            return name, ast.unparse(next(iter(edit.swaps))), edit.note
+
+        edits = [e for e in one(program) if self._bug.allows(program, e)]
+        edits = [edit for edit in edits if key(edit) not in self._refused]
+        sweep = Sweep(program, edits, self._oracle, may_grow=one in _OPENING)
+        sweep.run(partial(self._accept, name))
+        self._refused.update(map(key, sweep.refused))
+        return self.current != program.source
+
+    def _accept(self, step: str, source: str) -> None:
+        self.current = source
+        if size_of(source) < size_of(self.best):
+            self.history.append(source)
+        self._report(step, source)
+
+
+def _title(function: Callable[..., object]) -> str:
+    return function.__name__.replace("_", " ")

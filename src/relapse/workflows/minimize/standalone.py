@@ -1,0 +1,155 @@
+"""Turn a reduced script into a check that fails under plain `python` just while its bug is there.
+
+A crash needs little. A wrong result needs the script to run twice, compiled and not, and to hand
+back the value that differed. There are several ways to arrange that, and not every bug survives
+each, so they are offered in order of how well they read, for the caller to try.
+"""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from relapse.model.finding import Finding
+from relapse.workflows.minimize import syntax
+from relapse.workflows.minimize.passes.deleting import without_try
+from relapse.workflows.minimize.probes import probes
+from relapse.workflows.minimize.program import Edit, Program
+
+_BOTH = "run(torch.compile), run(lambda fn, **_: fn)"
+_DRAWS = re.compile(r"rand|normal|uniform|bernoulli|nomial|dropout|nn\.(?!Module|Identity|func)")
+_FINE, _COARSE = 0.001, 0.05  # tolerances, for single precision and for half
+_HALF = re.compile(r"float16|\.half\(|torch\.half|autocast")
+
+
+@dataclass(frozen=True)
+class Harness:
+    """A script as a function of `compile`, which is the form that a repro has too."""
+
+    head: tuple[ast.stmt, ...]
+    body: tuple[ast.stmt, ...]
+    check: str
+    tolerance: float | None = None  # where the usual ones would not allow for its rounding
+
+    def source(self, parameters: str = "", main: str = "{}") -> str:
+        """`main` is a template for what follows the function; the check goes in its `{}`."""
+        (function,) = syntax.statements(f"def run(compile{parameters}): pass")
+        function.body = list(self.body)  # type: ignore[attr-defined]
+        tail = syntax.statements(main.format(self.check))
+        return ast.unparse(ast.fix_missing_locations(ast.Module([*self.head, function, *tail], [])))
+
+
+def scripts(program: Program, finding: Finding, tries: int, limit: float | None) -> Iterator[str]:
+    """`tries` is how often a flaky bug must be given its chance; `limit` is when a hang is one."""
+    failure = finding.failure
+    assert failure
+    if failure.kind == "mismatch" or tries > 1:
+        loop = f"for _ in range({tries}):\n    torch.compiler.reset()\n    {{}}"
+        for harness in harnesses(program, finding):
+            yield harness.source(main=loop if tries > 1 else "{}")
+        return
+    for edits in (_letting_errors_out(program), []):
+        head, body = _split(program.edited(edits).body)
+        if failure.kind == "timeout":
+            head += syntax.statements("import signal")
+            body[:0] = syntax.statements(f"signal.alarm({round(limit or 0)})")
+        seeds = [] if failure.wrappers else _seeds(program)  # no value decides what compiles
+        yield ast.unparse(ast.fix_missing_locations(ast.Module([*head, *seeds, *body], [])))
+
+
+def harnesses(program: Program, finding: Finding, edits: Sequence[Edit] = ()) -> Iterator[Harness]:
+    assert finding.failure
+    own = [Edit({compiler: syntax.load("compile")}) for compiler in program.compilers]
+    if finding.failure.kind != "mismatch":
+        own += _letting_errors_out(program)
+    for probe in probes(program, finding):
+        head, body = _split(program.edited([*probe.edits, *edits, *own]).body)
+        body = _shortened([*_seeds(program), *probe.opening, *body, ast.Return(probe.returned)])
+        head = _still_needed(head, body)
+        for check, (outer, inner) in product(_checks(program, finding), _homes(head, body)):
+            coarse = _COARSE if f"rtol={_COARSE}" in check else None
+            yield Harness(tuple(outer), tuple(inner), check, coarse)
+
+
+def _letting_errors_out(program: Program) -> list[Edit]:
+    return [without_try(block) for block in program.every(ast.Try) if program.holds_site(block)]
+
+
+def _split(body: list[ast.stmt]) -> tuple[list[ast.stmt], list[ast.stmt]]:
+    """The imports, with whatever must precede torch's; and the rest."""
+    imports = [s for s in body if isinstance(s, ast.Import | ast.ImportFrom)]
+    first = next((body.index(s) for s in imports if "torch" in ast.unparse(s)), 0)
+    head = [s for at, s in enumerate(body) if at < first or s in imports]
+    return head, [statement for statement in body if statement not in head]
+
+
+def _still_needed(head: list[ast.stmt], body: list[ast.stmt]) -> list[ast.stmt]:
+    """`from torch import compile` is not, once `compile` is a parameter."""
+    needed = (syntax.reads(*head, *body) - {"compile"}) | {"torch"}
+    kept = [s for s in head if not isinstance(s, ast.ImportFrom) or syntax.binds([s]) & needed]
+    return kept if "torch" in syntax.binds(kept) else [*kept, *syntax.statements("import torch")]
+
+
+def _seeds(program: Program) -> list[ast.stmt]:
+    """The streams begin where they began for every candidate."""
+    by_module = {"random": "{}.seed(0)", "numpy": "{}.random.seed(0)"}
+    lines = [by_module[m].format(name) for name, m in program.imports.items() if m in by_module]
+    lines = [line for line in lines if "random." in program.source]
+    if _DRAWS.search(program.source):
+        lines.insert(0, "torch.manual_seed(0)")
+    return syntax.statements("\n".join(lines))
+
+
+def _shortened(body: list[ast.stmt]) -> list[ast.stmt]:
+    """`y = f(x)` and `return y[0]` are one line."""
+    while (name := syntax.assigned_name(body[-2])) and not _is_read_elsewhere(name, body):
+        value = body[-2].value  # type: ignore[attr-defined]
+        body[-2:] = [syntax.substituted(body[-1], {name: value})]
+        if len(body) < 2:
+            break
+    return body
+
+
+def _is_read_elsewhere(name: str, body: list[ast.stmt]) -> bool:
+    returned = getattr(body[-1], "value", body[-1])
+    scopes = [node for node in syntax.in_scope(body[:-1]) if isinstance(node, syntax.Scope)]
+    return (
+        not syntax.is_reference(returned)
+        or syntax.root_name(returned) != name
+        or name in syntax.reads(*scopes)
+    )
+
+
+def _homes(
+    head: list[ast.stmt], body: list[ast.stmt]
+) -> Iterator[tuple[list[ast.stmt], list[ast.stmt]]]:
+    """Where the script's globals live: outside `run` if they can, as its locals, or as globals."""
+    outer, inner = list(head), []
+    known = (syntax.BUILTINS | syntax.binds(head)) - syntax.binds(body) - {"compile"}
+    for statement in body:
+        independent = isinstance(statement, syntax.Definition) and statement.name != "run"
+        if independent and syntax.reads(statement) <= known | syntax.binds([statement]):
+            outer.append(statement)
+            known |= syntax.binds([statement])
+        else:
+            inner.append(statement)
+    yield outer, inner
+    if len(inner) < len(body):
+        yield head, body
+    scopes = [node for node in syntax.in_scope(body) if isinstance(node, syntax.Scope)]
+    if shared := sorted(syntax.reads(*scopes) & syntax.binds(body) - {"run"}):
+        yield head, [ast.Global(shared), *body]
+
+
+def _checks(program: Program, finding: Finding) -> Iterator[str]:
+    """The loosest first: once the bug is fixed, rounding must not fail the check in its place."""
+    assert finding.failure
+    tolerance = _COARSE if _HALF.search(program.source) else _FINE
+    close = f"torch.testing.assert_close({_BOTH}"
+    if finding.failure.name == "stride":
+        close += ", check_stride=True"
+    yield f"{close}, rtol={tolerance}, atol={tolerance})"
+    yield f"{close}, rtol={tolerance}, atol={tolerance}, equal_nan=True)"
+    yield f"{close})"
+    yield f"assert {_BOTH.replace(', run', ' == run')}"

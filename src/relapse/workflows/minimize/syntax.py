@@ -1,0 +1,220 @@
+"""Questions about Python syntax, and ways to build it, that `ast` leaves to its user."""
+
+import ast
+import builtins
+import copy
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
+
+N = TypeVar("N", bound=ast.AST)
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Scope = Definition | ast.Lambda | Comprehension
+
+BUILTINS = frozenset({*dir(builtins), "__file__"})
+WIDTH = 100
+
+
+def expression(text: str) -> ast.expr:
+    return ast.parse(text, mode="eval").body
+
+
+def statements(text: str) -> list[ast.stmt]:
+    return ast.parse(text).body
+
+
+def assign(name: str, value: ast.expr) -> ast.stmt:
+    return ast.Assign([ast.Name(name, ast.Store())], value, lineno=0)
+
+
+def load(name: str) -> ast.expr:
+    return ast.Name(name, ast.Load())
+
+
+def method_call(receiver: ast.expr, name: str) -> ast.expr:
+    return ast.Call(ast.Attribute(receiver, name, ast.Load()), [], [])
+
+
+def assigned_name(node: ast.AST) -> str | None:
+    """The `x` of a plain `x = ...`."""
+    match node:
+        case ast.Assign(targets=[ast.Name(id=name)]):
+            return name
+    return None
+
+
+def in_order(node: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but as the text reads."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        yield from in_order(child)
+
+
+def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """The nodes and all below them, down to but not into nested scopes."""
+    for node in nodes:
+        yield node
+        if not isinstance(node, Scope):
+            yield from in_scope(ast.iter_child_nodes(node))
+
+
+def blocks_of(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    for name in ("body", "orelse", "finalbody"):
+        if isinstance(block := getattr(node, name, None), list) and block:
+            yield block
+
+
+def parameters(function: Function | ast.Lambda) -> list[str]:
+    given = function.args
+    every = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg)
+    return [parameter.arg for parameter in every if parameter]
+
+
+def imported_as(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def binds(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names that these nodes bind in their own scope."""
+    names = set()
+    for node in in_scope(nodes):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif isinstance(node, ast.alias):
+            names.add(imported_as(node))
+        elif isinstance(node, Definition | ast.ExceptHandler) and node.name:
+            names.add(node.name)
+    return names
+
+
+def declared(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names that `global` and `nonlocal` hand to an outer scope."""
+    found = (node for node in in_scope(nodes) if isinstance(node, ast.Global | ast.Nonlocal))
+    return {name for node in found for name in node.names}
+
+
+def locals_of(function: Function) -> set[str]:
+    return (binds(function.body) - declared(function.body)) | set(parameters(function))
+
+
+def reads(*nodes: ast.AST) -> set[str]:
+    """The names that these nodes need from their scope, nested scopes' needs included."""
+    names: set[str] = set()
+    for node in in_scope(nodes):
+        if isinstance(node, ast.Name):
+            if not isinstance(node.ctx, ast.Store):
+                names.add(node.id)
+        elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+            names.add(node.target.id)
+        elif isinstance(node, ast.Global | ast.Nonlocal):
+            names.update(node.names)
+        elif isinstance(node, Function):
+            names |= (reads(*node.body) - locals_of(node)) | reads(node.args, *node.decorator_list)
+        elif isinstance(node, ast.Lambda):
+            names |= (reads(node.body) - set(parameters(node))) | reads(node.args)
+        elif isinstance(node, ast.ClassDef):
+            names |= reads(*ast.iter_child_nodes(node))
+        elif isinstance(node, Comprehension):
+            inner = reads(*ast.iter_child_nodes(node)) - binds(node.generators)
+            names |= inner | reads(node.generators[0].iter)
+    return names
+
+
+def unbound(tree: ast.Module) -> set[str]:
+    made_global = {n for node in ast.walk(tree) if isinstance(node, ast.Global) for n in node.names}
+    return reads(tree) - binds(tree.body) - made_global - BUILTINS
+
+
+def names_in(*nodes: ast.AST) -> set[str]:
+    """Every variable's name, in any scope."""
+    names = set()
+    for node in (inner for outer in nodes for inner in ast.walk(outer)):
+        if isinstance(node, ast.Name):
+            names.add(node.id)
+        elif isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(node, Definition | ast.alias):
+            names |= binds([node])
+    return names
+
+
+def root_name(node: ast.AST) -> str | None:
+    """The `a` of `a.b[0].c()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def last_name(node: ast.AST) -> str:
+    """The `c` of `a.b.c`."""
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def is_literal(node: ast.AST) -> bool:
+    """A constant as it is written, `-1`, `(2, 3)` and `torch.int8` included."""
+    match node:
+        case ast.Constant() | ast.UnaryOp(operand=ast.Constant()):
+            return True
+        case ast.Attribute(value=ast.Name(id="torch")):
+            return True
+        case ast.Tuple(elts=items) | ast.List(elts=items):
+            return all(map(is_literal, items))
+    return False
+
+
+def is_reference(node: ast.AST) -> bool:
+    """Does it only look something up, as `a.b[0]` does?"""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        if isinstance(node, ast.Subscript) and not is_literal(node.slice):
+            return False
+        node = node.value
+    return isinstance(node, ast.Name)
+
+
+def substituted(node: N, values: Mapping[str, ast.expr]) -> N:
+    """A copy with these variables replaced. One replaced by a name is renamed where it is bound."""
+
+    class Substitution(ast.NodeTransformer):
+        def visit_Name(self, name: ast.Name) -> ast.expr:
+            value = values.get(name.id, name)
+            if isinstance(value, ast.Name):
+                return ast.Name(value.id, name.ctx)
+            return copy.deepcopy(value)
+
+        def generic_visit(self, inner: ast.AST) -> ast.AST:
+            if isinstance(inner, Definition):
+                inner.name = getattr(values.get(inner.name), "id", inner.name)
+            elif isinstance(inner, ast.arg):
+                inner.arg = getattr(values.get(inner.arg), "id", inner.arg)
+            return super().generic_visit(inner)
+
+    result: N = Substitution().visit(copy.deepcopy(node))
+    return result
+
+
+class Names:
+    """Hands out variable names that are not yet taken."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = {*taken, *BUILTINS}
+
+    def like(self, wish: str) -> str:
+        stem = stem_of(wish)
+        name, number = stem, 1
+        while name in self._taken:
+            number += 1
+            name = f"{stem}_{number}"
+        self._taken.add(name)
+        return name
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+
+
+def stem_of(name: str) -> str:
+    stem, _, number = name.rpartition("_")
+    return stem if stem and number.isdigit() else name
