@@ -112,6 +112,16 @@ for _ in range(3):
     assert "call 3 of Counter, self.calls: eager 3 items, compiled 2 items" in finding.reason
 
 
+def test_a_bug_in_a_later_call_on_random_inputs_is_found(judge):
+    finding = judge("""
+backend = faulty(lambda out, x: out + (len(x) == 3))
+double = torch.compile(lambda x: x * 2, backend=backend, dynamic=False)
+for size in (1, 2, 3):
+    double(torch.randn(size))
+""")
+    assert "call 3" in finding.reason
+
+
 def test_a_bug_is_found_beside_random_and_low_precision_values(judge):
     finding = judge("""
 def backend(graph, _):
@@ -168,6 +178,9 @@ pick(torch.ones(2), torch.tensor([5]))
         ("raise KeyError('export broke')", {"match": "export b"}, "present", "export broke"),
         ("raise KeyError('other')", {"match": "export b"}, "untestable", "other"),
         ("print('export broke')", {"match": "export b"}, "absent", "finished cleanly"),
+        (doubling("out + 1"), {"match": "export b"}, "absent", "finished cleanly"),
+        (doubling("out + 1"), {"match": "value mismatch"}, "present", "6 of 6"),
+        (doubling("out + 0", "assert out is None"), {}, "untestable", "eager too: Assertion"),
         (SWALLOWING + "attempt()", {"match": "lost"}, "present", "KeyError"),
         (SWALLOWING + "attempt()", {"match": "found"}, "untestable", "another failure"),
         (doubling("os.abort()"), {"match": "SIGABRT"}, "present", "SIGABRT"),

@@ -13,6 +13,8 @@ from relapse.model.machine import Machine
 from relapse.model.signatures import Raises
 
 A = TypeVar("A")
+# Each random stream that a compiled run left unlike eager's, with the event after which it was so.
+Drift = tuple[tuple[str, str], ...]
 
 
 class Task(Generic[A]):
@@ -108,7 +110,7 @@ class Disturbance:
 
     kind: Literal["chance", "rounding"]
     seed: int
-    drift: str | None = None  # the event after which random streams parted
+    drift: Drift = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +119,7 @@ class ScriptAnswer:
     differences: tuple[Difference, ...] = ()
     events: tuple[str, ...] = ()
     graphs: int = 0
-    drift: str | None = None
+    drift: Drift = ()
     random: bool = False  # a disturbed run drew random numbers in a compiled call
     coarse: bool = False  # a disturbed run computed in less than single precision
     notes: tuple[str, ...] = ()

@@ -17,7 +17,7 @@ _MACHINE_TROUBLE = re.compile(
 
 _INCIDENTAL = [
     (re.compile(r"0x[0-9a-fA-F]{5,}"), "<address>"),
-    (re.compile(r"(?<![\w:/])(/[^\s/:'\"(),]+){2,}"), "<path>"),
+    (re.compile(r"(?:(?<![\w:/])|(?<= -[IL]))(/[^\s/:'\"(),]+){2,}"), "<path>"),
     (re.compile(r"\b[a-z0-9]{40,}\b"), "<name>"),
 ]
 

@@ -71,7 +71,7 @@ def _observe(variant: Variant, runner: Runner, options: Options, space: Path) ->
     if deadline and options.limit and options.limit <= deadline:
         return Observation(invalid=_too_short(options.limit, deadline))
 
-    task = _task(variant, options, space / "record")
+    task = task_for(variant, options, space / "record")
     eager = _seen(runner.run(task, space / "run", limit=options.limit))
     if variant.role == "eager":
         return eager
@@ -100,7 +100,7 @@ def _too_short(limit: float, deadline: float) -> str:
     )
 
 
-def _task(variant: Variant, options: Options, record: Path) -> RunRepro:
+def task_for(variant: Variant, options: Options, record: Path) -> RunRepro:
     declared = variant.case.declared
     return RunRepro(
         path=str(variant.case.repro),

@@ -81,58 +81,57 @@ def matches(pattern: str, failure: Failure, output: str = "") -> bool:
 
 
 def _weigh(eager: _Run, compiled: _Run, noise: "_Noise", match: str | None) -> Finding:
-    answer = compiled.answer
+    answer, own = compiled.answer, compiled.failure
+
+    # A call that raised says more than the script's own failure, which may only follow from it.
     raised = [d for d in answer.differences if d.failure.kind == "exception"]
-    for failure in (eager.failure, compiled.failure, *(d.failure for d in raised)):
+    failures = [(d.failure, f"{d.event} raises {d.failure}") for d in raised]
+    if own:
+        failures.append((own, f"the script fails with {own}{_first_difference(answer)}"))
+    for failure in (eager.failure, *(failure for failure, _ in failures)):
         if failure and failure.blames_machine:
             reason = f"the machine is at fault, not torch: {failure}"
             return Finding(Answer.UNTESTABLE, reason, failure)
 
-    # From the most telling sign to the least. The script's own failure may follow from any of them.
-    signs = [(d.failure, f"{d.event} raises {d.failure}") for d in raised]
-    if own := compiled.failure:
-        signs.append((own, f"the script fails with {own}{_first_difference(answer)}"))
-    if (
-        own
-        and eager.failure
-        and not (match and any(matches(match, f, compiled.output) for f, _ in signs))
-    ):
-        reason = f"it fails in eager too: {eager.failure}"
-        if eager.failure.identity != own.identity:
-            reason += f" (compiled: {own})"
+    both_ways = own and eager.failure
+    for failure, reason in failures:
+        if matches(match, failure, compiled.output) if match else not both_ways:
+            return Finding(Answer.PRESENT, reason, failure, notes=answer.notes)
+    if own and eager.failure:
+        unlike = f" (compiled: {own})" if eager.failure.identity != own.identity else ""
+        reason = f"it fails in eager too: {eager.failure}{unlike}"
         return Finding(Answer.UNTESTABLE, reason, eager.failure)
 
-    notes = answer.notes
-    if not signs or (match and not any(matches(match, f, compiled.output) for f, _ in signs)):
-        real, dismissed = noise.sift(answer)
-        signs += [(d.failure, str(d.failure)) for d in real]
-        notes += (_not_compared(dismissed),) if dismissed else ()
-    for failure, reason in signs:
-        if match is None or matches(match, failure, compiled.output):
-            return Finding(Answer.PRESENT, reason, failure, notes=notes)
-    if signs:
-        failure, reason = signs[0]
+    real, dismissed = noise.sift(answer)
+    notes = (*answer.notes, *([_not_compared(dismissed)] if dismissed else []))
+    for difference in real:
+        if not match or matches(match, difference.failure):
+            return Finding(Answer.PRESENT, str(difference.failure), difference.failure, notes=notes)
+    if failures:
+        failure, reason = failures[0]
         return Finding(Answer.UNTESTABLE, f"another failure is in the way: {reason}", failure)
-
     if match:
+        notes += tuple(f"this does not match, and is not counted: {d.failure}" for d in real[:1])
         return Finding(Answer.ABSENT, "the script finished cleanly", notes=notes)
-    if not answer.graphs:
+    return replace(_clean_finish(eager, answer), notes=notes)
+
+
+def _clean_finish(eager: _Run, compiled: ScriptAnswer) -> Finding:
+    compared = set(compiled.events) & set(eager.answer.events)
+    if not compiled.graphs:
         reason = "the script passed, but compiled nothing; --match judges it by its failure alone"
         return Finding(Answer.UNTESTABLE, reason)
-    if eager.failure:
-        notes += (f"the eager run ended early, with {eager.failure}",)
-    compared = len(set(answer.events) & set(eager.answer.events))
-    reason = f"compiled agrees with eager; calls and backward passes compared: {compared}"
-    return Finding(Answer.ABSENT, reason, notes=notes)
+    if eager.failure and (not compared or len(compared) < len(compiled.events)):
+        reason = f"the eager run ended too early to be compared with: {eager.failure}"
+        return Finding(Answer.UNTESTABLE, reason, eager.failure)
+    reason = f"compiled agrees with eager; calls and backward passes compared: {len(compared)}"
+    return Finding(Answer.ABSENT, reason)
 
 
 def _first_difference(answer: ScriptAnswer) -> str:
-    first = next((d for d in answer.differences if d.distance > 1), None)
-    return (
-        f"; the first difference is in {first.failure.headline}"
-        if first and not answer.drift
-        else ""
-    )
+    """Unsifted, and so left out where random numbers could be behind it."""
+    found = [d for d in answer.differences if d.distance > 1 and not answer.drift]
+    return f"; the first difference is in {found[0].failure.headline}" if found else ""
 
 
 def _not_compared(dismissed: Sequence[Difference]) -> str:

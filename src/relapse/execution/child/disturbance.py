@@ -8,9 +8,9 @@ import pickle
 import random
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 import torch
@@ -38,15 +38,21 @@ _GRAIN = {
 _TF32_STEPS = 2**13
 
 
-def _generators() -> list[tuple[Any, Any, Any]]:
-    """How to read, restore and seed each global random stream."""
-    found: list[tuple[Any, Any, Any]] = [(random.getstate, random.setstate, random.seed)]
+class _Stream(NamedTuple):
+    read: Callable[[], Any]
+    restore: Callable[[Any], Any]
+    seed: Callable[[int], Any]
+
+
+def _streams() -> dict[str, _Stream]:
+    """The global random generators that are in use."""
+    found = {"random": _Stream(random.getstate, random.setstate, random.seed)}
     if numpy := sys.modules.get("numpy.random"):
-        found.append((numpy.get_state, numpy.set_state, numpy.seed))
-    devices = torch.cuda.default_generators if torch.cuda.is_initialized() else ()
-    return found + [
-        (g.get_state, g.set_state, g.manual_seed) for g in (torch.default_generator, *devices)
-    ]
+        found["numpy"] = _Stream(numpy.get_state, numpy.set_state, numpy.seed)
+    gpus = torch.cuda.default_generators if torch.cuda.is_initialized() else ()
+    for each in (torch.default_generator, *gpus):
+        found[str(each.device)] = _Stream(each.get_state, each.set_state, each.manual_seed)
+    return found
 
 
 def _digest(state: Any) -> int:
@@ -55,9 +61,9 @@ def _digest(state: Any) -> int:
     return zlib.crc32(pickle.dumps(state))
 
 
-def fingerprint() -> int:
+def fingerprints() -> dict[str, int]:
     with torch._C._DisableFuncTorch(), torch._C._DisableTorchDispatch():
-        return hash(tuple(_digest(read()) for read, _, _ in _generators()))
+        return {name: _digest(stream.read()) for name, stream in _streams().items()}
 
 
 class Shaker:
@@ -85,23 +91,26 @@ class Shaker:
         if self._disturbance is None or self._disturbance.kind != "chance":
             yield
             return
-        streams = []
+        if any(name.startswith("cuda") for name, _ in self._disturbance.drift):
+            torch.cuda.init()  # the call itself may be the first to use it
+        streams = _streams()
         with torch._C._DisableFuncTorch():
-            for read, restore, seed in _generators():
-                before = read()
-                seed(self._seeds.getrandbits(31))
-                streams.append((read, restore, before, _digest(read())))
+            before = {name: stream.read() for name, stream in streams.items()}
+            for stream in streams.values():
+                stream.seed(self._seeds.getrandbits(31))
+        seeded = fingerprints()
         manual_seed, offset = torch.manual_seed, self._disturbance.seed
         try:
             with mock.patch("torch.manual_seed", lambda seed: manual_seed(seed + offset)):
                 yield
         finally:
-            with torch._C._DisableFuncTorch():
-                for read, restore, before, seeded in streams:
-                    if _digest(read()) != seeded or label == self._disturbance.drift:
-                        self.drew = True
-                    else:
-                        restore(before)
+            after = fingerprints()
+            for name, stream in streams.items():
+                if after[name] != seeded[name] or (name, label) in self._disturbance.drift:
+                    self.drew = True
+                else:
+                    with torch._C._DisableFuncTorch():
+                        stream.restore(before[name])
 
 
 class _Jitter(TorchDispatchMode):  # type: ignore[misc]

@@ -28,7 +28,7 @@ class Event:
     raised: Failure | None = None
     leaves: dict[str, Leaf] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)  # output, input, state or gradient
-    streams: int = 0  # a fingerprint of the random generators afterwards
+    streams: dict[str, int] = field(default_factory=dict)  # the random generators afterwards
 
 
 class Recorder:
@@ -82,7 +82,7 @@ class Recorder:
             return self._attempt(label, run)
         with self._shaker.shaking(label):
             returned = self._attempt(label, run)
-        event = self._events[label] = Event(streams=disturbance.fingerprint())
+        event = self._events[label] = Event(streams=disturbance.fingerprints())
         if self._camera.bytes > MAX_BYTES:
             self._notes[f"values beyond the first {MAX_BYTES >> 30} GiB were not compared"] = None
             return returned
@@ -128,7 +128,7 @@ class Recorder:
         self._shaker.stop()
         torch.set_default_device(None)
         differences: list[Difference] = []
-        drift = None
+        drift: dict[str, str] = {}
         if self.settle():  # nothing can be read from a GPU that has faulted
             self._events = {k: Event(raised=event.raised) for k, event in self._events.items()}
         if task.compiled or task.disturbance:
@@ -141,8 +141,10 @@ class Recorder:
                     for label, event in events.items()
                     for difference in self._compare(label, eager.get(label), event)
                 ]
-            shared = [(k, e) for k, e in self._events.items() if k in eager and e.streams]
-            drift = next((k for k, event in shared if event.streams != eager[k].streams), None)
+            for label in (label for label in self._events if label in eager):
+                for stream, state in self._events[label].streams.items():
+                    if eager[label].streams.get(stream, state) != state:
+                        drift.setdefault(stream, label)
         else:
             snapshot.save(self._events, task.record)
         if self._camera.cropped:
@@ -154,7 +156,7 @@ class Recorder:
             differences=tuple(differences),
             events=tuple(self._events),
             graphs=self._interception.graphs,
-            drift=drift,
+            drift=tuple(drift.items()),
             random=self._shaker.drew,
             coarse=self._shaker.coarse,
             notes=tuple(self._notes),

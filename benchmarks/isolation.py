@@ -1,0 +1,115 @@
+"""What isolation costs: the same tests under Relapse, a new Python for each, and one process.
+
+    python benchmarks/isolation.py [--device cuda] [--workers N] [--every K]
+
+Each way has the same number of workers, counts its own start-up, and begins with empty caches but
+for a precompiled header that is built beforehand.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from relapse import Hang, Signal
+from relapse.workflows import store, suite
+
+HERE = Path(__file__).parent
+ONE_KERNEL = "import torch; torch.compile(lambda x: x.sin() + 1)(torch.zeros(16))"
+
+
+def chosen_cases(device, every):
+    """Every K-th of the forms that are quick, and that leave a shared process fit for the next."""
+
+    def survivable(case):
+        declared = case.declared
+        deadly = any(isinstance(signature, (Hang, Signal)) for signature in declared.signatures)
+        faults_gpu = any(word in repr(declared.signatures) for word in ("illegal", "captur"))
+        return not (deadly or faults_gpu or declared.slow or declared.flaky)
+
+    on_device = (case for case in suite.load() if any(v.device == device for v in case.variants()))
+    return list(filter(survivable, on_device))[::every]
+
+
+def under_relapse(tests, workers, scratch):
+    results = scratch / "results.json"
+    command = [sys.executable, "-m", "pytest", "-q", f"-n{workers}", f"--relapse-json={results}"]
+    ids = [f"{v.case.module}::{v.case.form}[{v.name}]" for v in tests]
+    env = {**os.environ, "RELAPSE_CACHE": str(scratch / "cache")}
+    subprocess.run([*command, *ids], env=env, check=True, stdout=sys.stderr)
+    return {r.id: r.verdict for run in store.read(results).runs for r in run.results}
+
+
+def without_relapse(batches, workers, scratch):
+    """One plain Python for each batch. Returns whether each test passed."""
+
+    def run(batch):
+        caches = Path(tempfile.mkdtemp(dir=scratch))
+        env = {
+            **os.environ,
+            "TMPDIR": str(scratch / "tmp"),  # where Inductor keeps its header
+            "TORCHINDUCTOR_CACHE_DIR": str(caches / "inductor"),
+            "TRITON_CACHE_DIR": str(caches / "triton"),
+            "TORCHINDUCTOR_COMPILE_THREADS": "1",
+        }
+        names = [f"{v.case.module}::{v.case.form}::{v.name}" for v in batch]
+        command = [sys.executable, HERE / "unisolated.py", caches / "passed", *names]
+        subprocess.run(command, env=env, check=True, capture_output=True)
+        passed = (caches / "passed").read_text().split()
+        return {v.id: word == "True" for v, word in zip(batch, passed, strict=True)}
+
+    with ThreadPoolExecutor(workers) as pool:
+        return {test: passed for part in pool.map(run, batches) for test, passed in part.items()}
+
+
+def build_headers(tests, scratch):
+    (scratch / "tmp").mkdir()
+    env = {**os.environ, "TMPDIR": str(scratch / "tmp")}
+    plain = subprocess.Popen([sys.executable, "-c", ONE_KERNEL], env=env)
+    under_relapse(tests[:1], 0, scratch)
+    plain.wait()
+    for probe in (scratch / "cache" / "toolchain").glob("*.works"):  # the header alone may stay
+        probe.unlink()
+
+
+def timed(way, *arguments):
+    started = time.monotonic()
+    return way(*arguments), time.monotonic() - started
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--every", type=int, default=1, help="take every K-th case")
+    given = parser.parse_args()
+    workers = given.workers
+
+    cases = chosen_cases(given.device, given.every)
+    tests = [v for case in cases for v in case.variants() if v.device == given.device]
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        build_headers(tests, scratch)
+        verdicts, ours = timed(under_relapse, tests, workers, scratch)
+        tests = [v for v in tests if verdicts[v.id].value != "skipped"]
+        shares = [[v for v in tests if v.case in cases[i::workers]] for i in range(workers)]
+        shared, floor = timed(without_relapse, shares, workers, scratch)
+        alone, apart = timed(without_relapse, [[v] for v in tests], workers, scratch)
+
+    def disagreements(passed):
+        return [test for test in passed if passed[test] != verdicts[test].passed]
+
+    print(f"{len(tests)} tests of {len(cases)} cases on {given.device}, {workers} workers")
+    print(f"Relapse            {ours:6.1f} s")
+    print(f"a Python per test  {apart:6.1f} s  {apart / ours:.2f} times Relapse's")
+    print(f"one process        {floor:6.1f} s  Relapse takes {ours / floor:.2f} times this")
+    print(f"outcomes unlike Relapse's: a Python per test {disagreements(alone)}")
+    print(f"                           one process {disagreements(shared)}")
+
+
+if __name__ == "__main__":
+    main()
