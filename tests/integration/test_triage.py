@@ -1,0 +1,125 @@
+"""Each bug here is planted by its script, so that no release's fix can take it away."""
+
+import pytest
+
+from relapse.execution.steering import SteeredRunner
+from relapse.model.errors import CannotTell
+from relapse.model.failure import Failure
+from relapse.model.finding import Answer
+from relapse.reports.triage import as_json, as_markdown
+from relapse.workflows import suite
+from relapse.workflows.check import Report
+from relapse.workflows.options import Options
+from relapse.workflows.scripts import Script
+from relapse.workflows.triage import investigate
+from relapse.workflows.triage.blame import Culprit, blame
+from relapse.workflows.triage.similar import nearest
+from relapse.workflows.triage.trials import Laboratory
+from support.suites import BUG, Suite
+
+FAULTY_PATTERN = """
+from torch._inductor import pattern_matcher
+from torch._inductor.fx_passes.post_grad import pass_patterns
+
+matmul = pattern_matcher.CallFunction(torch.ops.aten.mm.default, *[pattern_matcher.Arg()] * 2)
+
+@pattern_matcher.register_graph_pattern(matmul, pass_dict=pass_patterns[1])
+def planted_pattern(match, *_):
+    ctypes.string_at(0)
+
+torch.compile(lambda x: x @ x)(torch.ones(2, 2))
+"""
+
+FAULTY_DECOMPOSITION = """
+from torch._inductor.decomposition import decompositions, fast_random_decomps
+
+decompositions[torch.ops.aten.tan.default] = torch.cos
+fast_random_decomps.cache_clear()
+torch.compile(lambda x: torch.nn.functional.silu(x).tan())(torch.ones(2))
+"""
+
+# It fails under Dynamo, and then changes its failure or compiles nothing as the options vary.
+FICKLE = """
+def fickle(x):
+    if torch.compiler.is_compiling():
+        return x + 1
+    return x
+
+real = torch._dynamo.optimize
+
+def optimize(backend, **settings):
+    if settings.get("nopython"):
+        raise ValueError("another failure")
+    return (lambda function: function) if settings.get("dynamic") else real(backend, **settings)
+
+torch._dynamo.optimize = optimize
+torch.compile(fickle, backend="eager")(torch.ones(2))
+"""
+
+
+@pytest.fixture(scope="module")
+def steered():
+    with SteeredRunner() as warm:
+        yield warm
+
+
+@pytest.fixture
+def laboratory(steered, tmp_path):
+    def make(source):
+        script = tmp_path / "script.py"
+        script.write_text(f"import ctypes, torch\n{source}")
+        return Laboratory(Script(script), steered, Options(), print)
+
+    return make
+
+
+def test_a_pattern_that_kills_the_process_is_named(laboratory):
+    found = blame(laboratory(FAULTY_PATTERN))
+    assert found.layer == "inductor"
+    assert found.culprit == Culprit("post_grad_passes", ("pass_pattern_1",), "planted_pattern")
+
+
+def test_a_decomposition_that_gives_wrong_values_is_named(laboratory):
+    found = blame(laboratory(FAULTY_DECOMPOSITION))
+    assert (found.layer, found.certain) == ("decompositions", True)
+    assert found.culprit == Culprit("decomposition", ("aten.tan.default",))
+
+
+def test_neither_another_failure_nor_compiling_nothing_is_a_cure(laboratory):
+    found = investigate(laboratory(FICKLE))
+    answers = {trial.change: trial.answer for own in found.options.values() for trial in own}
+    assert answers == {
+        "dynamic=False": Answer.PRESENT,
+        "dynamic=True": Answer.UNTESTABLE,
+        "fullgraph=True": Answer.UNTESTABLE,
+    }
+    assert (found.blame.layer, found.workarounds) == ("dynamo", ())
+    assert as_json(found)["options"]["fullgraph"]["matters"] is None
+    assert "- **Layer:** Dynamo\n" in as_markdown(found)
+
+
+def test_a_script_with_no_bug_is_not_triaged(laboratory):
+    with pytest.raises(CannotTell, match="nothing to triage"):
+        laboratory("torch.compile(lambda x: x + 1, backend='eager')(torch.ones(2))")
+
+
+def test_only_the_declared_workarounds_that_work_are_given(steered, tmp_path):
+    controls = """controls={
+        "works": Control({"faulty": False}, workaround="Do this."),
+        "fails": Control({"faulty": True}, workaround="Do that."),
+    }"""
+    Suite(tmp_path).add("bug", BUG, controls)
+    report = Report(tuple(suite.load(tmp_path)))
+    found = investigate(Laboratory(report, steered, Options(), print))
+    assert [workaround.text for workaround in found.workarounds] == ["Do this."]
+
+
+def test_similar_cases_share_the_message_and_not_just_the_type(tmp_path):
+    made = Suite(tmp_path)
+    number = made.add("same")
+    made.add("unlike", fields='fails=Raises("KeyError", "other words")')
+    script = tmp_path / "script.py"
+    script.write_text("x.cumsum(0)")
+    failure = Failure("exception", "KeyError", "the bug")
+    (found,) = nearest(suite.load(tmp_path), script, failure, "dynamo")
+    assert (found.case.declared.issue, found.same_signature) == (number, True)

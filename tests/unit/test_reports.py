@@ -1,0 +1,209 @@
+import json
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from relapse import Control, Flaky, Hardware, Mismatch, Raises, Releases, regression
+from relapse.model import merging
+from relapse.model.case import Case
+from relapse.model.failure import Failure
+from relapse.model.machine import Gpu
+from relapse.model.ranges import disagreements
+from relapse.reports import catalogue, html, markdown, markup, terminal
+from relapse.reports.grid import grid_of
+from relapse.workflows import store
+from support.stored import WRONG, result, run, stored
+
+MARKUP = '</script><img src=x onerror="alert(1)"> [bold red]x[/] `a | b` @someone'
+H100 = Gpu("H100", "9.0", 132, 80)
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def hostile():
+    failure = Failure("exception", "KeyError", f"{MARKUP}\nsecond line")
+    one = run("2.13.0", result("a_1", "changed", failure))
+    return grid_of(stored(one, title=MARKUP.replace("`", ""), link="javascript:alert(1)"))
+
+
+def test_markup_in_a_message_or_title_is_text_on_the_page():
+    page = Page(html.page(hostile(), [MARKUP]))
+    tags = [tag for tag, _ in page.tags]
+    assert "img" not in tags and "a" not in tags and tags.count("script") == 2
+    assert MARKUP in page.texts
+    data = json.loads(next(text for text in page.texts if text.startswith('{"builds"')))
+    assert data["outcomes"][0][3] == f"{MARKUP}\nsecond line"
+
+
+def test_the_page_needs_no_other_file():
+    source = html.page(grid_of(stored(run("2.13.0", result("a_1", "known")))), [])
+    assert not [tag for tag, own in Page(source).tags if "src" in own or tag == "link"]
+    assert "url(" not in source
+
+
+def test_the_page_grows_in_step_with_the_cases():
+    def size(count):
+        results = [result(f"case_{n:04}", "known", reason=f"bug {n:04}") for n in range(count)]
+        return len(html.page(grid_of(stored(run("2.12.1", *results), run("2.13.0", *results))), []))
+
+    assert size(1000) - size(1) < 10.5 * (size(100) - size(1))
+
+
+def test_the_chart_leaves_out_a_build_that_ran_few_cases():
+    results = [result(f"case_{n}", "known", WRONG if n else None) for n in range(4)]
+    page = Page(html.page(grid_of(stored(run("2.8.0", *results), run("2.9.0", results[0]))), []))
+    bars = [own["title"] for tag, own in page.tags if tag == "li"]
+    assert bars == ["2.8.0 cpu: 4 of 4 cases fail, 3 of them with no error"]
+    assert any("few cases ran on them: 2.9.0 cpu" in text for text in page.texts)
+
+
+def test_markup_in_a_message_is_text_in_the_terminal_and_in_markdown():
+    assert MARKUP in terminal.page(hostile())
+    written = markdown.page(hostile(), [])
+    assert f"`` KeyError: {MARKUP} ``" in written
+    assert "javascript" not in written
+
+
+def test_a_bar_in_a_cell_does_not_end_it():
+    row = markup.table(["a", "b"], [[markup.code("x | y"), markup.text("p | q")]])[-1]
+    assert len(re.findall(r"(?<!\\)\|", row)) == 3
+
+
+def test_markdown_stays_within_a_job_summary_and_keeps_what_is_red():
+    known = [result(f"{'long' * 100}_{n}", "known") for n in range(3000)]
+    written = markdown.page(grid_of(stored(run("2.13.0", *known, result("z_1", "regressed")))), [])
+    assert len(written.encode()) < 2**20
+    assert "**regressed** `z_1[cpu-compiled]`" in written
+    assert written.endswith("to stay within 1 MiB.**\n")
+
+
+def test_a_failed_control_speaks_for_its_cell_and_one_that_passed_does_not():
+    tests = [
+        result("voided_1", "known"),
+        result("voided_1", "invalid", variant="cpu-control-2d"),
+        result("unknown_2", variant="cpu-control-2d"),
+    ]
+    (row,) = grid_of(stored(run("2.13.0", *tests))).rows
+    assert (row.name, row.cells[0].verdict.value) == ("voided_1", "invalid")
+
+
+def test_two_machines_with_one_build_get_a_column_each():
+    runs = [run("2.13.0", result("a_1"), cpu=cpu) for cpu in ("AVX2", "AVX512")]
+    labels = [column.label for column in grid_of(merging.merged([stored(*runs)])).columns]
+    assert labels == ["2.13.0 cpu AVX2", "2.13.0 cpu AVX512"]
+
+
+def shard(index, **fields):
+    return stored(run("2.13.0", result(f"case_{index}"), shard=(index, 3), **fields))
+
+
+def test_shards_merge_into_one_complete_run():
+    parts = [shard(3), shard(1), shard(2)]
+    (whole,) = merging.merged(parts).runs
+    assert (len(whole.results), whole.complete, merging.gaps(parts)) == (3, True, [])
+
+
+def test_missing_and_interrupted_shards_are_named_and_the_merge_remembers():
+    parts = [shard(1), shard(3, complete=False)]
+    assert merging.gaps(parts) == [
+        "Shard 2/3 of the run on torch 2.13.0 is missing.",
+        "Shard 3/3 of the run on torch 2.13.0 is incomplete: it was interrupted.",
+    ]
+    assert "is incomplete" in merging.gaps([merging.merged(parts)])[0]
+
+
+def test_shards_that_landed_on_different_cpus_are_not_missing():
+    assert merging.gaps([shard(1), shard(2, cpu="AVX512"), shard(3)]) == []
+
+
+def test_a_long_message_is_the_same_however_often_it_is_stored():
+    failure = Failure("exception", "CppCompileError", "a\n" * 900 + "error: no\n" + "b\n" * 900)
+    once = store.failure_to_json(failure)
+    assert store.failure_to_json(store.failure_from_json(once)) == once
+    assert store.failure_from_json(once).headline == "error: no"
+
+
+@pytest.fixture
+def case(tmp_path):
+    def make(name="a_1", **fields):
+        stated = {"fails": Raises("KeyError"), "broken": Releases(), "controls": {}, **fields}
+        return Case(
+            declared=regression(issue=int(name[-1]), layer="dynamo", **stated),
+            form="test_it",
+            module=tmp_path / f"test_{name}.py",
+            repro=tmp_path / f"{name}.py",
+            area="made_up",
+            title="It breaks <here>.",
+            link="https://example.org/1",
+            digest="",
+        )
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("fields", "objection"),
+    [
+        ({"broken": Releases(fixed_in="2.12.0")}, "is regressed on 2.12.1"),
+        ({"broken": Releases()}, "is fixed on 2.13.0"),
+        ({"fails": Raises("KeyError", "other words")}, "is changed on 2.12.1"),
+        ({"name": "b_2"}, "b_2::test_it has no result"),
+    ],
+)
+def test_the_catalogue_objects_to_a_declaration_that_the_results_deny(case, fields, objection):
+    results = stored(run("2.12.1", result("a_1", "known")), run("2.13.0", result("a_1")))
+    right = {"broken": Releases(fixed_in="2.13.0")}
+
+    def objections(cases):
+        return catalogue.objections(cases, results.judged_again(cases))
+
+    assert objections([case(**right)]) == []
+    (only,) = objections([case(**right | fields)])
+    assert objection in only
+
+
+def test_the_catalogue_tells_the_measured_from_the_inferred_and_the_silent_from_the_loud(case):
+    cases = [
+        case(
+            fails=Mismatch(),
+            devices=("cpu", "cuda"),
+            broken=Releases(since="2.12.1", fixed_in="2.14.0"),
+            controls={"other": Control({"x": 1}, workaround="Use `x`.")},
+            disputed="Upstream calls it undefined.",
+            flaky=Flaky(hits=3, tries=10, on="an H100"),
+            hardware=Hardware("it goes by vector width", cpu="AVX2"),
+        ),
+        case("guard_2", broken=()),
+    ]
+    results = stored(run("2.12.1", result("a_1", "known", WRONG))).judged_again(cases)
+    _, silent, guards, _ = catalogue.page(cases, results).split("\n## ")
+    assert silent.startswith("Wrong results with no error") and "guard_2.py" in guards
+    for words in (
+        r"It breaks \<here\>.",
+        "from 2.12.1, fixed in 2.14.0 (*inferred*)",
+        "CPU: measured on 2.12.1<br>CUDA: *inferred*",
+        "Use `x`.",
+        "**Disputed:** Upstream",
+        "3 hits in 10 tries on an H100",
+        "vector width",
+    ):
+        assert words in silent
+
+
+def test_devices_that_disagree_get_a_range_each(case):
+    cases = [case(devices=("cpu", "cuda"))]
+    both = run("2.11.0", result("a_1", "known"), result("a_1", variant="cuda-compiled"), gpu=H100)
+    (found,) = disagreements(cases, stored(both).judged_again(cases))
+    assert found.edits == {"cpu": "broken=Releases()", "cuda": 'broken=Releases(fixed_in="2.11.0")'}
