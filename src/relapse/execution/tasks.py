@@ -119,6 +119,7 @@ class ScriptAnswer:
     differences: tuple[Difference, ...] = ()
     events: tuple[str, ...] = ()
     graphs: int = 0
+    fell_back: bool = False  # tracing raised, and Dynamo left the function to eager
     drift: Drift = ()
     random: bool = False  # a disturbed run drew random numbers in a compiled call
     coarse: bool = False  # a disturbed run computed in less than single precision

@@ -118,13 +118,15 @@ def _weigh(eager: _Run, compiled: _Run, noise: "_Noise", match: str | None) -> F
 
 def _clean_finish(eager: _Run, compiled: ScriptAnswer) -> Finding:
     compared = set(compiled.events) & set(eager.answer.events)
-    if not compiled.graphs:
+    if not (compiled.graphs or compiled.fell_back):
         reason = "the script passed, but compiled nothing; --match judges it by its failure alone"
         return Finding(Answer.UNTESTABLE, reason)
     if eager.failure and (not compared or len(compared) < len(compiled.events)):
         reason = f"the eager run ended too early to be compared with: {eager.failure}"
         return Finding(Answer.UNTESTABLE, reason, eager.failure)
     reason = f"compiled agrees with eager; calls and backward passes compared: {len(compared)}"
+    if not compiled.graphs:
+        reason += "; Dynamo met an exception in tracing, made no graph and fell back to eager"
     return Finding(Answer.ABSENT, reason)
 
 

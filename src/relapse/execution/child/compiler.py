@@ -99,6 +99,12 @@ def compiler_is_on() -> bool:
     return canary.graphs > 0
 
 
+def fell_back() -> bool:
+    """Did tracing raise, and Dynamo answer by leaving the function to eager? Some fixes do that."""
+    reasons = torch._dynamo.utils.counters["unimplemented"]
+    return any(why.startswith("Observed exception") for why in reasons) and not suppresses_errors()
+
+
 def suppresses_errors() -> bool:
     return bool(torch._dynamo.config.suppress_errors)
 

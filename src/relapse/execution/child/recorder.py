@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from relapse.execution.child import disturbance, exceptions, snapshot
+from relapse.execution.child import compiler, disturbance, exceptions, snapshot
 from relapse.execution.child.compare import gaps
 from relapse.execution.child.interception import Interception
 from relapse.execution.child.reach import state_of
@@ -156,6 +156,7 @@ class Recorder:
             differences=tuple(differences),
             events=tuple(self._events),
             graphs=self._interception.graphs,
+            fell_back=bool(self._counts) and compiler.fell_back(),
             drift=tuple(drift.items()),
             random=self._shaker.drew,
             coarse=self._shaker.coarse,
