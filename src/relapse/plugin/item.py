@@ -52,6 +52,8 @@ class VariantItem(pytest.Item):
         edit = ""
         if result.verdict is Verdict.FIXED:
             edit = f"{self._module()}, {case.form}: {edit_recording_fix(case, runner.machine)}"
+            if len({variant.device for variant in case.variants()}) > 1:
+                edit += " (if it is fixed on both devices; else split the form with .but())"
         record = {
             "subject": asdict(Subject.of(case)),
             "result": store.result_to_json(result),
