@@ -45,10 +45,11 @@ class SteeredRunner(Runner):
         deadline: float | None = None,
         env: Mapping[str, str] | None = None,
     ) -> Ending[A]:
-        if not (isinstance(task, (RunRepro, RunScript)) and task.compiled):
+        compiled = isinstance(task, (RunRepro, RunScript)) and task.compiled
+        if not compiled:
             return super().run(task, folder, limit=limit, deadline=deadline, env=env)
         log = folder / "trace.jsonl"
-        steered: Task[A] = Steer(task, self.steering, str(log))
+        steered = Steer(task, self.steering, str(log))
         ending = super().run(steered, folder, limit=limit, deadline=deadline, env=env)
         self.trace = _read(log)
         return ending

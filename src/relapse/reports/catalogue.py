@@ -1,6 +1,6 @@
 """The catalogue page: what each case declares, and how much of that was measured."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -78,6 +78,7 @@ def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> 
         members[next(s for s in _SECTIONS if s.takes(case.declared))].append(case)
     members = {section: own for section, own in members.items() if own}
 
+    forms = Counter(case.repro for case in cases)
     reports = len({case.declared.issue for case in cases})
     lines = ["# Catalogue", "", f"{reports} reports, in {len(cases)} forms:", ""]
     for section, own in members.items():
@@ -85,17 +86,15 @@ def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> 
         lines.append(f"- [{section.title}](#{anchor}): {len(own)}")
     lines += ["", _INTRODUCTION]
     for section, own in members.items():
-        rows = (_row(case, cases, measured[case.id], repros) for case in own)
+        rows = (_row(case, forms[case.repro], measured[case.id], repros) for case in own)
         lines += ["", f"## {section.title}", "", section.lead, "", *markup.table(_HEADINGS, rows)]
     return "\n".join([*lines, "", "## Builds measured", "", *_builds(results), ""])
 
 
-def _row(
-    case: Case, cases: Sequence[Case], measured: dict[str, set[Version]], repros: str
-) -> tuple[str, ...]:
+def _row(case: Case, forms: int, measured: dict[str, set[Version]], repros: str) -> tuple[str, ...]:
     declared = case.declared
     symptom = markup.prose(case.title)
-    if any(other.repro == case.repro and other is not case for other in cases):
+    if forms > 1:
         symptom += f" Form: {markup.code(case.form)}."
     source = markup.link("repro", f"{repros}/{case.area}/{case.repro.name}")
     builds = {build for on_device in measured.values() for build in on_device}

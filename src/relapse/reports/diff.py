@@ -70,7 +70,7 @@ def _sections(diff: Diff) -> Iterator[tuple[str, list[_Entry]]]:
     def entry(change: Change) -> _Entry:
         result, subject = change.latest, subjects[change.latest.subject]
         script = result.variant == SCRIPT_VARIANT
-        failure = result.failure or (change.before and change.before.failure)
+        failure = result.failure or (change.before.failure if change.before else None)
         return _Entry(
             test=names[subject.id] + ("" if script else f"[{result.variant}]"),
             title="" if script else subject.title,

@@ -75,7 +75,8 @@ def _chart(columns: Sequence[Column]) -> _Chart:
     most: dict[str, int] = defaultdict(int)
     for column in columns:
         most[column.device] = max(most[column.device], column.ran)
-    bars, left_out = defaultdict(list), []
+    bars: dict[str, list[Column]] = defaultdict(list)
+    left_out: list[Column] = []
     for column in columns:
         comparable = column.ran >= 0.75 * most[column.device]
         (bars[column.device] if comparable else left_out).append(column)

@@ -12,7 +12,8 @@ _CUT = "\n**The rest is left out, to stay within 1 MiB.**\n"
 
 def fitted(pieces: Iterable[str]) -> str:
     """As many of the pieces as fit, one to a line. The most important must come first."""
-    kept, size = [], 0
+    kept: list[str] = []
+    size = 0
     for piece in pieces:
         size += len(piece.encode(errors="replace")) + 1
         if size > LIMIT_BYTES:

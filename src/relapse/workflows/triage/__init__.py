@@ -1,7 +1,7 @@
 """Find out what a maintainer asks first: which layer, which pass, what matters, what helps."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from relapse.execution.runner import Isolation
@@ -41,7 +41,7 @@ def triage(
     """CannotTell if the target shows no bug on this build."""
 
     def using(isolation: Isolation) -> Triage:
-        with SteeredRunner(build, isolation=isolation, env=env) as runner:
+        with closing(SteeredRunner(build, isolation=isolation, env=env)) as runner:
             return investigate(Laboratory(target, runner, options, say))
 
     with suppress(NotShown):

@@ -1,6 +1,6 @@
 """Which options of torch.compile matter, and which changes were seen to cure the bug."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from relapse.execution.tasks import Tuning
@@ -53,7 +53,7 @@ def vary_options(lab: Laboratory, blame: Blame) -> dict[str, tuple[Trial, ...]]:
     plain = not any(used("options", None)) and {*used("mode", None)} <= {None, "default"}
     # A mode configures Inductor, so it cannot matter to a bug that shows without Inductor.
     modes = ["max-autotune" if plain else "default"] if blame.layer == "inductor" else []
-    values = {
+    values: dict[str, Sequence[object]] = {
         "mode": modes,
         "dynamic": [v for v in (False, True) if {*used("dynamic", None)} != {v}],
         "fullgraph": [not any(used("fullgraph", False))],
@@ -80,8 +80,9 @@ def workarounds(
 
 def _declared(lab: Laboratory) -> Iterator[str]:
     program = lab.program
-    for variant in program.case.variants() if isinstance(program, Variant) else ():
-        assert isinstance(program, Variant)
+    if not isinstance(program, Variant):
+        return
+    for variant in program.case.variants():
         advice = variant.control.workaround
         if advice and variant.device == program.device and lab.attempt_control(variant).cured:
             yield advice

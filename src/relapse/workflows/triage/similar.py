@@ -37,7 +37,7 @@ def nearest(
     rarity = {name: math.log((len(names) + 1) / count) for name, count in uses.items()}
     ours = _names_in(source)
 
-    scored = {}
+    scored: dict[str, tuple[tuple[bool, float], Neighbour]] = {}
     for case in cases:
         signatures = [s for s in case.declared.signatures if _is_of_kind(s, failure)]
         if case.repro == source or not signatures:
