@@ -53,14 +53,69 @@ class Clone:
         env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
         return subprocess.check_output(["git", *arguments], cwd=self.root, env=env, text=True)
 
-    def write(self, files):
-        for path, text in files.items():
-            file = self.root / path
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.unlink() if text is None else file.write_text(text)
-
     def commit(self, files, subject="A change"):
-        self.write(files)
+        write(self.root, files)
         self.git("add", "--all")
         self.git("commit", "--quiet", "--message", subject)
         return self.git("rev-parse", "HEAD").strip()
+
+
+# What the canary needs of the stand-in, and a `compile` whose faults have a file of their own.
+_STAND_IN = """
+import importlib
+
+faults = importlib.import_module("torch.faults")
+_dynamo.utils = _module("_dynamo.utils", counters={"unimplemented": {}})
+zeros = lambda size: 0
+_one_with_device = ones
+ones = lambda *size, **device: _one_with_device(**device) if device else Nothing("tensor")
+Nothing.__matmul__ = lambda self, other: self
+
+
+def compile(function, backend="inductor"):
+    if faults.OFF:
+        return function
+    wrapped = _Backend()
+    wrapped.compiler_name = backend
+    wrapped = _dynamo.optimize(wrapped)
+
+    def compiled(argument):
+        if argument == 1 and faults.ERROR and _strikes():
+            raise RuntimeError(faults.ERROR)
+        generated = Path(os.environ["TORCHINDUCTOR_CACHE_DIR"], "ab", "code.py")
+        generated.parent.mkdir(parents=True, exist_ok=True)
+        generated.write_text("def call(): pass")
+        result = wrapped(function)(argument)
+        return result + 1 if faults.WRONG else result
+
+    return compiled
+"""
+FAULTS = "torch/faults.py"
+
+
+def faults(error="the bug", off=False, wrong=False):
+    return f"ERROR = {error!r}\nOFF = {off!r}\nWRONG = {wrong!r}\n"
+
+
+def stand_in(folder, error="the bug", *, rate=1):
+    """Install a torch that takes no time to import, where `compile(f)(1)` raises `error`."""
+    files = {
+        "torch/__init__.py": Path(__file__).with_name("stand_in_torch.py").read_text() + _STAND_IN,
+        "torch/version.py": f"__version__ = '2.13.0'\ngit_version = '{'c' * 40}'\n"
+        f"fault = None\nrate = {rate}\n",
+        FAULTS: faults(error),
+    }
+    write(folder, files)
+    return files
+
+
+def shared_folder(tmp_path_factory):
+    """One place for every stand-in and its overlay, whose bytecode is then made only once."""
+    return tmp_path_factory.getbasetemp() / "stand-in"
+
+
+def write(folder, files):
+    for path, text in files.items():
+        file = folder / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink() if text is None else file.write_text(text)

@@ -67,7 +67,7 @@ class Overlay:
         for whole in _LINKED_WHOLE:
             if (self.root / whole).is_symlink() and any(p.startswith(f"{whole}/") for p in changed):
                 (self.root / whole).unlink()
-                self._link(whole)
+                self.mirror(whole)
         for place, content in changed.items():
             file = self.root / place
             file.unlink(missing_ok=True)
@@ -84,15 +84,15 @@ class Overlay:
     def _bytecode(self, folder: Path) -> Path:
         return self.slot / "bytecode" / folder.relative_to(folder.anchor)
 
-    def _link(self, place: str) -> None:
-        """Mirror a folder of the install."""
+    def mirror(self, place: str) -> None:
+        """Link to each file in a folder of the install."""
         (self.root / place).mkdir(parents=True)
         for entry in os.scandir(self.install / place):
             inner = f"{place}/{entry.name}"
             if entry.name == "__pycache__":
                 self._lend_bytecode(Path(entry), self._bytecode(self.root / place))
             elif entry.is_dir() and inner not in _LINKED_WHOLE:
-                self._link(inner)
+                self.mirror(inner)
             else:
                 (self.root / inner).symlink_to(entry.path)
 
@@ -115,7 +115,7 @@ def overlay_of(build: Build) -> Iterator[Overlay]:
         try:
             for package in PACKAGES:
                 if (install / package).is_dir():
-                    overlay._link(package)
+                    overlay.mirror(package)
             yield overlay
         finally:
             shutil.rmtree(overlay.root, ignore_errors=True)

@@ -23,13 +23,15 @@ from relapse.model.errors import CannotTell, RelapseError
 
 MAX_BYTES = 32 * 2**20
 
+_MAIL = re.compile(rb"^From ([0-9a-f]{40}) Mon Sep 17 00:00:00 2001$", re.MULTILINE)
+
 Reader = Callable[[str], bytes | None]  # a wheel's file, by its place
 
 
 @dataclass(frozen=True, kw_only=True)
 class Patch:
     label: str
-    text: bytes
+    diffs: tuple[bytes, ...]  # one for each commit
     moves: tuple[tuple[str, str], ...]  # each file's path before and after
     head: str = ""  # the commit that it leads to
     link: str = ""
@@ -43,7 +45,7 @@ class Patch:
 
     def reversed(self) -> "Patch":
         moves = tuple((new, old) for old, new in reversed(self.moves))
-        return replace(self, moves=moves, backwards=not self.backwards)
+        return replace(self, diffs=self.diffs[::-1], moves=moves, backwards=not self.backwards)
 
 
 class Conflict(Exception):
@@ -77,8 +79,11 @@ def parse(text: bytes, label: str) -> Patch:
             return [record.split("\t", 2)[2] for record in git.records(listed.stdout)]
 
         moves = tuple(zip(reversed(names("--reverse")), names(), strict=True))
-    commits = re.findall(rb"^From ([0-9a-f]{40}) Mon Sep 17 00:00:00 2001$", text, re.MULTILINE)
-    return Patch(label=label, text=text, moves=moves, head=commits[-1].decode() if commits else "")
+    parts = _MAIL.split(text)
+    # A cover letter or an empty commit has no diff.
+    diffs = tuple(part for part in parts[::2] if re.search(rb"^(diff --git|\+\+\+) ", part, re.M))
+    head = parts[-2].decode() if len(parts) > 1 else ""
+    return Patch(label=label, diffs=diffs, moves=moves, head=head)
 
 
 def apply(patch: Patch, wheel: Reader) -> Edits:
@@ -90,9 +95,11 @@ def apply(patch: Patch, wheel: Reader) -> Edits:
     flags = [f"--include={glob.escape(path)}" for path in wanted]
     flags += ["--reverse"] if patch.backwards else []
     with _copies(installed, wheel) as folder:
-        done = _git_apply(folder, patch.text, "--reject", *flags)
-        if done.returncode:
-            raise Conflict("\n".join(_misfits(folder, done)))
+        # Given a series at once, git would rename a file as it was before the first commit.
+        for diff in patch.diffs:
+            done = _git_apply(folder, diff, "--reject", *flags)
+            if done.returncode:
+                raise Conflict("\n".join(_misfits(folder, done)))
         edits = {}
         for path in installed:
             file = folder / path

@@ -37,7 +37,7 @@ def diff(number: int) -> Patch:
     except github.NotFound:
         raise _no_such(number) from None
     label, link = f"PR {number}", github.page_url(f"pull/{number}")
-    patch = patches.parse(text, label) if text else Patch(label=label, text=b"", moves=())
+    patch = patches.parse(text, label) if text else Patch(label=label, diffs=(), moves=())
     return replace(patch, link=link)
 
 

@@ -1,6 +1,5 @@
 """A verification as Markdown to paste into a pull request, or as JSON."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
@@ -8,6 +7,7 @@ from typing import Any
 
 from relapse.builds.patches import Patch
 from relapse.model.verification import Effect, Row, Ruling, Seen, State, Verification
+from relapse.reports import markup
 from relapse.workflows.store import failure_to_json
 from relapse.workflows.verify_change import Change
 
@@ -91,13 +91,11 @@ def _headline(found: Verification) -> str:
 def _table(rows: list[Row]) -> str:
     if not rows:
         return ""
-    lines = [("Test", "Before", "After"), ("---",) * 3]
+    lines = []
     for row in rows:
         sure = f" ({_percent(row.confidence)} confidence)" if row.confidence else ""
         lines.append((_code(row.probe), _cell(row.before), _cell(row.after) + sure))
-    return "\n".join(
-        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines
-    )
+    return "\n".join(markup.table(("Test", "Before", "After"), lines))
 
 
 def _cell(seen: Seen) -> str:
@@ -169,7 +167,7 @@ def _facts(found: Verification, change: Change | None, env: Mapping[str, str]) -
 
 
 def _source(patch: Patch) -> str:
-    name = f"[{patch.label}]({patch.link})" if patch.link else _code(patch.label)
+    name = markup.link(patch.label, patch.link) if patch.link else _code(patch.label)
     return "the revert of " * patch.backwards + name + f" at {_code(patch.head)}" * bool(patch.head)
 
 
@@ -179,7 +177,4 @@ def _bullets(items: Iterable[str]) -> str:
 
 def _code(value: object) -> str:
     """Inside a code span, a message can neither add markup nor mention anybody."""
-    text = " ".join(str(value).split())
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    pad = " " * (len(fence) > 1)
-    return f"{fence}{pad}{text}{pad}{fence}"
+    return markup.code(str(value))

@@ -98,6 +98,11 @@ def _see_script_first(script: Script, runner: Runner, options: Options) -> Seen:
 def _see_script_again(script: Script, runner: Runner, options: Options, before: Seen) -> Seen:
     needed = Rate(*before.rate).attempts if before.rate else 1
     finding = check(script, runner, replace(options, attempts=options.attempts or needed))
+    if finding.answer is Answer.ABSENT and options.match:
+        # An error that gives way to wrong values matches no pattern, and is no fix.
+        unmatched = check(script, runner, replace(options, attempts=1, match=None))
+        if unmatched.answer is Answer.PRESENT:
+            return Seen(State.FAILS, unmatched.reason, unmatched.failure, unmatched.tries)
     return _of_script(finding, options)
 
 

@@ -1,0 +1,121 @@
+import pytest
+
+from relapse.model.machine import Machine
+from relapse.model.verification import (
+    Probe,
+    Row,
+    Seen,
+    State,
+    Verification,
+    wants_other_binaries,
+)
+from relapse.reports.verify import markdown
+
+MACHINE = Machine(torch="2.13.0")
+PASS = Seen(State.PASSES, tries=1)
+BUG = Seen(State.BUG, "KeyError: the bug", identity="bug")
+ITS_OTHER_FORM = Seen(State.BUG, "value mismatch", identity="wrong values")
+OTHER = Seen(State.FAILS, "ValueError: other", identity="other")
+EAGER = Seen(State.EAGER_FAILS, "it fails in eager too")
+UNCOMPILED = Seen(State.UNPROVEN, "it made no graph")
+VOID = Seen(State.VOID, "the disk is full")
+SKIP = Seen(State.SKIPPED, "needs a GPU")
+FIXED = ("target", BUG, PASS)
+
+
+def verification(*rows, device=None):
+    probes = (
+        Probe("other" if role == "suite" else "case", f"v{n}", role, "cpu")
+        for n, (role, *_) in enumerate(rows)
+    )
+    made = tuple(Row(probe, *sides) for probe, (_, *sides) in zip(probes, rows, strict=True))
+    return Verification(rows=made, before=MACHINE, after=MACHINE, device=device)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [FIXED],
+        [FIXED, ("control", PASS, PASS), ("control", SKIP, SKIP)],
+        [FIXED, ("control", OTHER, PASS)],
+        [FIXED, ("target", SKIP, SKIP)],
+        [FIXED, ("target", PASS, PASS)],
+        [FIXED, ("suite", BUG, BUG), ("suite", BUG, OTHER), ("suite", EAGER, EAGER)],
+        [("suite", BUG, PASS), ("suite", SKIP, SKIP)],
+    ],
+)
+def test_these_are_verified(rows):
+    assert verification(*rows).objections == []
+    assert verification(*rows).ruling.value == 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "status", "reason"),
+    [
+        ([("target", BUG, BUG)], 1, "still fails: KeyError"),
+        ([FIXED, ("target", BUG, BUG)], 1, "[v1] still fails"),
+        ([("target", BUG, OTHER)], 1, "fails differently: ValueError"),
+        ([("target", BUG, ITS_OTHER_FORM)], 1, "fails differently: value mismatch"),
+        ([("target", BUG, EAGER)], 1, "fails differently: it fails in eager"),
+        ([("target", PASS, PASS), ("target", SKIP, SKIP)], 1, "case did not fail before"),
+        ([("target", PASS, BUG)], 1, "passed before and broke"),
+        ([FIXED, ("control", PASS, OTHER)], 1, "[v1] passed before and broke"),
+        ([("target", BUG, UNCOMPILED), ("control", PASS, UNCOMPILED)], 1, "broke: it made no"),
+        ([FIXED, ("suite", PASS, EAGER)], 1, "other[v1] passed before and broke"),
+        ([("suite", PASS, BUG)], 1, "broke"),
+        ([("target", BUG, UNCOMPILED)], 125, "after the change, it made no graph"),
+        ([("target", BUG, SKIP)], 125, "after the change, needs a GPU"),
+        ([("target", BUG, VOID)], 125, "the disk is full"),
+        ([("target", OTHER, PASS)], 125, "another signature: ValueError"),
+        ([("target", EAGER, PASS)], 125, "before the change, it fails in eager"),
+        ([("target", PASS, PASS), ("target", VOID, PASS)], 125, "the disk is full"),
+        ([("target", SKIP, SKIP), ("control", PASS, PASS)], 125, "no form that runs here"),
+        ([FIXED, ("control", OTHER, OTHER)], 125, "fails on both sides"),
+        ([FIXED, ("control", PASS, VOID)], 125, "the disk is full"),
+        ([FIXED, ("suite", PASS, VOID)], 125, "the disk is full"),
+        ([("suite", SKIP, SKIP), ("suite", VOID, VOID)], 125, "no case that could be judged"),
+    ],
+)
+def test_these_are_not_and_say_why(rows, status, reason):
+    found = verification(*rows)
+    assert found.ruling.value == status
+    assert reason in str(found.objections[0])
+
+
+def test_a_skipped_form_counts_once_its_device_is_asked_for():
+    assert verification(FIXED, ("target", SKIP, SKIP), device="cuda").ruling.value == 125
+
+
+def test_each_target_must_have_failed():
+    fixed = Row(Probe("one.py", "", "target"), BUG, PASS)
+    healthy = Row(Probe("two.py", "", "target"), PASS, PASS)
+    found = Verification(rows=(fixed, healthy), before=MACHINE, after=MACHINE)
+    assert list(map(str, found.objections)) == ["two.py did not fail before"]
+
+
+def test_the_report_states_the_confidence_that_the_clean_tries_give():
+    flaky = Seen(State.BUG, "race", tries=3, rate=(81, 300))
+    report = markdown(verification(("target", flaky, Seen(State.PASSES, tries=10))), None, {})
+    assert "fails on try 3 (hit rate 81 in 300)" in report
+    assert "passes 10 tries (92.4% confidence)" in report  # 1 - (1 - 0.228) ** 10
+
+
+def test_a_message_stays_text_in_the_report():
+    rude = Seen(State.FAILS, "a | b `c`\n@someone <b>", identity="rude")
+    report = markdown(verification(("target", BUG, rude)), None, {})
+    assert "| fails: `` a \\| b `c` @someone <b> `` |" in report
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("module 'torch._C' has no attribute '_new'", True),
+        ("'torch._C._dynamo.guards.GuardManager' object has no attribute 'add_new'", True),
+        ("cannot import name 'new' from 'torch._C._dynamo.eval_frame'", True),
+        ("'_OpNamespace' 'aten' object has no attribute 'new'", True),
+        ("module 'torch._dynamo' has no attribute 'typo'", False),
+        ("'NoneType' object has no attribute 'shape'", False),
+    ],
+)
+def test_python_that_outruns_the_binaries_is_recognised(message, expected):
+    assert wants_other_binaries(message) is expected
