@@ -13,7 +13,9 @@ test_nested_backward = regression(
 test_two_functions = test_nested_backward.but(
     function="race_two_functions",
     devices="cuda",
-    flaky=Flaky(hits=1, tries=1, on="unmeasured"),
+    # The worst of five processes on a busy machine. An idle one hit 971 of 1,000.
+    flaky=Flaky(hits=2, tries=200, on="an H200"),
+    slow=True,
     controls={
         "one_device": Control({"host": "cuda"}, workaround="Keep the whole backward on one device.")
     },
@@ -21,6 +23,5 @@ test_two_functions = test_nested_backward.but(
 
 test_graph_break = test_two_functions.but(
     function="race_across_break",
-    flaky=Flaky(hits=1, tries=1, on="unmeasured", fresh=True),
-    slow=True,
+    flaky=Flaky(hits=20, tries=20, on="an H200", fresh=True),
 )

@@ -1,0 +1,19 @@
+from relapse import Control, Raises, Releases, regression
+
+test_short_query = regression(
+    issue=185349,
+    fix=185349,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("NoValidChoicesError", "No choices"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    rtol=0.01,
+    atol=0.01,
+    controls={
+        "length_64": {"length": 64},
+        "no_decoding": Control(
+            {"decoding": False}, workaround="Set the kernel option `FORCE_USE_FLEX_ATTENTION`."
+        ),
+    },
+)

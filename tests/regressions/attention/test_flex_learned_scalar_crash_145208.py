@@ -1,0 +1,14 @@
+from relapse import Raises, Releases, regression
+
+test_learned_temperature = regression(
+    issue=145208,
+    fix=188869,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("AssertionError", inside="get_out"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    rtol=1e-3,
+    atol=1e-3,
+    controls={"not_learned": {"learned": False}},
+)

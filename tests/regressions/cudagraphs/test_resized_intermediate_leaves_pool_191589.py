@@ -1,0 +1,15 @@
+from relapse import Control, CudaGraphRecorded, Raises, Releases, regression
+
+test_resize = regression(
+    issue=191589,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("RuntimeError", "storage data ptrs are not allocated in pool"),
+    broken=Releases(seen_on=("2.14.0.dev20260729",)),
+    measured_from="2.8.0",
+    preconditions=CudaGraphRecorded(),
+    controls={
+        "same_size": {"size": 8},
+        "no_cuda_graphs": Control(compile={"mode": "default"}, workaround="Leave CUDA graphs off."),
+    },
+)

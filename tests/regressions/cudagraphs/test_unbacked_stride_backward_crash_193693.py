@@ -1,0 +1,14 @@
+from relapse import Control, Raises, Releases, regression
+
+test_transposed_selection = regression(
+    issue=193693,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("GuardOnDataDependentSymNode", r"Eq\(Max\(1, u\d+\), 1\).*complex_memory_overlap"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={
+        "not_transposed": {"transpose": False},
+        "no_cuda_graphs": Control(compile={"mode": "default"}, workaround="Leave CUDA graphs off."),
+    },
+)

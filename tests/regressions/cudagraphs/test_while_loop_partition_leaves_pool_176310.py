@@ -1,0 +1,15 @@
+from relapse import Control, CudaGraphRecorded, Raises, Releases, regression
+
+test_while_loop = regression(
+    issue=176310,
+    fix=176267,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("RuntimeError", "storage data ptrs are not allocated in pool"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    preconditions=CudaGraphRecorded(),
+    controls={
+        "no_cuda_graphs": Control(compile={"mode": "default"}, workaround="Leave CUDA graphs off."),
+    },
+)

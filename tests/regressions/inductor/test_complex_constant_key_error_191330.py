@@ -1,0 +1,15 @@
+from relapse import Control, Raises, Releases, regression
+
+test_constant = regression(
+    issue=191330,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("KeyError", "^'complex64'$", inside="_type_of"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={
+        "made_outside": Control(
+            {"made_outside": True}, workaround="Make the constant outside the compiled function."
+        ),
+    },
+)

@@ -1,0 +1,27 @@
+from relapse import Control, Raises, Releases, regression
+
+UNSUPPORTED = r"(?i)^(?=.*complex)(?=.*(unsupported|not support|not implemented))"
+
+test_default_mode = regression(
+    issue=185396,
+    fix=185501,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("KeyError", "^'complex64'$", inside="_type_of"),
+    accepts=[
+        Raises(kind, UNSUPPORTED)
+        for kind in ("InductorError", "Unsupported", "NotImplementedError", "RuntimeError")
+    ],
+    broken=Releases(seen_on=("2.13.0.dev20260521",)),
+    measured_from="2.11.0",
+    controls={
+        "not_swapped": {"swap": False},
+        "real_output": Control(
+            {"as_complex": False}, workaround="Take the complex view outside the compiled function."
+        ),
+    },
+)
+
+test_max_autotune = test_default_mode.but(
+    arguments={"mode": "max-autotune"}, controls={"real_output": {"as_complex": False}}
+)

@@ -1,0 +1,18 @@
+import torch
+
+from relapse import Control, Needs, Raises, Releases, regression
+
+test_cast = regression(
+    issue=151018,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("CompilationError", "cannot cast int32.* to .*fp8e5"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    needs=Needs(capability="8.9", because="float8"),
+    controls={
+        "from_float32": Control(
+            {"dtype": torch.float32}, workaround="Cast to float32 outside the compiled function."
+        ),
+    },
+)

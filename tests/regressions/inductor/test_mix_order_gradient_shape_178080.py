@@ -1,0 +1,21 @@
+from relapse import Control, Hardware, Needs, Raises, Releases, regression
+
+test_channel_scale = regression(
+    issue=178080,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("RuntimeError", r"invalid gradient at index \d - got \[253\]"),
+    broken=Releases(),
+    measured_from="2.10.0",
+    rtol=0.01,  # the convolutions use TF32
+    atol=0.01,
+    hardware=Hardware("how a reduction is split depends on the number of SMs", gpu="9.0"),
+    controls={
+        "252_channels": {"channels": 252},
+        "no_mix_order": Control(
+            compile={"options": {"triton.mix_order_reduction": False}},
+            needs=Needs(torch="2.10.0"),
+            workaround="Turn `triton.mix_order_reduction` off.",
+        ),
+    },
+)

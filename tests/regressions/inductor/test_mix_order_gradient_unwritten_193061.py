@@ -1,0 +1,20 @@
+from relapse import Control, Hardware, Mismatch, Needs, Releases, regression
+
+test_chunked_table = regression(
+    issue=193061,
+    fix=193103,
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(pattern="of 4096 values differ"),
+    broken=Releases(since="2.10.0"),
+    measured_from="2.9.1",
+    hardware=Hardware("how a reduction is split depends on the number of SMs", gpu="9.0"),
+    controls={
+        "unbind": Control({"unbind": True}, workaround="Split the table with `unbind`."),
+        "no_mix_order": Control(
+            compile={"options": {"triton.mix_order_reduction": False}},
+            needs=Needs(torch="2.10.0"),
+            workaround="Turn `triton.mix_order_reduction` off.",
+        ),
+    },
+)

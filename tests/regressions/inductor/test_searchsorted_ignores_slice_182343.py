@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_sliced_boundaries = regression(
+    issue=182343,
+    fix=182344,
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(pattern="3 of 3 values differ, by up to 1;"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={
+        "no_offset": Control({"start": 0}, workaround="Slice outside the compiled function."),
+    },
+)

@@ -1,0 +1,12 @@
+from relapse import Control, Raises, Releases, regression
+
+test_int_enum = regression(
+    issue=194629,
+    fix=194629,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("RuntimeError", "Failed to import .*SyntaxError: invalid syntax"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={"plain_int": Control({"sign": 1}, workaround="Pass the member's value.")},
+)
