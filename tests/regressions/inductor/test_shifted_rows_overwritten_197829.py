@@ -12,7 +12,7 @@ test_race = test_shift_down.but(
     function="race",
     devices="cuda",
     fails=Mismatch("wrong_values"),
-    flaky=Flaky(hits=1, tries=1, on="unmeasured"),
+    flaky=Flaky(hits=200, tries=200, on="an H200"),
     hardware=Hardware("it takes more blocks than the GPU runs at once", gpu="9.0"),
     controls={
         "other_tensor": Control({"in_place": False}, workaround="Shift into another tensor.")
