@@ -9,6 +9,7 @@ import sys
 import threading
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -372,13 +373,13 @@ class TestCache:
 
     def test_a_nearly_full_disk_is_refused_before_the_download(self, index, monkeypatch):
         version_of("2.10.0")
-        monkeypatch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(0, 0, 10**8))
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**8))
         assert "has 0.1 GB free" in wrong_usage(version_of, "2.11.0")
         assert list(index.downloads) == cached() == ["2.10.0"]
 
     def test_old_builds_make_way_where_that_frees_enough(self, monkeypatch):
         def usage(_):
-            return shutil._ntuple_diskusage(0, 0, 8 * caches.GB + 4.7 * MB - Cache().sizes()[1])
+            return SimpleNamespace(free=8 * caches.GB + 4.7 * MB - Cache().sizes()[1])
 
         monkeypatch.setattr(shutil, "disk_usage", usage)
         for version in ("2.10.0", "2.11.0", "2.12.0"):

@@ -37,13 +37,13 @@ class NightlyIndex:
     def __init__(self, variant: str | None = None, url: str | None = None) -> None:
         root = (url or NIGHTLY_INDEX).rstrip("/").removesuffix("/torch")
         flavour = variant or current_variant()
-        own_folder = root.endswith(f"/{flavour}")
-        for self._folder in [root] if own_folder else [f"{root}/{flavour}", root][: 1 + bool(url)]:
-            listed = _listed(f"{self._folder}/torch/")
+        root = root.removesuffix(f"/{flavour}")
+        for folder in [f"{root}/{flavour}", *([root] if url else [])]:
+            listed = _listed(f"{folder}/torch/")
             if variant or len({nightly.version.local for nightly in listed}) > 1:
                 listed = [nightly for nightly in listed if nightly.version.local == flavour]
             if listed:
-                self._listed = listed
+                self._folder, self._listed = folder, listed
                 return
         raise RelapseError(
             f"{web.without_password(root)} lists no {flavour} nightlies for this Python. "
@@ -63,9 +63,10 @@ class NightlyIndex:
                 return self._source(chosen[-1])
             raise RelapseError(f"The nightly of {day} is {found[-1].version}. Write nightly:{day}.")
         self._require_since(day)
-        near = [n.day for n in self._within(day - _LONGEST_GAP, day) or self._listed if n.day < day]
-        near = near[-1:] + [n.day for n in self._within(day, date.max)][:1]
-        raise RelapseError(f"There is no nightly of {day}. Take {' or '.join(map(str, near))}.")
+        known = sorted({*self._within(day - _LONGEST_GAP, day + _LONGEST_GAP), *self._listed})
+        near = [n for n in known if n.day < day][-1:] + [n for n in known if n.day > day][:1]
+        days = " or ".join(str(nightly.day) for nightly in near)
+        raise RelapseError(f"There is no nightly of {day}. Take {days}.")
 
     def between(self, first: date, last: date | None) -> tuple[list[Source], list[str]]:
         """The nightlies, oldest first, and a note for each end that has none."""

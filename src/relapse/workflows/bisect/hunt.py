@@ -66,8 +66,8 @@ def bisect(sources: Sequence[Source], bench: Bench, *, exhaustive: bool = False)
     }
     changes = search.changes(answers)
     for at in {end for change in changes for end in (change.before, change.after)}:
-        machine = tried[at].machine
-        tried[at] = replace(tried[at], main=machine and commits.on_main(machine))
+        if machine := tried[at].machine:
+            tried[at] = replace(tried[at], main=commits.on_main(machine))
     edges = tuple(
         Edge(
             change.kind,
@@ -162,4 +162,4 @@ def verdict_of(finding: Finding) -> str:
     if finding.answer is Answer.ABSENT:
         return f"absent in {finding.tries} {'try' if finding.tries == 1 else 'tries'}"
     late = finding.answer is Answer.PRESENT and finding.tries > 1
-    return finding.answer.value + (f" on try {finding.tries}" if late else "")
+    return f"present on try {finding.tries}" if late else str(finding.answer.value)
