@@ -12,7 +12,6 @@ import pytest
 from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
-pytestmark = pytest.mark.xdist_group("install")
 
 
 @pytest.fixture(scope="module")

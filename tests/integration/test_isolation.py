@@ -9,8 +9,6 @@ import torch
 from support.soak import FLOOD, HANG_IN_C, KILL_PARENT_ONCE, STRAY
 from support.suites import BUG, Suite, wait_for
 
-pytestmark = pytest.mark.xdist_group("isolation")
-
 LEAK = """
 torch.set_default_dtype(torch.float64)
 torch._dynamo.config.disable = True
@@ -160,6 +158,7 @@ def run(compile, device):
 
 
 @pytest.mark.cuda
+@pytest.mark.slow
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_an_illegal_access_on_the_gpu_costs_only_its_own_test(tmp_path):
     suite = Suite(tmp_path)

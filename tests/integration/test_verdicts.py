@@ -6,8 +6,6 @@ import pytest
 
 from support.suites import BUG, OTHER_BUG, Suite
 
-pytestmark = pytest.mark.xdist_group("verdicts")
-
 STATUSES = {
     "broken": "broken=Releases()",
     "good": 'broken=Releases(fixed_in="2.7.0"), measured_from="2.6.0"',

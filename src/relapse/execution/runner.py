@@ -146,11 +146,11 @@ class Runner:
         return f"torch does not import in {self.build.label}: {last_line}"
 
     def _new_folder(self) -> Path:
-        with _disk_errors():
+        with disk_errors():
             return Path(tempfile.mkdtemp(dir=self._scratch.path))
 
     def _caches(self, folder: Path) -> dict[str, str]:
-        with _disk_errors():
+        with disk_errors():
             caches = environment.empty_caches(folder)
             headers.lend(self._headers, Path(caches["TMPDIR"]))
         return caches
@@ -212,7 +212,7 @@ class Runner:
         ours, theirs = Pipe()
         log = folder / "log"
         role = ("parent", theirs.fileno(), os.getpid(), self._scratch.path, self.isolation)
-        with theirs, _disk_errors(), log.open("wb") as output:
+        with theirs, disk_errors(), log.open("wb") as output:
             try:
                 process = subprocess.Popen(
                     [self.build.python, _BOOT, *map(str, role)],
@@ -249,7 +249,7 @@ class Runner:
 
 
 @contextmanager
-def _disk_errors() -> Iterator[None]:
+def disk_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:

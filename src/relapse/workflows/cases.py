@@ -1,22 +1,26 @@
 """Run one variant of a case on a build. The pytest plugin and the commands both come here."""
 
+import pickle
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from filelock import FileLock
 
 from relapse.execution.environment import cache_folder
-from relapse.execution.runner import Runner
-from relapse.execution.tasks import Comparison, Ending, ReproAnswer, RunRepro
+from relapse.execution.runner import Runner, disk_errors
+from relapse.execution.tasks import Comparison, Ending, ReproAnswer, RunRepro, Tuning
 from relapse.model.case import Variant
 from relapse.model.errors import RelapseError
 from relapse.model.results import Result
 from relapse.model.verdict import Observation, judge
 from relapse.workflows.keeping import keep
 from relapse.workflows.options import Options
+
+_last_record: WeakKeyDictionary[Runner, tuple[bytes, bytes]] = WeakKeyDictionary()
 
 
 def run_variant(variant: Variant, runner: Runner, options: Options) -> tuple[Result, Observation]:
@@ -72,7 +76,7 @@ def _observe(variant: Variant, runner: Runner, options: Options, space: Path) ->
         return Observation(invalid=_too_short(options.limit, deadline))
 
     task = task_for(variant, options, space / "record")
-    eager = _seen(runner.run(task, space / "run", limit=options.limit))
+    eager = _run_eager(variant, task, runner, space / "run", options.limit)
     if variant.role == "eager":
         return eager
     if eager.failure:
@@ -90,6 +94,23 @@ def _observe(variant: Variant, runner: Runner, options: Options, space: Path) ->
             break
     if deadline and options.limit and seen.failure and seen.failure.kind == "timeout":
         return replace(seen, invalid=_too_short(options.limit, deadline))
+    return seen
+
+
+def _run_eager(
+    variant: Variant, task: RunRepro, runner: Runner, folder: Path, limit: float | None
+) -> Observation:
+    """Write the record. The tests that follow an eager test often need the very same one."""
+    record = Path(task.record)
+    program = pickle.dumps((variant.case.digest, replace(task, record="", tuning=Tuning())))
+    recorded, content = _last_record.get(runner, (b"", b""))
+    if variant.role != "eager" and recorded == program:
+        with disk_errors():
+            record.write_bytes(content)
+        return Observation(tries=1)
+    seen = _seen(runner.run(task, folder, limit=limit))
+    if not seen.failure:
+        _last_record[runner] = program, record.read_bytes()
     return seen
 
 
