@@ -8,7 +8,7 @@ from relapse.execution.tasks import RunRepro, Tuning
 from relapse.workflows import suite
 from support.gpu import skip_without_gpu  # noqa: F401
 
-pytestmark = pytest.mark.cuda
+pytestmark = [pytest.mark.cuda, pytest.mark.slow]
 
 
 @pytest.mark.parametrize(
