@@ -85,7 +85,7 @@ def command(
         if kept:
             error(f"Interrupted. {out} has the best result so far: {kept[-1]} lines, unconfirmed.")
         raise typer.Exit(_INTERRUPTED) from None
-    seconds = time.monotonic() - started
+    seconds, tried = time.monotonic() - started, len(trials.candidates)
 
     if as_json:
         print_json(
@@ -96,16 +96,14 @@ def command(
             lines={"before": before, "after": kept[-1]},
             confirmed=outcome.confirmed,
             finished=outcome.finished,
-            candidates=trials.candidates,
+            candidates=tried,
             compiled_runs=trials.compiled_runs,
             seconds=round(seconds, 1),
             notes=list(outcome.notes),
         )
     else:
         print(f"{out}: {kept[-1]} lines, from {before}; {outcome.failure}")
-        print(
-            f"{trials.candidates} candidates, {trials.compiled_runs} compiled runs, {seconds:.0f} s"
-        )
+        print(f"{tried} candidates, {trials.compiled_runs} compiled runs, {seconds:.0f} s")
         if not outcome.finished:
             print("note: the budget ran out; a larger --budget may take it further")
         for note in outcome.notes:

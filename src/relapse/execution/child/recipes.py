@@ -1,7 +1,9 @@
 """Describe a live value, and write the expression that makes one like it."""
 
+import ast
 import math
 import types
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -10,38 +12,58 @@ import torch
 from relapse.execution.survey import Value
 
 _MOST_ITEMS = 8
+_MOST_REMEMBERED = 1000
+_INDEXED = (list, tuple, range, torch.Size, torch.nn.Sequential, torch.nn.ModuleList)
 _FEW_VALUES = 4  # so many integers are simply written out
 
 
-def describe(value: Any, path: str) -> Value:
+class Describer:
     """`path` is the script's: only its own functions count as callees."""
-    kind = type(value)
-    if issubclass(kind, torch.Tensor):
-        shape = None if value.is_nested else tuple(value.shape)
-        return Value("tensor", _recipe(value), shape)
-    if _is_constant(value):
-        length = len(value) if isinstance(value, tuple) else None
-        return Value("constant", _recipe(value), length=length)
-    if kind in (list, tuple, dict):
-        length = None if kind is dict else len(value)
-        items = value.values() if kind is dict else value
-        if len(value) <= _MOST_ITEMS and any(isinstance(item, torch.Tensor) for item in items):
-            return Value("tensors", _recipe(value), length=length)
-        return Value("other", length=length)
-    if kind is range:
-        return Value("other", length=len(value))
-    if issubclass(kind, torch.nn.Module):
-        chain = kind is torch.nn.Sequential
-        length = len(value) if chain or kind is torch.nn.ModuleList else None
-        callee = _line_of(vars(value).get("forward", kind.forward), path)
-        return Value("module", _layer(value), length=length, callee=callee, bound=True, chain=chain)
-    if kind is types.MethodType:
-        return Value("function", callee=_line_of(value.__func__, path), bound=True)
-    if kind is types.FunctionType:
-        return Value("function", callee=_line_of(value, path))
-    return Value(
-        "other", callee=_line_of(kind.__call__, path) if callable(value) else None, bound=True
-    )
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._made: dict[int, tuple[Any, str]] = {}  # the object is held so that its id stays its
+
+    def remembering(self, kind: type) -> Callable[..., Any]:
+        """The script's own class, wrapped so that its instances know the call that made them."""
+
+        def make(*args: Any, **kwargs: Any) -> Any:
+            given = [*(("", value) for value in args), *((f"{k}=", v) for k, v in kwargs.items())]
+            recipes = [(key, self._recipe_of(value) or _recipe(value)) for key, value in given]
+            made = kind(*args, **kwargs)
+            if all(recipe for _, recipe in recipes) and len(self._made) < _MOST_REMEMBERED:
+                listed = ", ".join(f"{key}{recipe}" for key, recipe in recipes)
+                self._made[id(made)] = made, f"{kind.__name__}({listed})"
+            return made
+
+        return make
+
+    def _recipe_of(self, value: Any) -> str | None:
+        return self._made.get(id(value), (None, None))[1]
+
+    def describe(self, value: Any) -> Value:
+        kind = type(value)
+        length = len(value) if kind in _INDEXED else None
+        if issubclass(kind, torch.Tensor):
+            return Value("tensor", _recipe(value), None if value.is_nested else tuple(value.shape))
+        if _is_constant(value):
+            return Value("constant", _recipe(value), length=length)
+        if kind in (list, tuple, dict) and len(value) <= _MOST_ITEMS:
+            items = value.values() if kind is dict else value
+            if any(isinstance(item, torch.Tensor) for item in items):
+                return Value("tensors", _recipe(value), length=length)
+            if items and all(map(_is_constant, items)):
+                return Value("constant", _recipe(value), length=length)
+        if kind is types.FunctionType:
+            return Value("function", callee=_line_of(value, self._path))
+        if kind is types.MethodType:
+            return Value("function", callee=_line_of(value.__func__, self._path), bound=True)
+        if issubclass(kind, torch.nn.Module):
+            callee = _line_of(vars(value).get("forward", kind.forward), self._path)
+            recipe, chain = self._recipe_of(value) or _layer(value), kind is torch.nn.Sequential
+            return Value("module", recipe, length=length, callee=callee, bound=True, chain=chain)
+        callee = _line_of(kind.__call__, self._path) if callable(value) else None
+        return Value("other", self._recipe_of(value), length=length, callee=callee, bound=True)
 
 
 def _line_of(function: Any, path: str) -> int | None:
@@ -115,10 +137,14 @@ def _factory(values: torch.Tensor, shape: tuple[int, ...]) -> tuple[str, str]:
 
 
 def _layer(module: torch.nn.Module) -> str | None:
-    """torch's own layers print as the call that makes them."""
+    """Most of torch's own layers print as the call that makes them."""
     if getattr(torch.nn, type(module).__name__, None) is not type(module) or module._modules:
         return None
     made = f"torch.nn.{module!r}"
+    try:
+        ast.parse(made)
+    except SyntaxError:
+        return None
     weight = next(module.parameters(), None)
     if weight is not None and weight.device.type != "cpu":
         made += f".to({weight.device.type!r})"

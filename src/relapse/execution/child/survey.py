@@ -15,7 +15,7 @@ import torch
 
 from relapse.execution.child.imports import once_imported
 from relapse.execution.child.interception import Interception
-from relapse.execution.child.recipes import describe
+from relapse.execution.child.recipes import Describer
 from relapse.execution.survey import Event, Observations, Span, Survey, Value, span_of
 from relapse.execution.tasks import RunScript
 
@@ -82,7 +82,7 @@ class _Surveyor:
     """Even eager `torch.cond` has Dynamo trace its branches, so each hook steps aside for that."""
 
     def __init__(self, script: RunScript, spans: list[Span]) -> None:
-        self._path, self._spans = script.path, spans
+        self._describer, self._spans = Describer(script.path), spans
         self._values: dict[int, Value] = {}
         self._looks: collections.Counter[int] = collections.Counter()
         self._runs: dict[int, collections.Counter[int]] = collections.defaultdict(
@@ -102,9 +102,11 @@ class _Surveyor:
                 self._inside.append(index)
 
     def calls(self, index: int, function: Any) -> Any:
-        if not torch.compiler.is_compiling():
-            self._stack.append(index)
-        return function
+        if torch.compiler.is_compiling():
+            return function
+        self._stack.append(index)
+        is_own_class = isinstance(function, type) and function.__module__ == "__main__"
+        return self._describer.remembering(function) if is_own_class else function
 
     def gives(self, index: int, value: Any) -> Any:
         if torch.compiler.is_compiling():
@@ -114,7 +116,7 @@ class _Surveyor:
                 pass
         self._looks[index] += 1
         if self._looks[index] <= _LOOKS:
-            seen = describe(value, self._path)
+            seen = self._describer.describe(value)
             self._values[index] = _in_common(self._values.get(index, seen), seen)
         return value
 

@@ -15,18 +15,29 @@ from relapse.workflows.minimize.syntax import (
     reads,
 )
 
+HasEffect = Callable[[ast.Call], bool]
 Remains = dict[ast.stmt, list[ast.stmt]]  # what is left of each dead statement
 
 
-def dead_code(
-    tree: ast.Module, has_effect: Callable[[ast.Call], bool], spared: Container[ast.AST] = ()
-) -> Remains:
-    analysis = _Liveness(tree, has_effect, spared)
+def unread(tree: ast.Module, has_effect: HasEffect) -> Remains:
+    """The statements that are dead as the program stands, not those that only they keep alive."""
+    analysis = _Liveness(tree, has_effect, spared=set(ast.walk(tree)))
     analysis.scope(tree.body)
     return analysis.remains
 
 
-def remove(tree: ast.Module, remains: Remains) -> None:
+def clear_away(tree: ast.Module, has_effect: HasEffect, spared: Container[ast.AST]) -> None:
+    """Remove dead statements until none is left but the `spared`."""
+    while True:
+        analysis = _Liveness(tree, has_effect, spared)
+        analysis.scope(tree.body)
+        remains = {dead: left for dead, left in analysis.remains.items() if dead not in spared}
+        if not remains:
+            return
+        _remove(tree, remains)
+
+
+def _remove(tree: ast.Module, remains: Remains) -> None:
     for node in ast.walk(tree):
         for block in blocks_of(node):
             block[:] = [left for old in block for left in remains.get(old, [old])]
@@ -37,9 +48,7 @@ def remove(tree: ast.Module, remains: Remains) -> None:
 class _Liveness:
     """Variables are followed through each scope, backwards. Attributes go by their name alone."""
 
-    def __init__(
-        self, tree: ast.Module, has_effect: Callable[[ast.Call], bool], spared: Container[ast.AST]
-    ) -> None:
+    def __init__(self, tree: ast.Module, has_effect: HasEffect, spared: Container[ast.AST]) -> None:
         self.remains: Remains = {}
         self._has_effect, self._spared = has_effect, spared
         self._attributes = {"forward", "backward", "setup_context"}  # torch reads these
@@ -62,8 +71,9 @@ class _Liveness:
         """From the names that are live after the block to those that are live before it."""
         for statement in reversed(block):
             left = self._left_of(statement, live | always, alone=len(block) == 1)
-            if left is not None and statement not in self._spared:
+            if left is not None:
                 self.remains[statement] = left
+            if left is not None and statement not in self._spared:
                 live = live | reads(*left)
             else:
                 live = self._through(statement, live, always)
@@ -90,10 +100,8 @@ class _Liveness:
     def _members(self, owner: ast.ClassDef) -> None:
         for member in owner.body:
             if isinstance(member, Function):
-                used = member.name in self._attributes or member.name.startswith("__")
-                if used or member in self._spared:
-                    self.scope(member.body)
-                else:
+                self.scope(member.body)
+                if member.name not in self._attributes and not member.name.startswith("__"):
                     self.remains[member] = []
             elif isinstance(member, ast.Pass) and len(owner.body) > 1:
                 self.remains[member] = []

@@ -10,6 +10,18 @@ from itertools import groupby
 from relapse.workflows.minimize.syntax import WIDTH, Definition, blocks_of
 
 _INDENT = "    "
+_LOOSENESS = {
+    "*": 1,
+    "/": 1,
+    "@": 1,
+    "+": 2,
+    "-": 2,
+    "and": 3,
+    "or": 3,
+    "if": 4,
+    "else": 4,
+    "for": 5,
+}
 _Import = ast.Import | ast.ImportFrom
 _Change = tuple[int, int, int, str]  # a line, the bytes in it from and to, and their replacement
 
@@ -177,10 +189,10 @@ def _is_bare(bound: ast.expr | None) -> bool:
 
 
 def _outline(text: str) -> tuple[list[tuple[int, int]], list[int], list[int]]:
-    """The outermost pairs of brackets in one line, and the commas and operators outside them."""
+    """The outermost pairs of brackets in one line, and the commas and loosest operators outside."""
     pairs: list[tuple[int, int]] = []
     commas: list[int] = []
-    operators: list[int] = []
+    operators: dict[int, list[int]] = {}
     opened: list[int] = []
     in_lambda = False
     for token in list(tokenize.generate_tokens(io.StringIO(f"({text})").readline))[1:-3]:
@@ -194,9 +206,9 @@ def _outline(text: str) -> tuple[list[tuple[int, int]], list[int], list[int]]:
             in_lambda = word == "lambda"
         elif not opened and word == "," and not in_lambda:
             commas.append(at)
-        elif not opened and word in ("+", "-", "*", "/", "@", "and", "or", "for", "if", "else"):
-            operators += [at] if at and text[at + len(word)] == " " else []
-    return pairs, commas, operators
+        elif not opened and word in _LOOSENESS and at and text[at + len(word)] == " ":
+            operators.setdefault(_LOOSENESS[word], []).append(at)
+    return pairs, commas, operators.get(max(operators, default=0), [])
 
 
 def _wrapped(line: str, *, enclosed: bool = False) -> list[str]:

@@ -117,9 +117,8 @@ class Program:
         found = {}
         for alias in self.every(ast.alias):
             name, module = syntax.imported_as(alias), getattr(self.parent(alias), "module", None)
-            found[name] = (
-                f"{module}.{alias.name}" if module else alias.name if alias.asname else name
-            )
+            whole = alias.name if alias.asname else name  # `import a.b` binds `a`
+            found[name] = f"{module}.{alias.name}" if module else whole
         return found
 
     def dotted(self, node: ast.AST) -> str:
@@ -205,7 +204,7 @@ class Program:
     @cached_property
     def dead(self) -> deadcode.Remains:
         """What is dead already. It may be there for an effect, so it goes only when asked."""
-        return deadcode.dead_code(self.tree, self.has_effect)
+        return deadcode.unread(self.tree, self.has_effect)
 
     @cached_property
     def _unbound(self) -> set[str]:
@@ -228,8 +227,7 @@ class Program:
             return bool(acts) or syntax.root_name(call) != "torch"
 
         spared = {copy for copy, origin in origins.items() if origin in self.dead}
-        while remains := deadcode.dead_code(tree, has_effect, spared):
-            deadcode.remove(tree, remains)
+        deadcode.clear_away(tree, has_effect, spared)
         return None if syntax.unbound(tree) - self._unbound else source_of(tree)
 
 

@@ -20,7 +20,7 @@ from relapse.workflows.minimize.search import Oracle, Sweep, deepest_cut
 
 _DEEPEST_INLINING = 10
 _LONGEST_INLINED = 800  # lines
-_SHORT_ENOUGH = 14  # lines; below it, a named function reads better than a lambda
+_SHORT_ENOUGH = 14  # lines; there is no need to trade clarity for any fewer
 
 # These may make the script longer, for the sake of what they let the others take out.
 _OPENING = (
@@ -32,6 +32,7 @@ _OPENING = (
     loops.halve_loops,
     inlining.inline_helpers,
     variables.split_assignments,
+    variables.dissolve_objects,
     variables.pass_as_arguments,
 )
 _ROUND: tuple[Pass, ...] = (
@@ -55,6 +56,7 @@ _ROUND: tuple[Pass, ...] = (
     inlining.inline_helpers,
     inlining.inline_constructors,
     inlining.replace_modules,
+    variables.dissolve_objects,
     variables.pass_as_arguments,
     variables.inline_variables,
 )
@@ -98,11 +100,17 @@ class Reduction:
         program = self.program()
         backend = preparing.backend_of(program)
         cheaper = preparing.BACKENDS[: preparing.BACKENDS.index(backend)] if backend else ()
-        for name in reversed(cheaper):
+
+        def shows_with(name: str) -> bool:
             source = program.candidate(preparing.use_backend(program, name))
             if not (source and self.take(f"use the back end {name}", source)):
-                return
+                return False
             self.history = [source]
+            return True
+
+        # If the dearest of them passes, so would those between.
+        if cheaper and not shows_with(cheaper[0]):
+            all(map(shows_with, reversed(cheaper[1:])))
 
     def leap(self, site: int | None) -> None:
         """Strip the script, stop it at the failing call and inline everything, all in one run.
@@ -156,8 +164,9 @@ class Reduction:
         closing = (deleting.delete_statements, values.skip_operations, deleting.drop_parameters)
         while any([self._sweep(one) for one in (*closing, variables.inline_variables)]):  # noqa: C419
             self._sweep(deleting.delete_unused)
-        if size_of(self.current).lines > _SHORT_ENOUGH:
-            self._sweep(variables.use_lambdas)
+        for squeeze in (variables.use_lambdas, variables.join_assignments):
+            if size_of(self.current).lines > _SHORT_ENOUGH:
+                self._sweep(squeeze)
         if self.take("tidy names", tidy := self.eagerly(self.current, variables.tidy_names)):
             self.history.append(tidy)
 

@@ -189,7 +189,7 @@ class Minimizer:
         return False
 
     def _progress(self, step: str, source: str) -> None:
-        seconds, candidates = time.monotonic() - self._started, self._trials.candidates
+        seconds, candidates = time.monotonic() - self._started, len(self._trials.candidates)
         self._say(f"{seconds:4.0f} s {candidates:5} tried {count_lines(source):4} lines  {step}")
 
 

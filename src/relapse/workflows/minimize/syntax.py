@@ -3,6 +3,7 @@
 import ast
 import builtins
 import copy
+import keyword
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
@@ -202,7 +203,7 @@ class Names:
         self._taken = {*taken, *BUILTINS}
 
     def like(self, wish: str) -> str:
-        stem = stem_of(wish)
+        stem = f"{wish}_" if keyword.iskeyword(wish) else stem_of(wish)
         name, number = stem, 1
         while name in self._taken:
             number += 1

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from enum import Enum
 from pathlib import Path
@@ -15,6 +15,7 @@ from queue import LifoQueue
 from relapse.execution.runner import Runner
 from relapse.execution.survey import Observations, RunPlainly, Survey
 from relapse.execution.tasks import RunScript, ScriptAnswer
+from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.finding import Answer, Finding
 from relapse.model.machine import Build, Machine
@@ -82,8 +83,9 @@ class Trials:
         self._resources.close()
 
     @property
-    def candidates(self) -> int:
-        return len(self._eager)
+    def candidates(self) -> list[str]:
+        """Each source that has been run, in order."""
+        return list(self._eager)
 
     @property
     def machine(self) -> Machine:
@@ -111,9 +113,10 @@ class Trials:
 
     def survey(self, source: str) -> Observations:
         if source not in self._surveys:
-            with self._placed(source, Way.SHARING) as (runner, task, space):
-                ending = runner.run(Survey(task), space, limit=_seconds(3 * self._eager_limit))
-            self._surveys[source] = ending.answer or Observations()
+            seen = None
+            with self._excusing(), self._placed(source, Way.SHARING) as (runner, task, space):
+                seen = runner.run(Survey(task), space, limit=_seconds(3 * self._eager_limit)).answer
+            self._surveys[source] = seen or Observations()
         return self._surveys[source]
 
     def works(self, source: str) -> bool:
@@ -177,9 +180,15 @@ class Trials:
             raise OutOfTime
 
     def _run_eager(self, source: str) -> ScriptAnswer:
-        with self._placed(source, Way.SHARING) as (runner, task, space):
+        answer = ScriptAnswer(failure=Failure("exit", "unrecorded"))
+        with self._excusing(), self._placed(source, Way.SHARING) as (runner, task, space):
             ending = runner.run(task, space, limit=_seconds(self._eager_limit))
-        return ending.answer or ScriptAnswer(failure=ending.death)
+            answer = ending.answer or ScriptAnswer(failure=ending.death)
+        return answer
+
+    def _excusing(self) -> AbstractContextManager[None]:
+        """A candidate may be too strange to record. That rules it out, and the search goes on."""
+        return suppress(RelapseError) if self.bug else nullcontext()
 
     def _judge(self, source: str, attempts: int) -> Finding:
         self._mind_the_time()
@@ -187,7 +196,8 @@ class Trials:
         if self.bug and self.bug.failure.kind != "timeout":  # or a run cut short would be the bug
             limit = min(limit, max(self.deadline - time.monotonic(), 1))
         options = replace(self.options, attempts=attempts, limit=_seconds(limit))
-        with self._placed(source, self.way) as (runner, task, _):
+        finding = Finding(Answer.UNTESTABLE, "it could not be recorded")
+        with self._excusing(), self._placed(source, self.way) as (runner, task, _):
             finding = judge_script(self._script(task), runner, options)
         self.compiled_runs += finding.tries
         return finding

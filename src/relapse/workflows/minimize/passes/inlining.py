@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from relapse.workflows.minimize import syntax
 from relapse.workflows.minimize.program import Edit, Program
 
+_MOST_COPIED = 16  # statements
 _SUPER_INIT = re.compile(r"super\(.*\)\.__init__\(\)")
 
 
@@ -15,8 +16,13 @@ def inline_every_call(program: Program) -> Iterator[Edit]:
 
 
 def inline_helpers(program: Program) -> Iterator[Edit]:
-    """Those with one caller, or one line."""
-    return _inline(program, lambda f: len(f.body) == 1 or len(program.calls_to(f)) == 1)
+    """Those that it would not take many copies of."""
+
+    def is_cheap(function: ast.FunctionDef) -> bool:
+        extra_copies = len(program.calls_to(function)) - 1
+        return extra_copies * (len(program.every(ast.stmt, function)) - 2) <= _MOST_COPIED
+
+    return _inline(program, is_cheap)
 
 
 def _inline(program: Program, wanted: Callable[[ast.FunctionDef], bool]) -> Iterator[Edit]:

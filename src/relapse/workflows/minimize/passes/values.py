@@ -30,6 +30,8 @@ def _is_fresh(program: Program, node: ast.AST) -> bool:
         return False
     if not all(map(syntax.is_literal, [*node.args, *(k.value for k in node.keywords)])):
         return False
+    if syntax.last_name(node.func) in {owner.name for owner in program.every(ast.ClassDef)}:
+        return True
     if name := program.dotted(node.func):
         return name.removeprefix("torch.") in _FACTORIES or name.startswith("torch.nn.")
     chained = isinstance(node.func, ast.Attribute) and node.func.attr in ("permute", "eval", "to")
@@ -37,12 +39,16 @@ def _is_fresh(program: Program, node: ast.AST) -> bool:
 
 
 def use_fresh_inputs(program: Program) -> Iterator[Edit]:
-    """Outside compiled code, make each tensor on the spot."""
+    """Outside compiled code, make each tensor and object on the spot."""
     for node in program.every(ast.expr):
         value = program.value(node)
-        if not (value.recipe and value.kind in ("tensor", "tensors")) or program.is_compiled(node):
+        if not value.recipe or value.kind == "constant" or program.is_compiled(node):
             continue
-        if not (isinstance(node, ast.Name) or _is_fresh(program, node) or program.holds_site(node)):
+        # Another object like it would not do where the script goes on to use or change this one.
+        owner = syntax.is_reference(node) and isinstance(program.parent(node), ast.Attribute)
+        if isinstance(node, ast.Name) or owner or program.holds_site(node):
+            continue
+        if not _is_fresh(program, node):
             yield Edit({node: syntax.expression(value.recipe)})
 
 

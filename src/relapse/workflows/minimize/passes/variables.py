@@ -28,6 +28,55 @@ def split_assignments(program: Program) -> Iterator[Edit]:
                 slice=ast.Constant(value=int(index)),
             ) if index < len(items):
                 yield Edit({node: items[index]})
+            case ast.Subscript(value=ast.Dict(keys=keys, values=items), slice=ast.Constant(wanted)):
+                found = (
+                    item
+                    for key, item in zip(keys, items, strict=True)
+                    if getattr(key, "value", key) == wanted
+                )
+                yield from (Edit({node: item}) for item in found)
+
+
+def dissolve_objects(program: Program) -> Iterator[Edit]:
+    """An object or a dict that only holds things gives way to a variable for each."""
+    names = program.new_names()
+    for statement in program.every(ast.Assign):
+        if not (name := syntax.assigned_name(statement)):
+            continue
+        uses = [n for n in program.every(ast.Name) if n.id == name and n not in statement.targets]
+        members = {program.parent(use): _member(program.parent(use)) for use in uses}
+        if not members or not all(members.values()):
+            continue
+        keys, items = (getattr(statement.value, part, []) for part in ("keys", "values"))
+        given = {getattr(key, "value", ""): item for key, item in zip(keys, items, strict=False)}
+        stored = {
+            m for node, m in members.items() if isinstance(getattr(node, "ctx", 0), ast.Store)
+        }
+        if set(members.values()) <= stored | given.keys():
+            new = {member: names.like(member) for member in dict.fromkeys(members.values())}
+            made = [syntax.assign(new[key], item) for key, item in given.items() if key in new]
+            renamed = {node: ast.Name(new[m], node.ctx) for node, m in members.items()}  # type: ignore[attr-defined]
+            yield Edit({statement: made, **renamed})
+
+
+def _member(node: ast.AST) -> str:
+    match node:
+        case ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(value=str(name))):
+            return name if name.isidentifier() else ""
+    return ""
+
+
+def join_assignments(program: Program) -> Iterator[Edit]:
+    """Two short ones in a row share a line, if the second does not need the first."""
+    for first in program.every(ast.Assign):
+        block = program.block_of(first)
+        for second in block[block.index(first) + 1 :][:1]:
+            names = syntax.assigned_name(first), syntax.assigned_name(second)
+            if all(names) and names[0] not in {names[1], *syntax.reads(second)}:
+                values = ", ".join(ast.unparse(s.value) for s in (first, second))  # type: ignore[attr-defined]
+                yield Edit(
+                    {first: syntax.statements(f"{names[0]}, {names[1]} = {values}"), second: []}
+                )
 
 
 def _reads_of(program: Program, statement: ast.stmt, name: str) -> list[ast.Name]:
@@ -97,7 +146,7 @@ def import_torch_alone(program: Program) -> Iterator[Edit]:
     for alias in program.every(ast.alias):
         name = syntax.imported_as(alias)
         full, statement = program.imports[name], program.statement_of(alias)
-        if full.startswith("torch."):
+        if full.startswith("torch.") and name != "*":
             uses = [node for node in program.every(ast.Name) if node.id == name]
             yield Edit({statement: statement, **dict.fromkeys(uses, syntax.expression(full))})
         elif alias.name.startswith("torch.") or statement not in program.tree.body:

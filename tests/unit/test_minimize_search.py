@@ -1,0 +1,196 @@
+import ast
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from relapse.model.failure import Failure
+from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.passes import deleting, inlining, preparing, values, variables
+from relapse.workflows.minimize.program import Edit, Program
+from relapse.workflows.minimize.search import Sweep, deepest_cut
+from support.reducing import PlainPython, code
+
+
+def swept(source, one, oracle):
+    program, accepted = Program(source), [source]
+    Sweep(program, list(one(program)), oracle, may_grow=False).run(accepted.append)
+    return accepted[-1]
+
+
+def after(one, source):
+    program = Program(code(source))
+    return program.candidate(one(program))
+
+
+def without_line(source, line):
+    program = Program(code(source))
+    return program.candidate(Edit({s: []}) for s in program.every(ast.stmt) if s.lineno == line)
+
+
+@settings(max_examples=15)
+@given(needed=st.sets(st.integers(0, 19), min_size=1), jobs=st.integers(1, 3))
+def test_a_sweep_keeps_exactly_the_statements_that_the_bug_needs(needed, jobs):
+    def script(numbers):
+        return "log = []\n" + "".join(f"log.append({number})\n" for number in numbers)
+
+    oracle = PlainPython(lambda found: needed <= set(found.get("log", ())), jobs)
+    assert swept(script(range(20)), deleting.delete_statements, oracle) == script(sorted(needed))
+
+
+def test_one_needed_statement_in_sixty_four_takes_few_compiled_runs():
+    source = "log = []\n" + "".join(f"log.append({number})\n" for number in range(64))
+    oracle = PlainPython(lambda found: 40 in found.get("log", ()))
+    assert swept(source, deleting.delete_statements, oracle) == "log = []\nlog.append(40)\n"
+    assert len(oracle.compiled) <= 16
+
+
+def test_no_run_is_spent_on_a_candidate_that_python_would_refuse():
+    source = "for n in range(3):\n    if n:\n        break\n    last = n\n"
+    oracle = PlainPython(lambda found: found.get("last") == 0)
+    swept(source, deleting.unwrap_blocks, oracle)
+    assert oracle.ran
+    for candidate in oracle.ran:
+        compile(candidate, "candidate", "exec")
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 5])
+def test_the_deepest_cut_is_found_by_bisection(jobs):
+    program = Program("".join(f"n{number} = print\n" for number in range(100)))
+    cuts = [[Edit({s: [] for s in program.tree.body[:depth]})] for depth in range(1, 100)]
+    oracle, accepted = PlainPython(lambda found: "n61" in found, jobs), []
+    deepest_cut(program, cuts, oracle, accepted.append)
+    assert accepted[-1].startswith("n61 = ")
+    assert len(oracle.compiled) <= 7 + 2 * jobs
+
+
+def test_a_cut_takes_with_it_what_only_the_cut_part_needed():
+    source = """
+        import math
+        import torch
+        def helper(x):
+            return math.sqrt(x)
+        class Net:
+            def __init__(self):
+                self.unused = helper
+                self.used = 1
+            def spare(self):
+                return self.unused
+        x = torch.ones(2)
+        x = x + Net().used
+        x.add_(1)
+        x = x * 2
+        print(x, Net().spare)
+    """
+    assert without_line(source, 15) == code("""
+        import torch
+
+        class Net:
+
+            def __init__(self):
+                self.used = 1
+        x = torch.ones(2)
+        x = x + Net().used
+        x.add_(1)
+    """)
+
+
+def test_code_that_was_dead_before_a_cut_stays_since_it_may_be_there_for_its_effect():
+    assert without_line("import plugin\nprint(1)\n", 2) == "import plugin\n"
+
+
+def test_a_value_that_a_loop_carries_round_is_not_dead():
+    source = "last = 0\nfor n in range(3):\n    print(last)\n    last = n\nprint(last)\n"
+    assert without_line(source, 5) == source.removesuffix("print(last)\n")
+
+
+def test_a_candidate_that_would_die_of_a_missing_name_is_never_made():
+    assert without_line("x = 1\nprint(x)\n", 1) is None
+
+
+def test_a_constructor_is_inlined_at_each_of_its_calls():
+    source = """
+        class Scale:
+            def __init__(self, k=2):
+                super().__init__()
+                self.k = k
+        print(Scale().k, Scale(k=7).k)
+    """
+    assert after(inlining.inline_constructors, source) == code("""
+        class Scale:
+            pass
+        scale = Scale()
+        scale.k = 2
+        scale_2 = Scale()
+        scale_2.k = 7
+        print(scale.k, scale_2.k)
+    """)
+
+
+def test_a_class_that_is_only_a_forward_becomes_a_function():
+    source = "class MyNet:\n    def forward(self, x):\n        return x\nprint(MyNet()(1))\n"
+    assert after(inlining.replace_modules, source) == (
+        "def my_net(x):\n    return x\nprint(my_net(1))\n"
+    )
+
+
+def test_sizes_shrink_together_with_their_multiples():
+    oracle = PlainPython(lambda found: found["width"] == 4 * found["head"])
+    assert swept("width = 64\nhead = 16\n", values.shrink_sizes, oracle) == "width = 8\nhead = 2\n"
+
+
+def test_a_swap_is_not_split_into_two_assignments():
+    assert after(variables.split_assignments, "a, b = (b, a)\n").count("\n") == 1
+
+
+def test_a_cheaper_back_end_replaces_the_options_that_it_would_refuse():
+    source = """
+        from torch import compile as jit
+        f = jit(abs, mode="max-autotune", dynamic=True)
+        @jit
+        def g(): pass
+    """
+    lowered = after(lambda program: preparing.use_backend(program, "eager"), source)
+    assert "jit(abs, backend='eager', dynamic=True)" in lowered
+    assert "@jit(backend='eager')" in lowered
+
+
+def test_a_back_end_of_the_scripts_own_is_left_alone():
+    assert preparing.backend_of(Program("import torch\ntorch.compile(f, backend=mine)")) is None
+
+
+def test_calls_that_destroy_files_are_the_first_to_go():
+    source = "import shutil\nshutil.rmtree('out')\nkeep = 1\n"
+    assert after(deleting.delete_chatter, source) == "keep = 1\n"
+
+
+def crash(message="list index out of range", where="lower"):
+    return Failure("exception", "IndexError", message, where, ("InductorError",))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        (crash("size 8 of L['x'].w"), crash("size 2 of G['weight']"), True),
+        (crash(), crash(where="schedule"), False),
+        (crash(), crash("tuple index out of range"), False),
+        (
+            Failure("mismatch", "value", "", "input"),
+            Failure("mismatch", "value", "", "state"),
+            True,
+        ),
+        (
+            Failure("mismatch", "value", "", "input"),
+            Failure("mismatch", "value", "", "output"),
+            False,
+        ),
+        (
+            Failure("mismatch", "value", "", "output"),
+            Failure("mismatch", "dtype", "", "output"),
+            False,
+        ),
+        (Failure("signal", "SIGSEGV"), Failure("signal", "SIGFPE"), False),
+    ],
+)
+def test_a_bug_survives_renaming_and_shrinking_but_is_no_other_bug(first, second, same):
+    assert Bug(first).is_like(second) is same
