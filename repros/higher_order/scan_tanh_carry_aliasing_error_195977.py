@@ -8,18 +8,14 @@ from torch._higher_order_ops.scan import scan
 
 
 def run(compile, device="cpu", *, activation=torch.tanh):
-    weight = torch.full((3,), 0.5, device=device, requires_grad=True)
-
     def cell(state, x):
-        state = activation(state * weight + x)
+        state = activation(state + x)
         return state, state.clone()
 
-    def loss(state, xs):
-        return scan(cell, state, xs)[1].sum()
-
-    inputs = torch.zeros(3, device=device), torch.ones(4, 3, device=device)
+    unroll = compile(lambda state, xs: scan(cell, state, xs)[1], fullgraph=True)
+    xs = torch.ones(4, 3, device=device, requires_grad=True)
     with torch._dynamo.config.patch(capture_scalar_outputs=True):
-        return torch.autograd.grad(compile(loss, fullgraph=True)(*inputs), weight)
+        return torch.autograd.grad(unroll(torch.zeros(3, device=device), xs).sum(), xs)
 
 
 if __name__ == "__main__":

@@ -7,11 +7,11 @@ import torch
 from torch.func import jacfwd
 
 
-def run(compile, device="cpu", *, twice=True):
+def run(compile, *, twice=True):
     def f(x):
-        return (1.0 / (x + x.trace() * torch.eye(3, dtype=x.dtype, device=device))).mean()
+        return (x + x.trace() * torch.eye(3, dtype=x.dtype)).reciprocal().mean()
 
-    x = torch.ones(3, 3, dtype=torch.float64, device=device)
+    x = torch.ones(3, 3, dtype=torch.float64)
     return compile(jacfwd(jacfwd(f)) if twice else jacfwd(f))(x)
 
 

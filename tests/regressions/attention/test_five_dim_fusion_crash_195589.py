@@ -1,9 +1,9 @@
 from relapse import Control, Raises, Releases, regression
 
+# On CUDA it passes on 2.11.0.
 test_five_dims = regression(
     issue=195589,
     layer="inductor",
-    devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", "a must be 2D"),
     broken=Releases(since="2.11.0", fixed_in="2.15.0"),
     controls={

@@ -1,9 +1,9 @@
 from relapse import Control, Mismatch, Releases, regression
 
+# On CUDA it passes on 2.11.0.
 test_softmax_over_heads = regression(
     issue=196468,
     layer="inductor",
-    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"12\d of 128 values differ"),
     broken=Releases(fixed_in="2.15.0"),
     controls={

@@ -4,8 +4,13 @@ test_literal_index = regression(
     issue=185482,
     fix=185838,
     layer="inductor",
-    devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", r"tensor_data_ptr: non-tensor input"),
     broken=Releases(fixed_in="2.14.0"),
     controls={"no_cond": {"in_cond": False}},
+)
+
+test_on_cuda = test_literal_index.but(
+    devices="cuda",
+    fails=Raises("AcceleratorError", "an illegal memory access"),
+    measured_from="2.11.0",
 )

@@ -5,7 +5,7 @@ test_dynamic_sizes = regression(
     fix=189525,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Raises("TorchRuntimeError", r"stride is not a simple accumulative multiplication"),
+    fails=Raises("RuntimeError", r"stride is not a simple accumulative multiplication"),
     broken=Releases(fixed_in="2.14.0"),
     controls={
         "static": Control(compile={"dynamic": False}, workaround="Compile with `dynamic=False`.")

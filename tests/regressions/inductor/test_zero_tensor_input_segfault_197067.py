@@ -1,10 +1,15 @@
-from relapse import Control, Releases, Signal, regression
+from relapse import Control, Raises, Releases, Signal, regression
 
 test_gradient_of_sgn = regression(
     issue=197067,
     layer="inductor",
-    devices=("cpu", "cuda"),
     fails=Signal("SIGSEGV"),
     broken=Releases(),
     controls={"clone": Control({"clone": True}, workaround="Clone the gradient before the call.")},
+)
+
+test_on_cuda = test_gradient_of_sgn.but(
+    devices="cuda",
+    fails=Raises("AcceleratorError", "an illegal memory access"),
+    measured_from="2.11.0",
 )

@@ -4,7 +4,7 @@ test_class_weights = regression(
     issue=181870,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Raises("TorchRuntimeError", r"Cannot call numel\(\) on tensor with symbolic sizes"),
+    fails=Raises("RuntimeError", r"Cannot call numel\(\) on tensor with symbolic sizes"),
     broken=Releases(fixed_in="2.13.0"),
     controls={
         "unweighted": {"weighted": False},
