@@ -33,7 +33,7 @@ def test_nightlies_are_bisected_through_every_kind_of_trouble(index, script):
     for day in (1, 2, 4, 5, 8, 9, 10, 11, 12, 14, 15):  # the others are missing
         fault = "import" if day == 9 else BUG if day >= 12 else None
         pin = f"triton==3.7.0+git{'2222222' if day >= 12 else '1111111'}"
-        index.add_nightly(nightly(day), fault, listed=day > 2, served=day != 4, requires=[pin])
+        index.add_nightly(nightly(day), fault, listed=day > 2, served=day != 5, requires=[pin])
     index.cuts[nightly(11)] = 2
     command = [sys.executable, "-m", "relapse", "bisect", script]
     command += ["--nightlies=2026-04-01..2026-04-15", "--index", f"{index.url}/whl/nightly"]
@@ -61,6 +61,7 @@ def test_nightlies_are_bisected_through_every_kind_of_trouble(index, script):
         f"/commit/{old}) | 3.7.0+git1111111 |",
         f"/commit/{new}) | 3.7.0+git2222222 |",
         f"https://github.com/pytorch/pytorch/compare/{old}...{new}",
+        f"| {nightly(5)} | untestable: `the index lists torch {nightly(5)}, but refuses its wheel`",
         f"| {nightly(9)} | untestable: `torch does not import",
         f"RuntimeError: {BUG} ``",
         f"old={old} new={new}",

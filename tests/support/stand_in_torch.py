@@ -17,7 +17,7 @@ if fault == "import":
 
 
 class Nothing(types.ModuleType):
-    """Stands for any other part of torch. It is false, and so is whatever comes of it."""
+    """Stands for any other part of torch. It is empty, and so is whatever comes of it."""
 
     def __getattr__(self, name):
         if name.startswith("__"):
@@ -27,8 +27,14 @@ class Nothing(types.ModuleType):
     def __call__(self, *args, **kwargs):
         return self
 
-    def __bool__(self):
-        return False
+    def __getitem__(self, key):
+        return self
+
+    def __iter__(self):
+        return iter(())
+
+    def __len__(self):
+        return 0
 
     def __ge__(self, other):
         return False
