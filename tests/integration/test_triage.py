@@ -12,7 +12,8 @@ from relapse.workflows.check import Report
 from relapse.workflows.options import Options
 from relapse.workflows.scripts import Script
 from relapse.workflows.triage import investigate
-from relapse.workflows.triage.blame import Culprit, blame
+from relapse.workflows.triage.blame import blame
+from relapse.workflows.triage.culprit import Culprit
 from relapse.workflows.triage.similar import nearest
 from relapse.workflows.triage.trials import Laboratory
 from support.suites import BUG, Suite

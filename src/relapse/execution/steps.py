@@ -15,7 +15,7 @@ class Steering:
     backend: str = ""
     subsystem: str = ""
     steps: int = 0  # of that subsystem, that stay on
-    without_pattern: str = ""
+    without: tuple[str, ...] = ()  # passes and patterns to leave out, by name
 
 
 @dataclass(frozen=True)

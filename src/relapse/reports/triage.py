@@ -9,7 +9,8 @@ from relapse.model.finding import Answer
 from relapse.reports import markup
 from relapse.workflows.store import failure_to_json
 from relapse.workflows.triage import Triage
-from relapse.workflows.triage.blame import Blame, Culprit
+from relapse.workflows.triage.blame import Blame
+from relapse.workflows.triage.culprit import Culprit
 from relapse.workflows.triage.similar import Neighbour
 from relapse.workflows.triage.trials import Trial
 

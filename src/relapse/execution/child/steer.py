@@ -54,9 +54,11 @@ def _steer(steering: Steering, note: Note, module: Any) -> None:
     disable = bisector.disable_subsystem
 
     def noting(backend: str, subsystem: str, debug_info: Callable[[], str] | None = None) -> Any:
-        if backend == steering.backend:
-            note("step", subsystem, _step_name(debug_info) if debug_info else subsystem)
-        return disable(backend, subsystem, debug_info)
+        if backend != steering.backend:
+            return False
+        name = _step_name(debug_info) if debug_info else subsystem
+        note("step", subsystem, name)
+        return disable(backend, subsystem, debug_info) or name in steering.without
 
     bisector.disable_subsystem = staticmethod(noting)
 
@@ -74,7 +76,7 @@ def _watch_patterns(steering: Steering, note: Note, module: Any) -> None:
     def noting(apply: Callable[..., None]) -> Callable[..., None]:
         def apply_unless_left_out(entry: Any, *args: Any) -> None:
             name = _pattern_name(entry)
-            if name != steering.without_pattern:
+            if name not in steering.without:
                 note("pattern", name)
                 apply(entry, *args)
 

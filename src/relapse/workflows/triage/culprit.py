@@ -1,0 +1,114 @@
+"""The pass, pattern, decomposition or lowering at fault, through PyTorch's CompilerBisector."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from relapse.execution.steering import Step
+from relapse.execution.steps import Steering
+from relapse.execution.tasks import Tuning
+from relapse.model import search
+from relapse.model.finding import Answer
+from relapse.workflows.triage.trials import Laboratory, Trial
+
+_PASSES = ("pre_grad_passes", "joint_graph_passes", "post_grad_passes")
+
+
+@dataclass(frozen=True)
+class Culprit:
+    subsystem: str
+    names: tuple[str, ...]  # several where the runs between them failed in another way
+    pattern: str = ""  # the one that the pass applied, where leaving it out is a cure
+
+
+class Bisection:
+    """Of the steps that `backend` takes. It can find nothing unless `shows_bug`."""
+
+    def __init__(self, lab: Laboratory, backend: str) -> None:
+        self._lab, self._backend = lab, backend
+        self.shows_bug = self._attempt("under the bisector").failed
+        self._steps = lab.trace.steps
+        self.unsettled: list[str] = []  # the subsystems without which it fails in another way
+
+    def culprit(self) -> Culprit | None:
+        """Lowerings come last: turning them off would also hide the bug of any earlier pass."""
+        if self._backend != "inductor":
+            return self._among(["decomposition"])
+        return (
+            self._among(_PASSES)
+            or self._among_all_patterns()
+            or self._among_repeated_passes()
+            or self._among(["cudagraphs", "lowerings"])
+        )
+
+    def _attempt(
+        self, change: str, subsystem: str = "", steps: int = 0, without: Iterable[str] = ()
+    ) -> Trial:
+        steering = Steering(self._backend, subsystem, steps, tuple(without))
+        return self._lab.attempt(change, Tuning(compile={"backend": self._backend}), steering)
+
+    def _among(self, subsystems: Iterable[str]) -> Culprit | None:
+        for subsystem in subsystems:
+            if steps := [step for step in self._steps if step.subsystem == subsystem]:
+                off = self._attempt(f"without {subsystem}", subsystem)
+                if off.cured:
+                    suspects = self._first_to_fail(subsystem, steps)
+                    names = tuple(dict.fromkeys(step.name for step in suspects))
+                    return Culprit(subsystem, names, self._guilty(_patterns_of(suspects)))
+                if not off.failed:
+                    self.unsettled.append(subsystem)
+        return None
+
+    def _first_to_fail(self, subsystem: str, steps: Sequence[Step]) -> Sequence[Step]:
+        # The answer at n is for the run in which the first n steps are on.
+        answers: list[Answer | None] = [Answer.ABSENT, *[None] * (len(steps) - 1), Answer.PRESENT]
+        # Two runs can confirm a good guess, where halving takes five or more.
+        busy = [index for index, step in enumerate(steps) if step.patterns]
+        guesses = [busy[-1], busy[-1] + 1] if busy else []
+        if self._lab.failure.wrappers and self._steps[-1] is steps[-1]:  # compilation died in it
+            guesses.insert(0, len(steps) - 1)
+        while (count := _next(answers, guesses)) is not None:
+            change = f"with {count} of {len(steps)} {subsystem}"
+            answers[count] = self._attempt(change, subsystem, count).answer
+        edge = search.changes(answers)[0]
+        return steps[edge.before : edge.after]
+
+    def _among_all_patterns(self) -> Culprit | None:
+        """The bisector cannot turn off every pass that applies patterns."""
+        patterns = _patterns_of(self._steps)
+        if len(patterns) > 1 and self._leave_out(patterns).failed:
+            return None
+        guilty = self._guilty(patterns)
+        return Culprit("pattern_matcher", (), guilty) if guilty else None
+
+    def _among_repeated_passes(self) -> Culprit | None:
+        """A pass that runs at two stages does its harm at whichever is left on."""
+        stages: dict[str, list[str]] = defaultdict(list)
+        for stage, name in dict.fromkeys((step.subsystem, step.name) for step in self._steps):
+            if stage in _PASSES and not name.startswith("pass_pattern"):  # only namesakes
+                stages[name].append(stage)
+        guilty = self._guilty([name for name in stages if len(stages[name]) > 1])
+        return Culprit(", ".join(stages[guilty]), (guilty,)) if guilty else None
+
+    def _guilty(self, names: Sequence[str]) -> str:
+        return next((name for name in names if self._leave_out([name]).cured), "")
+
+    def _leave_out(self, names: Sequence[str]) -> Trial:
+        """With any pattern that takes their place, as one of the many for attention will."""
+        trial = self._attempt(f"without {', '.join(names)}", without=names)
+        known = {*names, *_patterns_of(self._steps)}
+        stand_ins = [name for name in _patterns_of(self._lab.trace.steps) if name not in known]
+        return self._leave_out([*names, *stand_ins]) if trial.failed and stand_ins else trial
+
+
+def _patterns_of(steps: Sequence[Step]) -> list[str]:
+    """The latest first."""
+    return list(dict.fromkeys(name for step in steps[::-1] for name in step.patterns[::-1]))
+
+
+def _next(answers: search.Answers, guesses: Sequence[int]) -> int | None:
+    if answers.count(Answer.UNTESTABLE) >= search.PATIENCE:
+        return None
+    edge = search.changes(answers)[0]
+    open_guesses = (g for g in guesses if edge.before < g < edge.after and answers[g] is None)
+    return next(open_guesses, None) or search.next_build(answers)
