@@ -1,7 +1,8 @@
 """Domain-adversarial training, written with torch.func.
 
-Compiled, the features drift towards the domain classifier and not away from it, as if the gradient
-reversal were not there. The script checks its first gradients against an eager copy.
+The critic's weights pass through a gradient reversal, so that one descent trains both sides.
+Compiled, it is as if the reversal were not there.
+The script checks its first gradients against an eager copy.
 """
 
 import math
@@ -110,10 +111,13 @@ def classify(parameters, features):
     return apply_dense(parameters["labels"], features)
 
 
+def adversary(layer):
+    return {kind: ReverseGradient.apply(tensor) for kind, tensor in layer.items()}
+
+
 def criticise(parameters, features):
-    reversed_features = ReverseGradient.apply(features)
-    h = F.leaky_relu(apply_dense(parameters["critic"], reversed_features), 0.2)
-    return apply_dense(parameters["domains"], h).squeeze(-1)
+    h = F.leaky_relu(apply_dense(adversary(parameters["critic"]), features), 0.2)
+    return apply_dense(adversary(parameters["domains"]), h).squeeze(-1)
 
 
 def entropy(logits):
@@ -128,7 +132,7 @@ def objective(parameters, source, labels, target):
     domains = torch.cat([torch.zeros(len(source)), torch.ones(len(target))])
     domain_loss = F.binary_cross_entropy_with_logits(criticise(parameters, both), domains)
     doubt = entropy(classify(parameters, target_features))
-    return label_loss + DOMAIN_WEIGHT * domain_loss + 0.01 * doubt
+    return label_loss - DOMAIN_WEIGHT * domain_loss + 0.01 * doubt
 
 
 def clip(gradients, limit):

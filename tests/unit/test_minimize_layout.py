@@ -14,7 +14,8 @@ LONG = "a_rather_long_name_for_a_tensor"
 
 SAMPLES = [
     "import torch, os\nfrom torch import nn\nimport math\nx = 1",
-    "def f(x):\n  def g(): return (x, 'it\\'s', 'say \"a\"', f'{x}')\n  return g\nclass A:\n  k = 1\n  @staticmethod\n  def m(): pass",
+    "def f(x):\n  def g(): return (x, 'it\\'s', 'say \"a\"', f'{x}')\n  return g",
+    "x = 1\nclass A:\n  k = 1\n  @staticmethod\n  def m(): pass",
     "(a, b) = (x ** 2, f(x) ** 2)\nfor (i, j) in y: z = sum((k for k in y))",
     "y = x[i + 1:], x[:n - 1], x[a.b:c], x[1:-1], (lambda: 1e20)",
     f"result = torch.nn.functional.linear({LONG}, {LONG}, bias=None)",

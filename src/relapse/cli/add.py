@@ -79,13 +79,12 @@ def command(
     work = cache_folder("add")
     script, reduced = work / f"report_{issue}.py", work / f"reduced_{issue}.py"
     script.write_text(code, encoding="utf-8")
-    folder = source.resolve().parent
     with (
         provide(replace(spec, python=python)) as built,
-        Trials(built, settings, folder, options, jobs) as trials,
+        Trials(built, settings, source.resolve().parent, options, jobs) as trials,
     ):
         minimizer = Minimizer(trials, progress, lambda text: reduced.write_text(text, "utf-8"))
-        outcome = minimizer.run(Script(script, folder=folder), budget)
+        outcome = minimizer.run(Script(script), budget)
         try:
             case = drafting.draft(outcome, wishes, trials, progress)
         except CannotTell as trouble:

@@ -16,7 +16,7 @@ from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.workflows.check import parse_script
 from relapse.workflows.minimize.layout import count_lines
-from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer, folder_of
+from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
 from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.options import Options
 from relapse.workflows.scripts import Script
@@ -77,7 +77,7 @@ def command(
     try:
         with (
             provide(spec) as built,
-            Trials(built, settings, folder_of(chosen), options, jobs) as trials,
+            Trials(built, settings, script.resolve().parent, options, jobs) as trials,
         ):
             outcome = Minimizer(trials, progress, keep).run(chosen, budget)
             machine = trials.machine

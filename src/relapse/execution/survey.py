@@ -42,7 +42,7 @@ class Observations:
     values: Mapping[Span, Value] = field(default_factory=dict)
     # How often each statement began, by the number of events that were over by then.
     runs: Mapping[Span, Mapping[int, int]] = field(default_factory=dict)
-    compiled: frozenset[Span] = frozenset()  # the statements that ran inside a compiled call
+    compiled: frozenset[Span] = frozenset()  # what ran inside a compiled call
     events: tuple[Event, ...] = ()
 
 

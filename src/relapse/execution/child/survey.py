@@ -114,6 +114,8 @@ class _Surveyor:
         if index in self._stack:  # whatever is above it ended with an exception
             while self._stack.pop() != index:
                 pass
+        if self._inside is not None:  # a lambda's statement is not, so expressions count too
+            self._compiled.add(index)
         self._looks[index] += 1
         if self._looks[index] <= _LOOKS:
             seen = self._describer.describe(value)

@@ -153,7 +153,8 @@ class Program:
         return sum(count for clock, count in counts.items() if until is None or clock <= until)
 
     def is_compiled(self, node: ast.AST) -> bool:
-        return span_of(self.statement_of(node)) in self._seen.compiled
+        parts = [node] if isinstance(node, ast.expr) else []
+        return any(span_of(n) in self._seen.compiled for n in (*parts, self.statement_of(node)))
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -224,7 +225,8 @@ class Program:
             if isinstance(origin, ast.Call) and origin in self._parents:
                 return self.has_effect(origin)
             acts = _ACTION.fullmatch(syntax.last_name(call.func))
-            return bool(acts) or syntax.root_name(call) != "torch"
+            is_torchs = syntax.is_reference(call.func) and syntax.root_name(call) == "torch"
+            return bool(acts) or not is_torchs
 
         spared = {copy for copy, origin in origins.items() if origin in self.dead}
         deadcode.clear_away(tree, has_effect, spared)

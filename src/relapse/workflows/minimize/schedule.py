@@ -34,6 +34,8 @@ _OPENING = (
     variables.split_assignments,
     variables.dissolve_objects,
     variables.pass_as_arguments,
+    variables.undecorate,
+    loops.unroll_comprehensions,
 )
 _ROUND: tuple[Pass, ...] = (
     deleting.delete_unreached,
@@ -53,11 +55,13 @@ _ROUND: tuple[Pass, ...] = (
     deleting.drop_options,
     loops.halve_loops,
     loops.unroll_loops,
+    loops.unroll_comprehensions,
     inlining.inline_helpers,
     inlining.inline_constructors,
     inlining.replace_modules,
     variables.dissolve_objects,
     variables.pass_as_arguments,
+    variables.undecorate,
     variables.inline_variables,
 )
 
@@ -164,7 +168,7 @@ class Reduction:
         closing = (deleting.delete_statements, values.skip_operations, deleting.drop_parameters)
         while any([self._sweep(one) for one in (*closing, variables.inline_variables)]):  # noqa: C419
             self._sweep(deleting.delete_unused)
-        for squeeze in (variables.use_lambdas, variables.join_assignments):
+        for squeeze in (variables.use_lambdas, variables.join_assignments, deleting.drop_static):
             if size_of(self.current).lines > _SHORT_ENOUGH:
                 self._sweep(squeeze)
         if self.take("tidy names", tidy := self.eagerly(self.current, variables.tidy_names)):
@@ -196,6 +200,7 @@ class Reduction:
                 deleting.delete_reference_runs,
                 compiled_loops,
                 loops.unroll_sequentials,
+                loops.unroll_comprehensions,
                 inlining.inline_every_call,
             )
             if flatter == source or flatter.count("\n") > _LONGEST_INLINED:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
@@ -68,7 +67,7 @@ class Minimizer:
         self._save(source)
         trials.deadline, finished = self._started + budget, False
         with suppress(OutOfTime):
-            self._reduce(reduction, script)
+            self._reduce(reduction)
             finished = True
         trials.deadline = math.inf
         return self._confirm(reduction.history, bug, finished)
@@ -115,9 +114,9 @@ class Minimizer:
         )
         return source, bug
 
-    def _reduce(self, reduction: Reduction, script: Script) -> None:
+    def _reduce(self, reduction: Reduction) -> None:
         trials = self._trials
-        absorb = partial(preparing.absorb_neighbours, folder=folder_of(script), absorbed=set())
+        absorb = partial(preparing.absorb_neighbours, folder=trials.folder, absorbed=set())
         while (whole := reduction.eagerly(reduction.current, absorb)) != reduction.current:
             if not reduction.take("paste in its own modules", whole):
                 break
@@ -167,6 +166,8 @@ class Minimizer:
                 if self._fails_rightly(text, bug):
                     if source != history[-1]:
                         self._notes.append("a shorter result did not hold in a new interpreter")
+                    for name in preparing.neighbours(Program(text), self._trials.folder):
+                        self._notes.append(f"it still imports {name} from beside the script")
                     self._keep(text)
                     failure = self._trials.finding(source).failure or bug.failure
                     return Outcome(text, source, failure, True, finished, tuple(self._notes))
@@ -191,10 +192,6 @@ class Minimizer:
     def _progress(self, step: str, source: str) -> None:
         seconds, candidates = time.monotonic() - self._started, len(self._trials.candidates)
         self._say(f"{seconds:4.0f} s {candidates:5} tried {count_lines(source):4} lines  {step}")
-
-
-def folder_of(script: Script) -> Path:
-    return script.folder or script.path.resolve().parent
 
 
 def _why_it_does_not_run(failure: Failure) -> str:

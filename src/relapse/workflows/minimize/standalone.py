@@ -17,7 +17,6 @@ from relapse.workflows.minimize.passes.deleting import without_try
 from relapse.workflows.minimize.probes import probes
 from relapse.workflows.minimize.program import Edit, Program
 
-_BOTH = "run(torch.compile), run(lambda fn, **_: fn)"
 _DRAWS = re.compile(r"rand|normal|uniform|bernoulli|nomial|dropout|nn\.(?!Module|Identity|func)")
 _FINE, _COARSE = 0.001, 0.05  # tolerances, for single precision and for half
 _HALF = re.compile(r"float16|\.half\(|torch\.half|autocast")
@@ -105,7 +104,10 @@ def _shortened(body: list[ast.stmt]) -> list[ast.stmt]:
     """`y = f(x)` and `return y[0]` are one line."""
     while (name := syntax.assigned_name(body[-2])) and not _is_read_elsewhere(name, body):
         value = body[-2].value  # type: ignore[attr-defined]
-        body[-2:] = [syntax.substituted(body[-1], {name: value})]
+        merged = syntax.substituted(body[-1], {name: value})
+        if len(ast.unparse(merged)) > syntax.WIDTH - 4:
+            break
+        body[-2:] = [merged]
         if len(body) < 2:
             break
     return body
@@ -128,7 +130,8 @@ def _homes(
     outer, inner = list(head), []
     known = (syntax.BUILTINS | syntax.binds(head)) - syntax.binds(body) - {"compile"}
     for statement in body:
-        independent = isinstance(statement, syntax.Definition) and statement.name != "run"
+        others = syntax.binds(other for other in body if other is not statement) | {"run"}
+        independent = isinstance(statement, syntax.Definition) and statement.name not in others
         if independent and syntax.reads(statement) <= known | syntax.binds([statement]):
             outer.append(statement)
             known |= syntax.binds([statement])
@@ -146,10 +149,14 @@ def _checks(program: Program, finding: Finding) -> Iterator[str]:
     """The loosest first: once the bug is fixed, rounding must not fail the check in its place."""
     assert finding.failure
     tolerance = _COARSE if _HALF.search(program.source) else _FINE
-    close = f"torch.testing.assert_close({_BOTH}"
+    # Called with options alone, as a decorator is, `compile` must return a decorator.
+    calls = [program.parent(compiler) for compiler in program.compilers]
+    bare = any(isinstance(call, ast.Call) and not call.args for call in calls)
+    eager = f"run(lambda {'fn=lambda f: f' if bare else 'fn'}, **_: fn)"
+    close = f"torch.testing.assert_close(run(torch.compile), {eager}"
     if finding.failure.name == "stride":
         close += ", check_stride=True"
     yield f"{close}, rtol={tolerance}, atol={tolerance})"
     yield f"{close}, rtol={tolerance}, atol={tolerance}, equal_nan=True)"
     yield f"{close})"
-    yield f"assert {_BOTH.replace(', run', ' == run')}"
+    yield f"assert run(torch.compile) == {eager}"

@@ -53,7 +53,8 @@ class Trials:
         self.rate: Rate | None = None  # measured only once the bug has been seen to miss
         self.deadline = math.inf  # on time.monotonic's clock
         self.compiled_runs = 0
-        self._build, self._env, self._folder = build, env, folder
+        self.folder = folder  # where the script finds its own imports
+        self._build, self._env = build, env
         self._eager_limit = self._compiled_limit = options.limit or math.inf
         self._needs_a_call = False
         self._eager: dict[str, ScriptAnswer] = {}
@@ -157,9 +158,9 @@ class Trials:
         self.compiled_runs += self.rate.tries
 
     def plainly(self, source: str) -> Failure | None:
-        """How it ends under a new `python` with nothing of Relapse's or the script's beside it."""
+        """How it ends under a new `python` with nothing of Relapse's in the way."""
         with self._placed(source, Way.SPAWN) as (runner, task, space):
-            alone = RunPlainly(path=task.path, folder=str(space), record="", compiled=True)
+            alone = RunPlainly(path=task.path, folder=task.folder, record="", compiled=True)
             limit = self.options.limit and 2 * self.options.limit + 60
             ending = runner.run(alone, space, limit=limit)
         return ending.answer.failure if ending.answer else ending.death
@@ -180,11 +181,10 @@ class Trials:
             raise OutOfTime
 
     def _run_eager(self, source: str) -> ScriptAnswer:
-        answer = ScriptAnswer(failure=Failure("exit", "unrecorded"))
         with self._excusing(), self._placed(source, Way.SHARING) as (runner, task, space):
             ending = runner.run(task, space, limit=_seconds(self._eager_limit))
-            answer = ending.answer or ScriptAnswer(failure=ending.death)
-        return answer
+            return ending.answer or ScriptAnswer(failure=ending.death)
+        return ScriptAnswer(failure=Failure("exit", "unrecorded"))
 
     def _excusing(self) -> AbstractContextManager[None]:
         """A candidate may be too strange to record. That rules it out, and the search goes on."""
@@ -203,7 +203,7 @@ class Trials:
         return finding
 
     def _script(self, task: RunScript) -> Script:
-        return Script(Path(task.path), folder=self._folder)
+        return Script(Path(task.path), folder=self.folder)
 
     @contextmanager
     def _placed(self, source: str, way: Way) -> Iterator[tuple[Runner, RunScript, Path]]:
@@ -211,7 +211,7 @@ class Trials:
         with self.runner(way) as runner, runner.workspace() as space:
             (space / CANDIDATE).write_text(source, encoding="utf-8")
             task = RunScript(
-                path=str(space / CANDIDATE), folder=str(self._folder), record=str(space / "record")
+                path=str(space / CANDIDATE), folder=str(self.folder), record=str(space / "record")
             )
             yield runner, task, space / "run"
 

@@ -109,7 +109,12 @@ def without_try(statement: ast.Try) -> Edit:
 def delete_statements(program: Program) -> Iterator[Edit]:
     """Last first, so that a definition is tried once its uses have gone."""
     for statement in reversed(program.every(ast.stmt)):
-        if not isinstance(statement, ast.Pass):
+        # A custom backward that returns nothing runs, but it is another program altogether.
+        is_gradient = (
+            isinstance(statement, ast.Return)
+            and getattr(program.parent(statement), "name", "") == "backward"
+        )
+        if not (isinstance(statement, ast.Pass) or is_gradient):
             yield Edit({statement: []})
 
 
@@ -126,7 +131,17 @@ def unwrap_blocks(program: Program) -> Iterator[Edit]:
             case (
                 ast.FunctionDef(decorator_list=decorators) | ast.ClassDef(decorator_list=decorators)
             ):
-                yield from (Edit({decorator: []}) for decorator in decorators)
+                yield from (Edit({d: []}) for d in decorators if not _is_static(d))
+
+
+def _is_static(decorator: ast.expr) -> bool:
+    return syntax.last_name(decorator) == "staticmethod"
+
+
+def drop_static(program: Program) -> Iterator[Edit]:
+    """An autograd function works without them, though it looks odd."""
+    for function in program.every(ast.FunctionDef):
+        yield from (Edit({d: []}) for d in function.decorator_list if _is_static(d))
 
 
 def drop_options(program: Program) -> Iterator[Edit]:

@@ -10,7 +10,7 @@ from relapse.workflows.minimize.program import Edit, Program
 _MOST_UNROLLED = 8
 
 
-def _item(program: Program, loop: ast.For, index: int) -> ast.expr:
+def _item(program: Program, loop: ast.For | ast.comprehension, index: int) -> ast.expr:
     def of(items: ast.expr) -> str:
         match items:
             case ast.Call(func=ast.Name(id="range"), args=[_]):
@@ -69,6 +69,41 @@ def unroll_loops(program: Program) -> Iterator[Edit]:
     for loop, turns in _loops(program):
         if turns <= _MOST_UNROLLED:
             yield _written_out(program, loop, range(turns))
+
+
+def unroll_comprehensions(program: Program) -> Iterator[Edit]:
+    """Those in compiled code, where they hide calls from inlining and items from one another."""
+    for node in program.every(ast.expr):
+        if not (isinstance(node, ast.ListComp | ast.DictComp) and program.is_compiled(node)):
+            continue
+        loop = node.generators[0]
+        if node.generators[1:] or loop.ifs or not (turns := _bindings(program, loop)):
+            continue
+        if isinstance(node, ast.ListComp):
+            yield Edit(
+                {node: ast.List([syntax.substituted(node.elt, t) for t in turns], ast.Load())}
+            )
+        else:
+            keys, values = (
+                [syntax.substituted(p, t) for t in turns] for p in (node.key, node.value)
+            )
+            yield Edit({node: ast.Dict([*keys], values)})
+
+
+def _bindings(program: Program, loop: ast.comprehension) -> list[dict[str, ast.expr]]:
+    """What its variables stand for in each turn, where the survey shows that."""
+    match loop.target, loop.iter:
+        case ast.Name(id=name), items if (
+            count := program.value(items).length or 0
+        ) <= _MOST_UNROLLED:
+            return [{name: _item(program, loop, index)} for index in range(count)]
+        case (
+            ast.Tuple(elts=[ast.Name(id=key), ast.Name(id=value)]),
+            ast.Call(func=ast.Attribute(value=owner, attr="items")),
+        ):
+            keys = getattr(syntax.expression(program.value(owner).recipe or "None"), "keys", [])
+            return [{key: k, value: ast.Subscript(owner, k, ast.Load())} for k in keys]
+    return []
 
 
 def unroll_sequentials(program: Program) -> Iterator[Edit]:

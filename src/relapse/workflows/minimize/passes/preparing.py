@@ -16,7 +16,8 @@ def normalised(tree: ast.Module, arguments: Sequence[str] = ()) -> str:
     """One statement a line, no docstrings, `torch` imported by that name, and no command line."""
     program = Program(ast.unparse(tree))
     edits = [Edit({s: []}) for s in program.every(ast.Expr) if isinstance(s.value, ast.Constant)]
-    body = program.edited(edits).body
+    edits += [Edit({s: [ast.Import([a]) for a in s.names]}) for s in program.every(ast.Import)]
+    body = program.edited([*edits, *_run_tests_directly(program)]).body
     imports = [at for at, s in enumerate(body) if isinstance(s, ast.Import | ast.ImportFrom)]
     if "torch" not in syntax.binds(body):
         at = next((at for at in imports if "torch" in ast.unparse(body[at])), None)
@@ -26,6 +27,24 @@ def normalised(tree: ast.Module, arguments: Sequence[str] = ()) -> str:
         at = sum(getattr(statement, "module", "") == "__future__" for statement in body)
         body[at:at] = syntax.statements(f"import sys\nsys.argv[1:] = {list(arguments)!r}")
     return ast.unparse(ast.fix_missing_locations(ast.Module(body, []))) + "\n"
+
+
+def _run_tests_directly(program: Program) -> Iterator[Edit]:
+    """A test runner would reduce every failure to "exit status 1"."""
+    calls = []
+    for case in program.every(ast.ClassDef):
+        methods = [member.name for member in case.body if isinstance(member, ast.FunctionDef)]
+        for test in (name for name in methods if name.startswith("test")):
+            calls += [f"case = {case.name}()", "case.setUp()", f"case.{test}()"]
+    for statement in program.every(ast.Expr):
+        if program.dotted(getattr(statement.value, "func", statement)) == "unittest.main":
+            yield Edit({statement: syntax.statements("\n".join(calls))})
+
+
+def neighbours(program: Program, folder: Path) -> list[str]:
+    """The modules and packages that it imports from its own folder."""
+    packages = {name.partition(".")[0] for name in program.imports.values()} - {"torch"}
+    return sorted(p for p in packages if (folder / f"{p}.py").exists() or (folder / p).is_dir())
 
 
 def absorb_neighbours(program: Program, folder: Path, absorbed: set[str]) -> Iterator[Edit]:

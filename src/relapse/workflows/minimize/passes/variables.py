@@ -131,6 +131,21 @@ def pass_as_arguments(program: Program) -> Iterator[Edit]:
             yield Edit({given: longer, call: passing}, note="in place")
 
 
+def undecorate(program: Program) -> Iterator[Edit]:
+    """`@torch.compile` becomes a call, which can then join the line that uses its result."""
+    for function in program.every(ast.FunctionDef):
+        if not function.decorator_list or isinstance(program.parent(function), ast.ClassDef):
+            continue
+        decorator, name = function.decorator_list[0], function.name
+        compiler = getattr(decorator, "func", decorator)
+        if compiler in program.compilers:
+            call = ast.Call(compiler, [syntax.load(name)], getattr(decorator, "keywords", []))
+            plain = ast.FunctionDef(
+                **{**vars(function), "decorator_list": function.decorator_list[1:]}
+            )
+            yield Edit({function: [plain, syntax.assign(name, call)]})
+
+
 def use_lambdas(program: Program) -> Iterator[Edit]:
     """For a function that is one expression, and is named once."""
     for function in program.every(ast.FunctionDef):
@@ -155,17 +170,16 @@ def import_torch_alone(program: Program) -> Iterator[Edit]:
 
 def tidy_names(program: Program) -> Iterator[Edit]:
     """Take the numbers off names that inlining made, and call what is never read `_`."""
-    names = syntax.names_in(program.tree)
     free = program.new_names()
-    read = {node.id for node in program.every(ast.Name) if not isinstance(node.ctx, ast.Store)}
     renamed = {}
-    for name in sorted(names):
-        stem = syntax.stem_of(name)
-        if stem != name and (better := free.like(stem)) < name and len(better) <= len(name):
-            renamed[name] = syntax.load(better)
+    for name in sorted(syntax.names_in(program.tree)):
+        if syntax.stem_of(name) != name and (better := free.like(name)) < name:
+            renamed[name] = better
+    read = {node.id for node in program.every(ast.Name) if not isinstance(node.ctx, ast.Store)}
     for node in program.every(ast.Name):
-        unpacked = isinstance(program.parent(node), ast.Tuple | ast.For)
-        if unpacked and node.id not in read and node.id != "_":
-            renamed[node.id] = syntax.load("_")
-    if renamed:
-        yield Edit({s: syntax.substituted(s, renamed) for s in program.tree.body})
+        if isinstance(program.parent(node), ast.Tuple | ast.For) and node.id not in read:
+            renamed[node.id] = "_"
+    for old, new in renamed.items():
+        fields = ((node, f) for node in program.every(ast.AST) for f in ("id", "arg", "name"))
+        named = [(node, field) for node, field in fields if getattr(node, field, None) == old]
+        yield Edit({node: type(node)(**{**vars(node), field: new}) for node, field in named})

@@ -1,0 +1,81 @@
+import json
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from relapse.model.verdict import Verdict
+from relapse.workflows import suite
+from relapse.workflows.cases import run_variant
+from relapse.workflows.conventions import problems
+from relapse.workflows.options import Options
+
+PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
+SCRIPT = """\
+import torch
+
+def price(x):
+    # by someone
+    return x * round(x.shape[0], -1)
+
+print(torch.compile(price, backend="eager", dynamic=True)(torch.ones(17)))
+"""
+ISSUE = {
+    "number": 198064,
+    "title": "[dynamo] round() of a symbolic size ignores negative digits",
+    "author": {"login": "someone"},
+    "body": f"```\nnot Python at all\n```\n```python\n{SCRIPT}```",
+}
+
+
+@pytest.fixture
+def issue(tmp_path):
+    (tmp_path / "issue.json").write_text(json.dumps(ISSUE))
+    return "issue.json"
+
+
+@pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
+def test_an_issue_becomes_a_known_failure_with_controls(relapse, runner, tmp_path, issue):
+    done = relapse("add", issue, "--issue=198064", "-j1", "--json", input="y\n")
+    assert done.returncode == 0, done.stderr
+    assert "took code block 2 of 2" in done.stderr
+
+    (case,) = suite.load(tmp_path)
+    assert json.loads(done.stdout)["repro"] == str(case.repro)
+    assert case.id == "dynamo/round_symbolic_size_ignores_198064::test_round_symbolic_size_ignores"
+    assert problems(case) == []
+    assert "someone" not in case.repro.read_text() + case.module.read_text()
+    assert "relapse.plugin" in (tmp_path / "conftest.py").read_text()
+    for action in (["check", "--ignore-noqa"], ["format", "--check"]):
+        ruff = [sys.executable, "-m", "ruff", *action, "--config", PYPROJECT, tmp_path]
+        assert subprocess.run(ruff, cwd=tmp_path).returncode == 0
+
+    verdicts = {v.name: run_variant(v, runner, Options())[0].verdict for v in case.variants()}
+    assert verdicts.pop("cpu-compiled") is Verdict.KNOWN
+    assert "cpu-control-no_dynamic" in verdicts
+    assert set(verdicts.values()) == {Verdict.PASS}
+
+
+@pytest.mark.parametrize("answer", ["n\n", ""])
+def test_the_code_is_shown_and_nothing_runs_without_a_yes(relapse, tmp_path, answer):
+    (tmp_path / "report.py").write_text("open('ran', 'w')\n")
+    done = relapse("add", "report.py", "--issue=7", input=answer)
+    assert done.returncode == 128
+    assert "open('ran', 'w')" in done.stderr and "--yes" in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["report.py"]
+
+
+def test_a_report_that_has_a_case_already_is_refused(relapse, tmp_path, issue):
+    module = tmp_path / suite.MODULES / "shapes" / "test_mine_198064.py"
+    module.parent.mkdir(parents=True)
+    module.write_text("mine")
+    done = relapse("add", issue, "--issue=198064", "--yes")
+    assert (done.returncode, "already covers" in done.stderr) == (128, True)
+    assert module.read_text() == "mine"
+
+
+def test_a_number_that_is_not_the_reports_is_refused(relapse, issue):
+    done = relapse("add", issue, "--issue=7", "--yes")
+    assert (done.returncode, "is report 198064, not 7" in done.stderr) == (128, True)

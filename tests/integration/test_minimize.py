@@ -1,0 +1,260 @@
+"""Most bugs here are planted by a back end of the script's own, so they hold on any torch."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from relapse.model.errors import CannotTell
+from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.layout import count_lines
+from relapse.workflows.minimize.schedule import Reduction
+from relapse.workflows.minimize.trials import Trials, Way
+from support.reducing import OnOneRunner, code, minimize
+
+MODEL = """
+    import torch
+    from torch import nn
+
+    def squash(x, gain=2.0):
+        if gain < 0:
+            raise ValueError("a negative gain")
+        return torch.erfinv(x.tanh() / gain)
+
+    class Block(nn.Module):
+        def __init__(self, width):
+            super().__init__()
+            self.body = nn.Sequential(nn.Linear(width, width), nn.ReLU())
+
+        def forward(self, x):
+            return x + squash(self.body(x))
+
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.blocks = nn.ModuleList([Block(12), Block(12)])
+            self.head = nn.Linear(12, 3)
+
+        def forward(self, x):
+            for block in self.blocks:
+                x = block(x)
+            return self.head(x), x.mean()
+
+    def main():
+        net = torch.compile(Net().eval(), dynamic=False)
+        for step in range(3):
+            logits, mean = net(torch.randn(5, 12))
+            print(step, logits.sum().item(), mean)
+
+    main()
+"""
+
+
+def planted(tmp_path, name, body):
+    """A back end in a package beside the script, where reducing leaves it alone."""
+    folder = tmp_path / "site" / "planted"
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "__init__.py").open("a") as file:
+        file.write(f"def {name}(graph, inputs):\n    " + code(body).replace("\n", "\n    ") + "\n")
+    return f"import sys\nsys.path.append({str(folder.parent)!r})\nimport planted, torch\n"
+
+
+def ending(runner, tmp_path, text):
+    with OnOneRunner(runner, tmp_path) as trials:
+        return trials.plainly(text)
+
+
+def test_a_model_is_cut_down_to_the_one_operation_that_matters(runner, tmp_path):
+    class ErfinvIsTheBug(OnOneRunner):
+        def shows(self, source):
+            return ".erfinv(" in source.partition("def ")[2] and self.works(source)
+
+    with ErfinvIsTheBug(runner, tmp_path) as trials:
+        trials._needs_a_call = True
+        reduction = Reduction(code(MODEL), trials, Bug(None), lambda *step: None)
+        reduction.leap(None)
+        assert reduction.current.count("def forward") == 1 and "squash" not in reduction.current
+        reduction.cut()
+        reduction.rounds()
+        reduction.polish()
+    assert reduction.best == code("""
+        import torch
+
+        def net(x):
+            return torch.erfinv(x)
+        torch.compile(net)(torch.rand(2, 2))
+    """)
+
+
+def test_it_does_not_slide_into_the_crash_that_lies_behind_the_first(runner, tmp_path):
+    head = planted(
+        tmp_path,
+        "picky",
+        """
+        raise (KeyError("cos") if "cos" in graph.code else ValueError("any other graph"))
+        """,
+    )
+    script = (
+        "try:\n    torch.compile(lambda x: x.sin().cos(), backend=planted.picky)(torch.ones(2))\n"
+    )
+    outcome, _ = minimize(
+        runner, tmp_path, head + script + "except Exception as e:\n    print(e)\n"
+    )
+    assert outcome.confirmed and ".cos()" in outcome.text and ".sin()" not in outcome.text
+    assert ending(runner, tmp_path, outcome.text).name == "KeyError"
+
+
+def test_the_scripts_own_check_is_kept_as_it_is_where_it_is_the_only_sign(runner, tmp_path):
+    script = """
+        import torch
+        def f(x):
+            return x.sin()
+        graphs = []
+        torch.compile(f, backend=lambda graph, _: graphs.append(1) or graph)(torch.ones(2, 2))
+        assert len(graphs) == 0, "recompiled"
+        assert not graphs, "recompiled"
+    """
+    outcome, _ = minimize(runner, tmp_path, script)
+    assert outcome.confirmed and "own check" in outcome.notes[0]
+    assert outcome.text.endswith('\nassert len(graphs) == 0, "recompiled"\n')
+
+
+WRONG = {
+    "input": "def f(d): d['n'].add_(1)\nc(f)({'n': torch.ones(2)})",
+    "state": "n = torch.ones(2)\ndef f():\n    global n\n    n = n.add(1)\nc(f)()",
+    "gradient": (
+        "def main():\n    w = torch.ones(2, requires_grad=True)\n"
+        "    c(lambda w: w * w.clone())(w).sum().backward()\nmain()"
+    ),
+}
+
+
+@pytest.mark.parametrize("role", WRONG)
+def test_a_silent_bug_becomes_a_check_that_passes_once_it_is_fixed(runner, tmp_path, role):
+    head = planted(
+        tmp_path,
+        "careless",
+        """
+        slips = {"add_": "sub_", "add": "sub", "clone": "detach"}
+        for node in graph.graph.nodes:
+            node.target = slips.get(node.target, node.target)
+        graph.recompile()
+        return graph
+        """,
+    )
+    script = head + "c = torch.compile(backend=planted.careless)\n" + WRONG[role]
+    outcome, _ = minimize(runner, tmp_path, script, budget=0)
+    assert (outcome.failure.where, outcome.confirmed, outcome.finished) == (role, True, False)
+    assert ending(runner, tmp_path, outcome.text).name == "AssertionError"
+    fixed = outcome.text.replace("planted.careless", '"eager"')
+    assert ending(runner, tmp_path, fixed) is None
+
+
+def test_a_unittest_is_reduced_by_the_failure_inside_it(runner, tmp_path):
+    script = """
+        import torch, unittest
+        class Tests(unittest.TestCase):
+            def test_sine(self):
+                broken = torch.compile(lambda x: x.sin(), backend=lambda *_: lambda x: (x,))
+                self.assertEqual(broken(torch.ones(1)), torch.ones(1).sin())
+        unittest.main()
+    """
+    outcome, _ = minimize(runner, tmp_path, script)
+    assert outcome.confirmed and outcome.failure.kind == "mismatch"
+    assert "unittest" not in outcome.text
+
+
+def test_a_flaky_bug_gets_its_retries(runner, tmp_path):
+    head = planted(
+        tmp_path,
+        "moody",
+        f"""
+        with open({str(tmp_path / "count")!r}, "a") as count:
+            count.write(".")
+            assert count.tell() % 2, "every second time"
+        return graph
+        """,
+    )
+    script = head + "torch.compile(lambda x: x.sin(), backend=planted.moody)(torch.ones(2))"
+    outcome, trials = minimize(runner, tmp_path, script, budget=0)
+    assert trials.rate == (10, 20)
+    assert outcome.confirmed and f"for _ in range({trials.rate.attempts}):" in outcome.text
+
+
+def test_a_bug_that_a_fork_hides_gets_a_new_interpreter(runner, tmp_path):
+    class SpawnsWhenAsked(OnOneRunner):
+        def runner(self, way):
+            return (Trials if way is Way.SPAWN else OnOneRunner).runner(self, way)
+
+    script = """
+        import sys
+        forked = "torch" in sys.modules
+        import torch
+        backend = lambda graph, _: graph if forked else 1 / 0
+        torch.compile(lambda x: x + 1, backend=backend)(torch.ones(1))
+    """
+    outcome, trials = minimize(runner, tmp_path, script, 0, SpawnsWhenAsked, attempts=1)
+    assert trials.way is Way.SPAWN
+    assert outcome.confirmed and outcome.failure.name == "ZeroDivisionError"
+
+
+def test_the_result_needs_neither_the_scripts_arguments_nor_its_neighbours(runner, tmp_path):
+    (tmp_path / "broken.py").write_text("def backend(graph, inputs):\n    raise KeyError('k')\n")
+    script = """
+        import sys, torch, broken
+        torch.compile(lambda x: x + 1, backend=broken.backend)(torch.ones(int(sys.argv[1])))
+    """
+    outcome, _ = minimize(runner, tmp_path, script, arguments=("2",))
+    assert outcome.confirmed
+    assert "broken" not in outcome.text and "argv" not in outcome.text
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("import no_such_package", "needs a package.*no_such_package"),
+        ("open('no_such_file.pt')", "needs a file.*no_such_file.pt"),
+        ("import torch\ntorch.ones(2) @ torch.ones(3)", "fails in eager too"),
+        ("import torch", "compiled nothing"),
+        (
+            "import torch\ntorch.compile(lambda x: x + 1, backend='eager')(torch.ones(1))",
+            "shows no bug on this build",
+        ),
+    ],
+)
+def test_a_script_with_nothing_to_reduce_is_told_why(runner, tmp_path, script, said):
+    with pytest.raises(CannotTell, match=said):
+        minimize(runner, tmp_path, script, attempts=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "out", "said"),
+    [
+        ("def (", "out.py", "does not parse"),
+        ("x = 1", "./report.py", "is the script itself"),
+        ("x = 1", "nowhere/out.py", "Cannot write"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(relapse, tmp_path, text, out, said):
+    (tmp_path / "report.py").write_text(text)
+    done = relapse("minimize", "report.py", "-o", out)
+    assert (done.returncode, said in done.stderr) == (128, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == [text]
+
+
+def test_ctrl_c_leaves_the_best_result_so_far_and_the_input_as_it_was(runner, tmp_path):
+    script, out = tmp_path / "l'été 1.py", tmp_path / "out.py"
+    text = code(MODEL).replace("dynamic=False", "backend=lambda graph, _: 1 / 0")
+    saved = ("\ufeff" + text.replace("\n", "\r\n")).encode()
+    script.write_bytes(saved)
+    command = [sys.executable, "-m", "relapse", "minimize", script, "-o", out, "-j1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        steps = (line for line in process.stderr if " lines " in line)
+        next(steps), next(steps)
+        process.send_signal(signal.SIGINT)
+        assert "best result so far" in process.stderr.read()
+    assert process.returncode == 130
+    assert script.read_bytes() == saved
+    assert count_lines(out.read_text()) < count_lines(text)
+    assert ending(runner, tmp_path, out.read_text()).name == "ZeroDivisionError"
