@@ -2,9 +2,9 @@
 
     python benchmarks/verify.py [--rounds N]
 
-It needs a torch that has the bug, such as 2.13.0. The plain runs are one on the install and one on
-an overlay that is patched beforehand, off the clock. A first round of each way is not counted: it
-makes the bytecode. Exits 1 if verify takes more than twice as long.
+It needs a torch that has the bug, such as 2.13.0. The plain runs use an overlay too, which is made
+and patched off the clock, so both ways have the same bytecode. A first round makes that, and is not
+counted. Exits 1 if verify takes more than twice as long.
 """
 
 import argparse
@@ -38,27 +38,27 @@ def cost(command, expected, env):
     return spent
 
 
+def one_round(repro, patch):
+    with overlay_of(Build()) as overlay:
+        env = {**overlay.env, "PYTHONPATH": str(overlay.root)}
+        old = overlay.read(WRAPPERS).decode()
+        new = old.replace("_cc.run", "_cc.copy().run")
+        before = cost([repro], 1, env)
+        overlay.write({WRAPPERS: new.encode()})
+        after = cost([repro], 0, env)
+    sides = old.splitlines(True), new.splitlines(True), f"a/{WRAPPERS}", f"b/{WRAPPERS}"
+    patch.write_text("".join(difflib.unified_diff(*sides)))
+    verify = cost(["-m", "relapse", "verify", "185372", "--device=cpu", f"--patch={patch}"], 0, {})
+    return before[0] + after[0], before[1] + after[1], *verify
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--rounds", type=int, default=3)
     rounds = parser.parse_args().rounds
     repro = suite.find("185372")[0].repro
-
-    with overlay_of(Build()) as overlay, tempfile.NamedTemporaryFile("w") as patch:
-        old = overlay.read(WRAPPERS).decode()
-        new = old.replace("_cc.run", "_cc.copy().run")
-        sides = old.splitlines(True), new.splitlines(True), f"a/{WRAPPERS}", f"b/{WRAPPERS}"
-        patch.writelines(difflib.unified_diff(*sides))
-        patch.flush()
-        overlay.write({WRAPPERS: new.encode()})
-        patched = {**overlay.env, "PYTHONPATH": str(overlay.root)}
-        verify = ["-m", "relapse", "verify", "185372", "--device=cpu", f"--patch={patch.name}"]
-
-        def one_round():
-            plain = cost([repro], 1, overlay.env), cost([repro], 0, patched)
-            return *map(sum, zip(*plain, strict=True)), *cost(verify, 0, {})
-
-        timings = [one_round() for _ in range(rounds + 1)][1:]
+    with tempfile.TemporaryDirectory() as folder:
+        timings = [one_round(repro, Path(folder, "fix.patch")) for _ in range(rounds + 1)][1:]
 
     plain_wall, plain_cpu, wall, cpu = map(statistics.median, zip(*timings, strict=True))
     print(f"{'':32}{'wall':>8}{'CPU':>8}")

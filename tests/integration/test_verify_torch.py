@@ -13,9 +13,8 @@ pytestmark = pytest.mark.skipif(
     "_cc.run" not in (INSTALL / WRAPPERS).read_text(), reason="this torch lacks 185372"
 )
 
-# A change to how sizes round, which is at issue in 198064 and must spare a static size.
-ROUNDING = """
-SymInt.__round__ = lambda size, digits=None: round(int(size), digits)
+# Of all that runs here, only the control of 198064 asks for static shapes.
+NO_STATIC_SHAPES = """
 _compile = compile
 def compile(*args, **options):
     assert options.get("dynamic") is not False, "static shapes broke"
@@ -31,20 +30,22 @@ def test_the_fix_for_185372_is_verified(relapse, tmp_path):
         assert words in done.stdout
 
 
-def test_the_suite_shows_what_else_a_fix_mends_and_breaks(relapse, tmp_path):
+def test_a_fix_that_breaks_another_case_is_not_verified(relapse, tmp_path):
     root = suite.bundled_root()
     (case,) = suite.find("198064", root)
     for file in (case.module, case.repro):
         copy = tmp_path / file.relative_to(root)
         copy.parent.mkdir(parents=True)
         shutil.copy(file, copy)
-    (tmp_path / "fix.patch").write_text(fix_for_185372() + append("torch/__init__.py", ROUNDING))
+    (tmp_path / "fix.patch").write_text(
+        fix_for_185372() + append("torch/__init__.py", NO_STATIC_SHAPES)
+    )
     done = relapse("verify", "185372", "--suite", "--patch=fix.patch", "--device=cpu", "--json")
     document = json.loads(done.stdout)
     assert [(test["role"], test["effect"]) for test in document["tests"]] == [
         ("target", "fixed"),
         ("control", "passes"),
-        ("suite", "fixed"),
+        ("suite", "still fails"),
         ("suite", "broke"),
     ]
     (reason,) = document["reasons"]

@@ -100,6 +100,12 @@ def test_the_report_states_the_confidence_that_the_clean_tries_give():
     assert "passes 10 tries (92.4% confidence)" in report  # 1 - (1 - 0.228) ** 10
 
 
+def test_the_report_lists_what_else_is_fixed_and_broken():
+    report = markdown(verification(("suite", BUG, PASS), ("suite", PASS, OTHER)), None, {})
+    assert "Also fixes:\n\n- `other[v0]`: `KeyError: the bug`" in report
+    assert "Also breaks:\n\n- `other[v1]`: `ValueError: other`" in report
+
+
 def test_a_message_stays_text_in_the_report():
     rude = Seen(State.FAILS, "a | b `c`\n@someone <b>", identity="rude")
     report = markdown(verification(("target", BUG, rude)), None, {})
