@@ -8,7 +8,7 @@ Kind = Literal["exception", "mismatch", "signal", "hang", "claim", "exit", "time
 
 _MACHINE_TROUBLE = re.compile(
     r"No space left on device|Disk quota exceeded|Read-only file system|File too large"
-    r"|File size limit exceeded"
+    r"|File size limit exceeded|No module named 'setuptools'"
     r"|InvalidCxxCompiler|No working C\+\+ compiler|Failed to find C compiler|TritonMissing"
     r"|Python\.h: No such file|Killed signal terminated program"
     r"|OutOfMemoryError|CUDA error: out of memory|^MemoryError|can(no|')t allocate memory",
