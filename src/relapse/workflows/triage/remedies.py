@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from relapse.execution.tasks import Tuning
 from relapse.model.case import Variant
-from relapse.workflows.triage.blame import CACHES, Blame
+from relapse.workflows.triage.blame import CACHES, LADDER, Blame
 from relapse.workflows.triage.trials import Laboratory, Trial
 
 _INDUCTOR = "torch._inductor.config."
@@ -52,7 +52,8 @@ def vary_options(lab: Laboratory, blame: Blame) -> dict[str, tuple[Trial, ...]]:
 
     plain = not any(used("options", None)) and {*used("mode", None)} <= {None, "default"}
     # A mode configures Inductor, so it cannot matter to a bug that shows without Inductor.
-    modes = ["max-autotune" if plain else "default"] if blame.layer == "inductor" else []
+    without_inductor = any(rung.failed for rung in blame.ladder[: len(LADDER) - 1])
+    modes = [] if without_inductor else ["max-autotune" if plain else "default"]
     values: dict[str, Sequence[object]] = {
         "mode": modes,
         "dynamic": [v for v in (False, True) if {*used("dynamic", None)} != {v}],
