@@ -25,7 +25,7 @@ MB = 10**6
 
 
 def ask(build, expression):
-    code = f"import numpy, torch; print({expression})"
+    code = f"import numpy, setuptools, torch; print({expression})"
     return subprocess.check_output([build.python, "-c", code], text=True).strip()
 
 
@@ -111,7 +111,7 @@ class TestReleases:
         assert releases("2.30..") == ["2.30.0"]
 
     def test_pips_folder_of_wheels_serves_where_it_has_no_index(self, tmp_path, monkeypatch):
-        for packed in (torch_wheel("2.20.0"), wheel("numpy", "2.0.0")):
+        for packed in (torch_wheel("2.20.0"), wheel("numpy", "2"), wheel("setuptools", "2")):
             save(tmp_path / "house", packed)
         monkeypatch.setenv("PIP_NO_INDEX", "1")
         monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "house"))

@@ -76,7 +76,8 @@ class Index(ThreadingHTTPServer):
         self.cuts = Counter()  # by wheel's version: how many more downloads of it break off
         self.downloads = Counter()  # by wheel's version
         self.on_download = lambda version: None
-        self.add("simple", wheel("numpy", "2.0.0"))
+        for name in ("numpy", "setuptools"):
+            self.add("simple", wheel(name, "2.0.0"))
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *exception):

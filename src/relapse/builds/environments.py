@@ -14,6 +14,8 @@ from relapse.builds.uv import CannotWrite, Unsatisfiable, Uv
 from relapse.model.errors import CannotTell
 from relapse.model.machine import Build
 
+# Scripts expect numpy. torch 2.9 and 2.10 need setuptools for a C++ kernel, and may not say so.
+_ALWAYS = ("numpy", "setuptools")
 _DOWNLOAD_TRIES = 3
 # A build's size is known only once it is here. GPU builds bring several GB of libraries.
 _ROOM_FOR_CPU, _ROOM_FOR_GPU = 2 * GB, 8 * GB
@@ -26,7 +28,9 @@ _WRITE_BYTECODE = "import sys; sys.dont_write_bytecode = False\n"
 def environment(source: Source, packages: tuple[str, ...] = ()) -> Iterator[Build]:
     """Nothing removes the build until the block ends. CannotTell if it cannot be installed."""
     cache = Cache()
-    key = repr((SCHEMA, source, sorted(set(packages)), sys.base_prefix, sys.version_info[:2]))
+    key = repr(
+        (SCHEMA, source, sorted({*_ALWAYS, *packages}), sys.base_prefix, sys.version_info[:2])
+    )
     entry = Entry(cache.folder / f"{source.version}-{hashlib.sha256(key.encode()).hexdigest()[:8]}")
     with cache.using(entry):
         if not entry.is_whole:
@@ -72,7 +76,7 @@ def _borrow(entry: Entry, source: Source, uv: Uv) -> bool:
 def _download(entry: Entry, source: Source, packages: tuple[str, ...], uv: Uv) -> None:
     for left in reversed(range(_DOWNLOAD_TRIES)):
         try:
-            uv.install(entry.python, [source.requirement, "numpy", *packages], source.index)
+            uv.install(entry.python, [source.requirement, *_ALWAYS, *packages], source.index)
             return
         except CannotTell as error:
             if not left or isinstance(error, Unsatisfiable):
