@@ -100,7 +100,7 @@ def apply(patch: Patch, wheel: Reader) -> Edits:
             done = _git_apply(folder, diff, "--reject", *flags)
             if done.returncode:
                 raise Conflict("\n".join(_misfits(folder, done)))
-        edits = {}
+        edits: dict[str, bytes | None] = {}
         for path in installed:
             file = folder / path
             if file.is_symlink():

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from relapse.execution.canary import Canary
 from relapse.execution.runner import Isolation, Runner
@@ -26,7 +27,7 @@ class Side(ExitStack):
         self, build: Build, env: Mapping[str, str], options: Options, *, warm_up: bool
     ) -> None:
         super().__init__()
-        self._start = lambda isolation: Runner(build, isolation=isolation, warm_up=warm_up, env=env)
+        self._start = partial(Runner, build, warm_up=warm_up, env=env)
         self._runners: dict[Isolation, Runner] = {}
         self._options = options
 
@@ -52,7 +53,7 @@ class Side(ExitStack):
     def _runner(self, test: Test) -> Runner:
         isolation: Isolation = "spawn" if isinstance(test, Script) else "fork"
         if isolation not in self._runners:
-            self._runners[isolation] = self.enter_context(self._start(isolation))
+            self._runners[isolation] = self.enter_context(self._start(isolation=isolation))
         return self._runners[isolation]
 
 
