@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from importlib.metadata import version
@@ -38,6 +39,7 @@ def issue(tmp_path):
 
 @pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
 def test_an_issue_becomes_a_known_failure_with_controls(relapse, runner, tmp_path, issue):
+    shutil.copy(PYPROJECT, tmp_path)
     done = relapse("add", issue, "--issue=198064", "-j1", "--json", input="y\n")
     assert done.returncode == 0, done.stderr
     assert "took code block 2 of 2" in done.stderr
@@ -49,7 +51,7 @@ def test_an_issue_becomes_a_known_failure_with_controls(relapse, runner, tmp_pat
     assert "someone" not in case.repro.read_text() + case.module.read_text()
     assert "relapse.plugin" in (tmp_path / "conftest.py").read_text()
     for action in (["check", "--ignore-noqa"], ["format", "--check"]):
-        ruff = [sys.executable, "-m", "ruff", *action, "--config", PYPROJECT, tmp_path]
+        ruff = [sys.executable, "-m", "ruff", *action]
         assert subprocess.run(ruff, cwd=tmp_path).returncode == 0
 
     verdicts = {v.name: run_variant(v, runner, Options())[0].verdict for v in case.variants()}

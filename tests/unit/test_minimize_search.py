@@ -108,6 +108,13 @@ def test_a_candidate_that_would_die_of_a_missing_name_is_never_made():
     assert without_line("x = 1\nprint(x)\n", 1) is None
 
 
+def test_edits_that_clash_still_make_a_candidate():
+    source = "def f():\n    return (1, 2, 3)\nprint(f())\n"
+    program = Program(source)
+    keep_first, *_, drop_first, _, _ = deleting.drop_returned_values(program)
+    assert program.candidate([keep_first, drop_first]) == source
+
+
 def test_a_constructor_is_inlined_at_each_of_its_calls():
     source = """
         class Scale:

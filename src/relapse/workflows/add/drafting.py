@@ -35,6 +35,8 @@ _LAYERS = {
     "aot_eager_decomp_partition": "decompositions",
     "inductor": "inductor",
 }
+# What these kinds of a script's failure become in a case, which words them differently.
+_AS_A_CASE = {("mismatch", "mismatch"), ("timeout", "hang"), ("exit", "exception")}
 _HARNESSES = 24  # tried in eager
 _DRAFTS = 3  # of those, run compiled
 
@@ -65,7 +67,10 @@ def draft(outcome: Outcome, wishes: Wishes, trials: Trials, say: Callable[[str],
                 controlled = replace(shown, controls=(*switches, *options))
                 good = bench.passing_controls(controlled)
                 if all(switch in good for switch in switches):
-                    return replace(controlled, controls=good)
+                    # Dynamo's own bugs, and forward-mode AD's, are often mended by falling back
+                    # to eager, which leaves a repro this small with no graph at all.
+                    may_fall_back = shown.layer == "dynamo" or "forward_ad" in outcome.core
+                    return replace(controlled, controls=good, graphless=may_fall_back)
                 break
     raise CannotTell("The reduced script does not show its bug when it is run as a case.")
 
@@ -105,12 +110,7 @@ def _with_its_signature(tried: Draft, bench: "_Bench", trials: Trials) -> Draft 
     bug, failure = trials.bug, seen.failure
     if not bug or not failure or seen.invalid:
         return None
-    kinds = {bug.failure.kind, failure.kind}
-    same = bug.is_like(failure) or kinds in (
-        {"mismatch"},
-        {"timeout", "hang"},
-        {"exit", "exception"},
-    )
+    same = bug.is_like(failure) or (bug.failure.kind, failure.kind) in _AS_A_CASE
     if not same or not (failure.kind == "hang" or trials.rate or trials.plainly(tried.repro)):
         return None
     return replace(tried, signature=signature_of(failure, trials.options.limit))
@@ -159,7 +159,7 @@ def with_range(
         say(f"running the case on {spec.build}")
         try:
             with provide(spec) as build, Runner(build, env=env, warm_up=False) as runner:
-                bench = _Bench(partial(nullcontext, runner), options)
+                bench = _Bench(lambda: nullcontext(runner), options)
                 version = str(runner.machine.version)
                 seen, controls = bench.observe(case), bench.passing_controls(case)
         except CannotTell as error:

@@ -46,6 +46,7 @@ class Draft:
     broken: tuple[Releases, ...] = (Releases(),)
     measured_from: str
     flaky: Flaky | None = None
+    graphless: bool = False
 
     def paths(self, root: Path) -> tuple[Path, Path]:
         """Of the repro and the test module."""
@@ -73,6 +74,7 @@ class Draft:
             f"measured_from={self.measured_from!r}",
             *([f"rtol={tolerance}, atol={tolerance}"] if tolerance else []),
             *([f"flaky={self.flaky!r}"] if self.flaky else []),
+            *(["graphless=True"] if self.graphless else []),
             f"controls={{{controls}}}",
         ]
         declaration = f"test_{self.symptom} = regression({', '.join(fields)})"
@@ -188,5 +190,13 @@ def apply_house_rules(paths: Sequence[Path], root: Path) -> None:
     """
     if importlib.util.find_spec("ruff"):
         for action in (["format"], ["check", "--select=I", "--fix"], ["check", "--add-noqa"]):
-            ruff = [sys.executable, "-m", "ruff", *action, "--no-cache", "--quiet", *paths]
+            ruff = [
+                sys.executable,
+                "-m",
+                "ruff",
+                *action,
+                "--no-cache",
+                "--quiet",
+                *map(str, paths),
+            ]
             subprocess.run(ruff, cwd=root, capture_output=True, check=False)

@@ -9,6 +9,7 @@ from relapse.workflows.minimize.syntax import (
     Scope,
     binds,
     blocks_of,
+    changed,
     declared,
     imported_as,
     in_scope,
@@ -121,7 +122,7 @@ class _Liveness:
             case ast.Import(names=names) | ast.ImportFrom(names=names):
                 used = [a for a in names if imported_as(a) in live or a.name == "*"]
                 if len(used) < len(names):
-                    return [type(statement)(**{**vars(statement), "names": used})] if used else []
+                    return [changed(statement, names=used)] if used else []
             case ast.With() | ast.If() | ast.For():
                 empty = all(isinstance(s, ast.Pass) for b in blocks_of(statement) for s in b)
                 if empty and not binds([statement]) & live:

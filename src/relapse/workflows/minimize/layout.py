@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from relapse.workflows.minimize.spelling import respelled
-from relapse.workflows.minimize.syntax import Definition, blocks_of
+from relapse.workflows.minimize.syntax import Definition, blocks_of, first_line
 from relapse.workflows.minimize.wrapping import one_per_line, wrapped
 
 _Import = ast.Import | ast.ImportFrom
@@ -75,7 +75,7 @@ def _blank_lines(node: ast.AST, around_definitions: int) -> Iterator[tuple[int, 
     """How many go before which line."""
     for block in blocks_of(node):
         for before, after in pairwise(block):
-            line = (getattr(after, "decorator_list", None) or [after])[0].lineno
+            line = first_line(after)
             if isinstance(before, Definition) or isinstance(after, Definition):
                 yield line, around_definitions
             elif isinstance(before, _Import) and isinstance(after, _Import):

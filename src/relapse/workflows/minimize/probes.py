@@ -66,7 +66,7 @@ def _after(program: Program, site: Site, result: str, line: str) -> Edit:
     named = syntax.assigned_name(program.parent(site.call))
     if named or (isinstance(statement, ast.Expr) and result not in syntax.reads(*probe)):
         return Edit({statement: [statement, *probe]})
-    call = ast.Call(site.call.func, site.call.args, site.call.keywords)
+    call = syntax.changed(site.call)
     if isinstance(statement, ast.Expr) and statement.value is site.call:
         return Edit({statement: [syntax.assign(result, call), *probe]})
     return Edit(
@@ -121,7 +121,7 @@ def _roots(
         if syntax.is_reference(node):
             return _Named(ast.unparse(node))
         name = names.like(wish)
-        before = {program.statement_of(node): [syntax.assign(name, _shallow_copy(node))]}
+        before = {program.statement_of(node): [syntax.assign(name, syntax.changed(node))]}
         return _Named(name, (Edit({node: syntax.load(name)}, before),))
 
     calls = list(dict.fromkeys(site.call for site in reversed(sites) if not site.is_backward))
@@ -147,8 +147,3 @@ def _roots(
         reads = [n for n in reversed(program.every(ast.Name)) if program.value(n).kind in kinds]
         variables = dict.fromkeys(node.id for node in reads if not program.dotted(node))
         yield from (_Named(name) for name in variables if name not in syntax.BUILTINS)
-
-
-def _shallow_copy(node: ast.expr) -> ast.expr:
-    """The node itself is about to be replaced, but edits to its parts must still reach it."""
-    return type(node)(**vars(node))

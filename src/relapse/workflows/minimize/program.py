@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from relapse.execution.survey import Observations, Value, span_of
 from relapse.workflows.minimize import deadcode, syntax
@@ -29,7 +29,7 @@ class Edit:
     A list stands for any number of nodes where the program has a list: `[]` deletes.
     """
 
-    swaps: Mapping[ast.AST, ast.AST | Sequence[ast.AST]]
+    swaps: Mapping[Any, ast.AST | Sequence[ast.AST]]  # by the program's own nodes
     before: Mapping[ast.stmt, Sequence[ast.stmt]] = field(default_factory=dict)
     note: str = ""  # tells apart the edits that one pass proposes for one node
 
@@ -153,8 +153,9 @@ class Program:
         return sum(count for clock, count in counts.items() if until is None or clock <= until)
 
     def is_compiled(self, node: ast.AST) -> bool:
-        parts = [node] if isinstance(node, ast.expr) else []
-        return any(span_of(n) in self._seen.compiled for n in (*parts, self.statement_of(node)))
+        inside = self._seen.compiled
+        itself = isinstance(node, ast.expr) and span_of(node) in inside
+        return itself or span_of(self.statement_of(node)) in inside
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -182,10 +183,7 @@ class Program:
 
     @cached_property
     def _functions(self) -> dict[int | None, ast.FunctionDef]:
-        return {
-            (function.decorator_list or [function])[0].lineno: function
-            for function in self.every(ast.FunctionDef)
-        }
+        return {syntax.first_line(function): function for function in self.every(ast.FunctionDef)}
 
     def callee(self, call: ast.Call) -> ast.FunctionDef | None:
         return self._functions.get(self.value(call.func).callee)
@@ -276,9 +274,14 @@ class _Rebuilder:
         self._open.remove(node)
         return copies
 
+    def _only(self, node: ast.AST) -> ast.AST:
+        """Where one edit has deleted what another put here, and something must be, it stays."""
+        copies = self._expand(node)
+        return copies[0] if copies else self._copy(node)
+
     def _copy(self, node: ast.AST) -> ast.AST:
         fields = {
-            name: self._each(value) if isinstance(value, list) else self._expand(value)[0]
+            name: self._each(value) if isinstance(value, list) else self._only(value)
             for name, value in ast.iter_fields(node)
         }
         if fields.get("body") == []:

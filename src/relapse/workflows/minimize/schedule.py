@@ -40,6 +40,8 @@ _OPENING = (
 _ROUND: tuple[Pass, ...] = (
     deleting.delete_unreached,
     deleting.delete_unused,
+    values.use_fresh_inputs,
+    deleting.delete_setup,
     loops.run_loops_once,
     deleting.delete_statements,
     deleting.unwrap_blocks,
@@ -47,7 +49,6 @@ _ROUND: tuple[Pass, ...] = (
     values.fold_constants,
     values.use_fresh_members,
     deleting.drop_parameters,
-    values.use_fresh_inputs,
     variables.split_assignments,
     values.skip_operations,
     values.use_fresh_intermediates,

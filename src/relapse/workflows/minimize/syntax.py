@@ -39,12 +39,21 @@ def method_call(receiver: ast.expr, name: str) -> ast.expr:
     return ast.Call(ast.Attribute(receiver, name, ast.Load()), [], [])
 
 
+def changed(node: N, **fields: object) -> N:
+    """A new node that shares its other fields with `node`, so that edits to those reach it too."""
+    return type(node)(**{**vars(node), **fields})
+
+
 def assigned_name(node: ast.AST) -> str | None:
     """The `x` of a plain `x = ...`."""
     match node:
         case ast.Assign(targets=[ast.Name(id=name)]):
             return name
     return None
+
+
+def first_line(statement: ast.stmt) -> int:
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
 
 
 def in_order(node: ast.AST) -> Iterator[ast.AST]:

@@ -27,7 +27,8 @@ def _steps(block: list[ast.stmt]) -> list[ast.stmt]:
 
 def _crossing(steps: list[ast.stmt], cut: int) -> dict[str, ast.Name]:
     """The variables that are made before the cut and read after it, each with its first read."""
-    waiting, crossing = syntax.binds(steps[:cut]), {}
+    waiting = syntax.binds(steps[:cut])
+    crossing: dict[str, ast.Name] = {}
     for step in steps[cut:]:
         for node in syntax.in_order(step):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in waiting:
@@ -93,7 +94,7 @@ def begin_late(program: Program, function: ast.FunctionDef) -> list[Iterator[Edi
                 fresh = names.like(name)
                 outside += syntax.statements(f"{fresh} = {value.recipe}")
                 inside.append(syntax.assign(name, syntax.load(fresh)))
-        effects = {step: [] for step in steps[:cut] if not syntax.binds([step])}
+        effects = {step: () for step in steps[:cut] if not syntax.binds([step])}
         yield Edit(effects, {**hoisted(program, function, outside), steps[cut]: inside})
 
     return [at(cut) for cut in range(1, len(steps))]

@@ -118,6 +118,15 @@ def delete_statements(program: Program) -> Iterator[Edit]:
             yield Edit({statement: []})
 
 
+def delete_setup(program: Program) -> Iterator[Edit]:
+    """Statements around the compiled calls. They seldom matter, so as a rule all go in one run."""
+    for edit in delete_statements(program):
+        (statement,) = edit.swaps
+        is_around = not (program.is_compiled(statement) or program.holds_site(statement))
+        if is_around and not isinstance(statement, syntax.Definition) and program.runs(statement):
+            yield edit
+
+
 def unwrap_blocks(program: Program) -> Iterator[Edit]:
     for statement in program.every(ast.stmt):
         match statement:

@@ -159,7 +159,7 @@ def replace_modules(program: Program) -> Iterator[Edit]:
             case [ast.FunctionDef(name="forward" | "__call__", args=given) as method] if given.args:
                 if given.args[0].arg not in syntax.reads(*method.body):
                     name = names.like(syntax.snake_case(owner.name))
-                    function = ast.FunctionDef(**{**vars(method), "name": name})
+                    function = syntax.changed(method, name=name)
                     uses = dict.fromkeys(calls, syntax.load(name))
                     yield Edit({owner: function, given.args[0]: [], **uses})
             case [ast.Pass()] if owner.bases:

@@ -54,7 +54,7 @@ def absorb_neighbours(program: Program, folder: Path, absorbed: set[str]) -> Ite
             case ast.Import(names=[alias]):
                 module, prefix = alias.name, syntax.imported_as(alias)
             case ast.ImportFrom(module=str(module), names=names):
-                prefix = None
+                prefix = ""
             case _:
                 continue
         if not (path := folder / f"{module}.py").is_file():
@@ -62,9 +62,9 @@ def absorb_neighbours(program: Program, folder: Path, absorbed: set[str]) -> Ite
         body = [] if module in absorbed else syntax.statements(normalised(parse_script(path)))
         absorbed.add(module)
         body = [s for s in body if not ast.unparse(s).startswith(("if __name__", "from __future"))]
-        if prefix is None:
+        if not prefix:
             body += [syntax.assign(a.asname, syntax.load(a.name)) for a in names if a.asname]
-        uses = [a for a in program.every(ast.Attribute) if getattr(a.value, "id", "") == prefix]
+        uses = [a for a in program.every(ast.Attribute) if getattr(a.value, "id", None) == prefix]
         yield Edit({statement: body, **{use: ast.Name(use.attr, use.ctx) for use in uses}})
 
 
@@ -86,7 +86,7 @@ def drop_annotations(program: Program) -> Iterator[Edit]:
             continue
         typed = [p for p in program.every(ast.arg, function.args) if p.annotation]
         if typed or function.returns:
-            bare = ast.FunctionDef(**{**vars(function), "returns": None})
+            bare = syntax.changed(function, returns=None)
             yield Edit({function: bare, **{p: ast.arg(p.arg) for p in typed}})
     for statement in program.every(ast.AnnAssign):
         if statement.value and not isinstance(program.parent(statement), ast.ClassDef):

@@ -132,4 +132,4 @@ def shrink_sizes(program: Program) -> Iterator[Edit]:
             yield Edit(dict.fromkeys(numbers[number], ast.Constant(smaller)), note=f"{smaller}")
             if len(multiples) > len(numbers[number]):
                 scaled = {node: ast.Constant(n // number * smaller) for node, n in multiples}
-                yield Edit(scaled, note=f"multiples of {number} to {smaller}")  # type: ignore[arg-type]
+                yield Edit(scaled, note=f"multiples of {number} to {smaller}")

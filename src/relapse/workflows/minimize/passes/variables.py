@@ -121,11 +121,11 @@ def pass_as_arguments(program: Program) -> Iterator[Edit]:
         outside = list(dict.fromkeys(n.id for n in reads if program.value(n).kind == "tensor"))
         if outside:
             call, given = calls[0], function.args
-            longer = ast.arguments(**{**vars(given), "args": [*given.args, *map(ast.arg, outside)]})
+            longer = syntax.changed(given, args=[*given.args, *map(ast.arg, outside)])
             passing = ast.Call(call.func, [*call.args, *map(syntax.load, outside)], call.keywords)
             definitions = [s for s in program.tree.body if syntax.assigned_name(s) in outside]
             anchor = next(s for s in program.tree.body if s in program.ancestors(call))
-            moved = {definition: [] for definition in definitions}
+            moved = dict.fromkeys(definitions, ())
             copies = [syntax.substituted(definition, {}) for definition in definitions]
             yield Edit({given: longer, call: passing, **moved}, {anchor: copies})
             yield Edit({given: longer, call: passing}, note="in place")
@@ -140,9 +140,7 @@ def undecorate(program: Program) -> Iterator[Edit]:
         compiler = getattr(decorator, "func", decorator)
         if compiler in program.compilers:
             call = ast.Call(compiler, [syntax.load(name)], getattr(decorator, "keywords", []))
-            plain = ast.FunctionDef(
-                **{**vars(function), "decorator_list": function.decorator_list[1:]}
-            )
+            plain = syntax.changed(function, decorator_list=function.decorator_list[1:])
             yield Edit({function: [plain, syntax.assign(name, call)]})
 
 
@@ -182,4 +180,4 @@ def tidy_names(program: Program) -> Iterator[Edit]:
     for old, new in renamed.items():
         fields = ((node, f) for node in program.every(ast.AST) for f in ("id", "arg", "name"))
         named = [(node, field) for node, field in fields if getattr(node, field, None) == old]
-        yield Edit({node: type(node)(**{**vars(node), field: new}) for node, field in named})
+        yield Edit({node: syntax.changed(node, **{field: new}) for node, field in named})
