@@ -94,7 +94,8 @@ def compiled_variants(report: Report, device: str | None) -> list[Variant]:
 
 
 def _check_report(report: Report, runner: Runner, options: Options) -> Finding:
-    ran, skipped = [], []
+    ran: list[Finding] = []
+    skipped = []
     for variant in compiled_variants(report, options.device):
         decided = any(finding.answer is Answer.PRESENT for finding in ran)
         if decided and not variant.why_skipped(runner.machine):
