@@ -1,8 +1,8 @@
 from relapse import Control, Needs, Raises, Releases, regression
 
+# The report was closed by pull request 182610, but the CPU template still fails.
 test_derived_int = regression(
     issue=182606,
-    fix=182610,
     layer="inductor",
     fails={
         "2.10.0": Raises(

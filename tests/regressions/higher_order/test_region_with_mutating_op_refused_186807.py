@@ -6,7 +6,9 @@ test_called_once = regression(
     layer="aotautograd",
     devices=("cpu", "cuda"),
     fails={
-        "2.8.0": Raises("UncapturedHigherOrderOpError"),
+        "2.8.0": Raises(
+            "UncapturedHigherOrderOpError", r"`nested_compile_region` .* a single graph"
+        ),
         "2.9.0": Raises(
             "RuntimeError", r"custom \(non-ATen\) operator whose output has alias annotations"
         ),
