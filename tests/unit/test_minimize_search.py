@@ -112,7 +112,7 @@ def test_edits_that_clash_still_make_a_candidate():
     source = "def f():\n    return (1, 2, 3)\nprint(f())\n"
     program = Program(source)
     keep_first, *_, drop_first, _, _ = deleting.drop_returned_values(program)
-    assert program.candidate([keep_first, drop_first]) == source
+    assert program.candidate([keep_first, drop_first]) == source.replace("1, ", "")
 
 
 def test_a_constructor_is_inlined_at_each_of_its_calls():

@@ -67,10 +67,7 @@ def draft(outcome: Outcome, wishes: Wishes, trials: Trials, say: Callable[[str],
                 controlled = replace(shown, controls=(*switches, *options))
                 good = bench.passing_controls(controlled)
                 if all(switch in good for switch in switches):
-                    # Dynamo's own bugs, and forward-mode AD's, are often mended by falling back
-                    # to eager, which leaves a repro this small with no graph at all.
-                    may_fall_back = shown.layer == "dynamo" or "forward_ad" in outcome.core
-                    return replace(controlled, controls=good, graphless=may_fall_back)
+                    return replace(controlled, controls=good)
                 break
     raise CannotTell("The reduced script does not show its bug when it is run as a case.")
 
@@ -97,6 +94,8 @@ def _drafts(
             harness=harness,
             signature=signature_of(failure, trials.options.limit),
             controls=tuple(switches),
+            # Such bugs are often mended by falling back to eager, which leaves no graph here.
+            graphless=layer == "dynamo" or "forward_ad" in outcome.core,
             measured_from=str(machine.version),
             flaky=rate and Flaky(hits=rate.hits, tries=rate.tries, on=hardware, fresh=True),
         )

@@ -60,14 +60,17 @@ def switches(program: Program, trials: Trials) -> list[Switch]:
     nearest = sorted(working, key=lambda source: -size_of(source).nodes)[:_MOST_TRIED]
     chosen: list[Switch] = []
     touched: set[ast.AST] = set()
-    for source, finding in zip(nearest, trials.pool.map(trials.finding, nearest), strict=True):
+    findings = dict(zip(nearest, trials.pool.map(trials.finding, nearest), strict=True))
+    for source, finding in findings.items():
         switch = by_source[source]
         nodes = {n for node in switch.wiring.swaps for n in program.every(ast.expr, node)}
         is_new = nodes.isdisjoint(touched) and all(s.control != switch.control for s in chosen)
         if finding.answer is Answer.ABSENT and is_new:
             chosen.append(switch)
             touched |= nodes
-    return chosen[:_MOST_KEPT]
+    # For want of better, one that Dynamo handles rightly by leaving it to eager.
+    graphless = [by_source[source] for source, finding in findings.items() if not finding.failure]
+    return chosen[:_MOST_KEPT] or graphless[:1]
 
 
 def _proposed(program: Program) -> Iterator[Switch]:
@@ -114,6 +117,8 @@ def _proposed(program: Program) -> Iterator[Switch]:
     for change in values.skip_operations(program):
         ((operation, operand),) = change.swaps.items()
         assert isinstance(operation, ast.expr) and isinstance(operand, ast.expr)
+        if getattr(operation, "func", None) in program.compilers:
+            continue
         name = flag(_gist(operation))
         yield off(name, Edit({operation: ast.IfExp(syntax.load(name), operation, operand)}), change)
 
