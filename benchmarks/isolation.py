@@ -28,8 +28,11 @@ def chosen_cases(device, every):
     def survivable(case):
         declared = case.declared
         deadly = any(isinstance(signature, (Hang, Signal)) for signature in declared.signatures)
-        faults_gpu = any(word in repr(declared.signatures) for word in ("illegal", "captur"))
-        return not (deadly or faults_gpu or declared.slow or declared.flaky)
+        faults_gpu = any(
+            word in repr(declared.signatures) for word in ("illegal", "captur", "device-side")
+        )
+        corrupts = declared.issue == 181512  # its crash leaves torch's dispatcher unusable
+        return not (deadly or faults_gpu or corrupts or declared.slow or declared.flaky)
 
     on_device = (case for case in suite.load() if any(v.device == device for v in case.variants()))
     return list(filter(survivable, on_device))[::every]
@@ -58,7 +61,7 @@ def without_relapse(batches, workers, scratch):
         }
         names = [f"{v.case.module}::{v.case.form}::{v.name}" for v in batch]
         command = [sys.executable, HERE / "unisolated.py", caches / "passed", *names]
-        subprocess.run(command, env=env, check=True, capture_output=True)
+        subprocess.run(command, env=env, check=True, stderr=subprocess.DEVNULL)
         passed = (caches / "passed").read_text().split()
         return {v.id: word == "True" for v, word in zip(batch, passed, strict=True)}
 
@@ -67,7 +70,6 @@ def without_relapse(batches, workers, scratch):
 
 
 def build_headers(tests, scratch):
-    (scratch / "tmp").mkdir()
     env = {**os.environ, "TMPDIR": str(scratch / "tmp")}
     plain = subprocess.Popen([sys.executable, "-c", ONE_KERNEL], env=env)
     under_relapse(tests[:1], 0, scratch)
@@ -93,22 +95,20 @@ def main():
     tests = [v for case in cases for v in case.variants() if v.device == given.device]
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        build_headers(tests, scratch)
+        (scratch / "tmp").mkdir()
+        if given.device == "cpu":
+            build_headers(tests, scratch)
         verdicts, ours = timed(under_relapse, tests, workers, scratch)
         tests = [v for v in tests if verdicts[v.id].value != "skipped"]
+        print(f"{len(tests)} tests of {len(cases)} cases on {given.device}, {workers} workers")
+        print(f"Relapse: {ours:.1f} s", flush=True)
+
         shares = [[v for v in tests if v.case in cases[i::workers]] for i in range(workers)]
-        shared, floor = timed(without_relapse, shares, workers, scratch)
-        alone, apart = timed(without_relapse, [[v] for v in tests], workers, scratch)
-
-    def disagreements(passed):
-        return [test for test in passed if passed[test] != verdicts[test].passed]
-
-    print(f"{len(tests)} tests of {len(cases)} cases on {given.device}, {workers} workers")
-    print(f"Relapse            {ours:6.1f} s")
-    print(f"a Python per test  {apart:6.1f} s  {apart / ours:.2f} times Relapse's")
-    print(f"one process        {floor:6.1f} s  Relapse takes {ours / floor:.2f} times this")
-    print(f"outcomes unlike Relapse's: a Python per test {disagreements(alone)}")
-    print(f"                           one process {disagreements(shared)}")
+        for way, batches in (("a Python per test", [[v] for v in tests]), ("one process", shares)):
+            passed, seconds = timed(without_relapse, batches, workers, scratch)
+            unlike = [test for test in passed if passed[test] != verdicts[test].passed]
+            print(f"{way}: {seconds:.1f} s, {seconds / ours:.2f} times Relapse's")
+            print(f"  outcomes unlike Relapse's: {', '.join(unlike) or 'none'}", flush=True)
 
 
 if __name__ == "__main__":
