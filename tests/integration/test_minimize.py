@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -249,7 +250,9 @@ def test_ctrl_c_leaves_the_best_result_so_far_and_the_input_as_it_was(runner, tm
     saved = ("\ufeff" + text.replace("\n", "\r\n")).encode()
     script.write_bytes(saved)
     command = [sys.executable, "-m", "relapse", "minimize", script, "-o", out, "-j1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job, as a CI step may be, inherits an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         steps = (line for line in process.stderr if " lines " in line)
         next(steps), next(steps)
         process.send_signal(signal.SIGINT)
