@@ -1,4 +1,4 @@
-"""A seeded mix of every way in which a case can misbehave, each with the verdict that it must get."""
+"""A seeded mix of the ways in which a case can misbehave, each with the verdict it must get."""
 
 import random
 

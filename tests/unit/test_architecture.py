@@ -28,7 +28,9 @@ def test_no_floor_imports_one_above_it(floor):
     assert [(file.name, name) for file, name in imports(floor) if name.startswith(above)] == []
 
 
-@pytest.mark.parametrize(("folder", "allowed"), [("model", ()), ("execution/child", ("torch", "triton"))])
+@pytest.mark.parametrize(
+    ("folder", "allowed"), [("model", ()), ("execution/child", ("torch", "triton"))]
+)
 def test_the_interpreter_under_test_needs_torch_alone(folder, allowed):
     known = {*sys.stdlib_module_names, "relapse", *allowed}
     assert {name.split(".")[0] for _, name in imports(folder)} <= known

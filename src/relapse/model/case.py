@@ -145,6 +145,7 @@ class Regression:
     def _eras(self) -> list[tuple[Version, tuple[Signature, ...]]]:
         by_release: Mapping[str, OneOrMore[Signature]]
         by_release = self.fails if isinstance(self.fails, Mapping) else {"0.0": self.fails}
+        eras: list[tuple[Version, tuple[Signature, ...]]]
         eras = [(Version.parse(start), _all(fails)) for start, fails in by_release.items()]
         return sorted(eras, key=lambda era: era[0].order)
 
