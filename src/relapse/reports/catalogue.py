@@ -59,7 +59,14 @@ _SECTIONS = (
 def objections(cases: Sequence[Case], results: Results) -> list[str]:
     """Where the cases and the results disagree. `results` has been judged against `cases`."""
     missing = [f"{case.id} has no result" for case in cases if case.id not in results.subjects]
-    return missing + [
+    digests = {case.id: case.digest for case in cases}
+    stale = dict.fromkeys(
+        f"{result.subject} has changed since it ran on {run.machine.torch}"
+        for run in results.runs
+        for result in run.results
+        if digests.get(result.subject, result.digest) != result.digest
+    )
+    return [*missing, *stale] + [
         f"{cell.deciding.id} is {cell.verdict.value} on {column.label} {cell.deciding.reason}"
         for _, column, cell in grid_of(results).news()
     ]
