@@ -1,6 +1,5 @@
 """The `relapse` command."""
 
-import importlib.util
 import signal
 import sys
 import traceback
@@ -8,7 +7,20 @@ import traceback
 import typer
 
 from relapse import __version__
-from relapse.cli import cases
+from relapse.cli import (
+    add,
+    bisect,
+    builds,
+    cases,
+    catalogue,
+    check,
+    diff,
+    matrix,
+    minimize,
+    report,
+    triage,
+    verify,
+)
 from relapse.cli.output import error
 from relapse.model.errors import RelapseError
 
@@ -21,25 +33,17 @@ app = typer.Typer(
 )
 app.command("run")(cases.run)
 app.command("list")(cases.list_cases)
-for name in (
-    "check",
-    "bisect",
-    "matrix",
-    "report",
-    "diff",
-    "verify",
-    "minimize",
-    "triage",
-    "add",
-    "catalogue",
-    "builds",
-):
-    if importlib.util.find_spec(f"relapse.cli.{name}"):
-        module = importlib.import_module(f"relapse.cli.{name}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=name)
-        else:
-            app.command(name)(module.command)
+app.command("matrix")(matrix.command)
+app.command("report")(report.command)
+app.command("diff")(diff.command)
+app.command("check")(check.command)
+app.command("bisect")(bisect.command)
+app.command("verify")(verify.command)
+app.command("minimize")(minimize.command)
+app.command("triage")(triage.command)
+app.command("add")(add.command)
+app.command("catalogue")(catalogue.command)
+app.add_typer(builds.app, name="builds")
 
 _USAGE = 2  # typer's code for it, which `git bisect run` would read as "bad"
 
