@@ -56,7 +56,7 @@ def main():
         "run": ("pytest", "-q", "-m", "compiled", "--relapse-json=results.json"),
         "collection": ("pytest", "-q", "--collect-only"),
         "list": ("relapse", "list"),
-        "HTML page": ("relapse", "report", "results.json", "--html", "page.html"),
+        "HTML page": ("relapse", "report", "results.json", "-o", "page.html"),
     }
     costs = {}
     for size in SIZES:

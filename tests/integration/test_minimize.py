@@ -3,7 +3,6 @@
 import signal
 import subprocess
 import sys
-from functools import partial
 
 import pytest
 
@@ -250,9 +249,7 @@ def test_ctrl_c_leaves_the_best_result_so_far_and_the_input_as_it_was(runner, tm
     saved = ("\ufeff" + text.replace("\n", "\r\n")).encode()
     script.write_bytes(saved)
     command = [sys.executable, "-m", "relapse", "minimize", script, "-o", out, "-j1"]
-    # A shell's background job, as a CI step may be, inherits an ignored SIGINT.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         steps = (line for line in process.stderr if " lines " in line)
         next(steps), next(steps)
         process.send_signal(signal.SIGINT)

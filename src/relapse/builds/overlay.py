@@ -12,6 +12,7 @@ import itertools
 import os
 import shutil
 import subprocess
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -71,12 +72,13 @@ class Overlay:
         for place, content in changed.items():
             file = self.root / place
             file.unlink(missing_ok=True)
-            # Python knows a source by its size and its second, and two edits can share both.
-            for stale in self._bytecode(file.parent).glob(f"{file.stem}.*.pyc"):
-                stale.unlink()
             if content is not None:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)
+                # Bytecode knows its source by size and second alone, and an edit can share both
+                # with another, or with the original. So the content chooses the second.
+                second = zlib.crc32(content) >> 2
+                os.utime(file, (second, second))
             else:
                 with suppress(OSError):  # left empty, a folder would import as a namespace package
                     os.removedirs(file.parent)

@@ -165,7 +165,7 @@ class _Noise:
                 if shake not in self._runs:
                     self._runs[shake] = self._run(shake)
                 shaken = self._runs[shake]
-                real = _unexplained(real, shaken, _SHARE[kind])
+                real = _unexplained(real, shaken, kind)
                 if seed >= _FEW_SHAKES[kind] and not (shaken.random or shaken.coarse):
                     break
         standing = set(map(id, real))
@@ -176,7 +176,7 @@ def _could_be_noise(difference: Difference) -> bool:
     return difference.failure.name in ("value", "shape", "structure")
 
 
-def _unexplained(found: list[Difference], shaken: ScriptAnswer, share: float) -> list[Difference]:
+def _unexplained(found: list[Difference], shaken: ScriptAnswer, kind: str) -> list[Difference]:
     moved = {(d.event, d.path): d for d in shaken.differences}
     reached = set(shaken.events)
 
@@ -186,6 +186,8 @@ def _unexplained(found: list[Difference], shaken: ScriptAnswer, share: float) ->
         noise = moved.get((difference.event, difference.path))
         if noise is None or (difference.failure.name != "value" and noise.failure.name == "value"):
             return False
-        return noise.distance >= share * difference.distance
+        # What chance alone carries out of tolerance, such as a timing, has no scale to go by.
+        wild = kind == "chance" and noise.distance > 1
+        return wild or noise.distance >= _SHARE[kind] * difference.distance
 
     return [d for d in found if not (_could_be_noise(d) and explained(d))]
