@@ -68,6 +68,15 @@ def test_stale_bytecode_masks_no_edit(install):
             assert imports(overlay, "torch.a") == digit
 
 
+def test_an_edits_bytecode_does_not_outlive_it(install):
+    with overlay_of(Build()) as overlay:
+        overlay.write({"torch/a.py": b"print(2)\n"})
+        assert imports(overlay, "torch.a") == "2"
+    os.utime(install / "torch/a.py")  # the same size, and as a rule the same second
+    with overlay_of(Build()) as overlay:
+        assert imports(overlay, "torch.a") == "1"
+
+
 def test_two_runs_at_once_have_an_overlay_each(install):
     with overlay_of(Build()) as first, overlay_of(Build()) as second:
         first.write({"torch/a.py": b"print(2)\n"})

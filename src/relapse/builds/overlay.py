@@ -72,6 +72,9 @@ class Overlay:
         for place, content in changed.items():
             file = self.root / place
             file.unlink(missing_ok=True)
+            # The install's own bytecode may be of the kind that never checks its source.
+            for stale in self._bytecode(file.parent).glob(f"{file.stem}.*.pyc"):
+                stale.unlink()
             if content is not None:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)
