@@ -45,3 +45,22 @@ def test_the_warm_up_is_kept_where_there_is_a_gpu(runner, tmp_path):
             path=str(repro), function="run", device="cuda", arguments={}, record=str(space / "kept")
         )
         assert runner.run(task, space / "run").answer.failure is None
+
+
+def test_a_standby_has_a_context_that_torch_has_yet_to_hear_of(runner, tmp_path):
+    repro = tmp_path / "standby.py"
+    repro.write_text(
+        "import ctypes, torch\n"
+        "def run(compile, device):\n"
+        "    flags, active = ctypes.c_uint(), ctypes.c_int()\n"
+        "    state = ctypes.CDLL('libcuda.so.1').cuDevicePrimaryCtxGetState\n"
+        "    state(0, ctypes.byref(flags), ctypes.byref(active))\n"
+        "    print(active.value, torch.cuda.is_initialized())\n"
+        "    return torch.ones(1, device=device)\n"
+    )
+    with runner.workspace() as space:
+        task = RunRepro(
+            path=str(repro), function="run", device="cuda", arguments={}, record=str(space / "kept")
+        )
+        runs = [runner.run(task, space / "run", standby=flag) for flag in (True, True, False)]
+    assert [run.output.splitlines()[-1] for run in runs[1:]] == ["1 False", "0 False"]

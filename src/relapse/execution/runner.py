@@ -119,13 +119,15 @@ class Runner:
         limit: float | None = DEFAULT_LIMIT,
         deadline: float | None = None,
         env: Mapping[str, str] | None = None,
+        standby: bool = False,
     ) -> Ending[A]:
         """Perform `task` with its caches in `folder`, a new name inside a workspace.
 
+        With `standby`, a fork may have made its CUDA context while the task before it ran.
         Trouble of our own is a RelapseError, so that it can never be taken for the task's.
         """
         settings = {**self._description.env, **(env or {})}
-        return self._perform(task, folder, limit, deadline, settings, warm=self._wants_warm_up)
+        return self._perform(task, folder, limit, deadline, settings, self._wants_warm_up, standby)
 
     @cached_property
     def _description(self) -> Description:
@@ -163,6 +165,7 @@ class Runner:
         deadline: float | None,
         env: Mapping[str, str],
         warm: bool = False,
+        standby: bool = False,
     ) -> Ending[A]:
         for _ in range(2):  # a parent that was killed says nothing about the task
             shutil.rmtree(folder, ignore_errors=True)
@@ -170,6 +173,7 @@ class Runner:
                 task=pickle.dumps(task),
                 env={**self._caches(folder), **self.env, **env},
                 spawn=self.isolation == "spawn",
+                standby=standby and self.isolation == "fork",
                 limit=limit,
                 deadline=deadline,
             )

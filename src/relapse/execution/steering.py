@@ -44,13 +44,18 @@ class SteeredRunner(Runner):
         limit: float | None = DEFAULT_LIMIT,
         deadline: float | None = None,
         env: Mapping[str, str] | None = None,
+        standby: bool = False,
     ) -> Ending[A]:
         compiled = isinstance(task, (RunRepro, RunScript)) and task.compiled
         if not compiled:
-            return super().run(task, folder, limit=limit, deadline=deadline, env=env)
+            return super().run(
+                task, folder, limit=limit, deadline=deadline, env=env, standby=standby
+            )
         log = folder / "trace.jsonl"
         steered = Steer(task, self.steering, str(log))
-        ending = super().run(steered, folder, limit=limit, deadline=deadline, env=env)
+        ending = super().run(
+            steered, folder, limit=limit, deadline=deadline, env=env, standby=standby
+        )
         self.trace = _read(log)
         return ending
 

@@ -148,6 +148,7 @@ class Job:
     task: bytes
     env: Mapping[str, str]
     spawn: bool
+    standby: bool  # it may have a child that made its CUDA context beforehand
     limit: float | None
     deadline: float | None  # counted from the child's CLOCK mark
 

@@ -2,21 +2,17 @@
 
 import pickle
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from filelock import FileLock
-
-from relapse.execution.environment import cache_folder
 from relapse.execution.runner import Runner, disk_errors
 from relapse.execution.tasks import Comparison, Ending, ReproAnswer, RunRepro, Tuning
 from relapse.model.case import Variant
 from relapse.model.errors import RelapseError
 from relapse.model.results import Result
 from relapse.model.verdict import Observation, judge
+from relapse.workflows import gpu
 from relapse.workflows.keeping import keep
 from relapse.workflows.options import Options
 
@@ -46,7 +42,7 @@ def observe(variant: Variant, runner: Runner, options: Options) -> Observation:
     if reason := variant.why_skipped(runner.machine):
         return Observation(skipped=reason)
     try:
-        with _turn_on_gpu(variant, runner), runner.workspace() as space:
+        with gpu.taking_turns(variant, runner), runner.workspace() as space:
             seen = _observe(variant, runner, options, space)
             if options.keep and (seen.failure or seen.invalid):
                 keep(options.keep, variant.id, space / "run", seen.failure, seen.output)
@@ -56,17 +52,6 @@ def observe(variant: Variant, runner: Runner, options: Options) -> Observation:
     if seen.failure and seen.failure.blames_machine:
         return replace(seen, invalid=f"the machine is at fault, not torch: {seen.failure}")
     return seen
-
-
-@contextmanager
-def _turn_on_gpu(variant: Variant, runner: Runner) -> Iterator[None]:
-    """Cases that state a need for GPU memory take turns, whichever process they belong to."""
-    needs = (variant.case.declared.needs, variant.control.needs)
-    if variant.device == "cuda" and any(need.gpu_memory_gb for need in needs):
-        with FileLock(cache_folder("locks") / f"gpu-{runner.gpu_id.replace('/', '-')}"):
-            yield
-    else:
-        yield
 
 
 def _observe(variant: Variant, runner: Runner, options: Options, space: Path) -> Observation:
@@ -87,8 +72,11 @@ def _observe(variant: Variant, runner: Runner, options: Options, space: Path) ->
     # A bug that is not known to be flaky may need a first call or an empty cache.
     processes, tries = (1, attempts) if flaky and not flaky.fresh else (attempts, 1)
     task = replace(task, compiled=True, tries=tries)
+    standby = gpu.can_stand_by(variant, runner)
     for earlier in range(processes):
-        seen = _seen(runner.run(task, space / "run", limit=options.limit, deadline=deadline))
+        seen = _seen(
+            runner.run(task, space / "run", limit=options.limit, deadline=deadline, standby=standby)
+        )
         seen = replace(seen, tries=earlier + seen.tries)
         if seen.failure or seen.invalid or seen.skipped:
             break
@@ -108,7 +96,8 @@ def _run_eager(
         with disk_errors():
             record.write_bytes(content)
         return Observation(tries=1)
-    seen = _seen(runner.run(task, folder, limit=limit))
+    env, standby = gpu.eager_settings(variant, runner), gpu.can_stand_by(variant, runner)
+    seen = _seen(runner.run(task, folder, limit=limit, env=env, standby=standby))
     if not seen.failure:
         _last_record[runner] = program, record.read_bytes()
     return seen

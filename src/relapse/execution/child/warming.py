@@ -4,6 +4,7 @@ import gc
 import importlib
 import importlib.util
 import os
+import pkgutil
 import traceback
 
 import torch
@@ -28,6 +29,7 @@ _LAZILY_IMPORTED = (
     "torch._dynamo.repro.after_dynamo",
     "torch.export._trace",
     "torch.utils.cpp_extension",
+    "sympy.tensor.tensor",
 )
 
 
@@ -70,11 +72,17 @@ def _load_without_compiling() -> None:
     for name in _LAZILY_IMPORTED:
         if importlib.util.find_spec(name):
             importlib.import_module(name)
+    patterns = importlib.import_module("torch._inductor.fx_passes.serialized_patterns")
+    for module in pkgutil.iter_modules(patterns.__path__, f"{patterns.__name__}."):
+        importlib.import_module(module.name)
+    torch.compiler.list_backends()
     if torch.version.cuda and importlib.util.find_spec("triton"):
         from triton.backends.nvidia.driver import CudaDriver
-        from triton.compiler import compiler
+        from triton.compiler import code_generator, compiler  # noqa: F401
         from triton.runtime import cache, driver
 
+        if importlib.util.find_spec("triton.experimental"):
+            importlib.import_module("triton.experimental.gluon")
         (cache if hasattr(cache, "triton_key") else compiler).triton_key()
         driver.set_active(CudaDriver())  # builds Triton's C helpers, and calls none of them
 

@@ -1,0 +1,50 @@
+"""Children that make their CUDA context while the job before theirs is still running.
+
+A context takes longer to make than many a test takes to run, and no fork inherits one. Only the
+driver is started: torch still sets up its allocator and its generators when the repro asks.
+"""
+
+import ctypes
+import os
+import sys
+from collections.abc import Mapping
+from functools import partial
+from multiprocessing.connection import Connection
+
+from relapse.execution.child.processes import Child
+from relapse.execution.tasks import Job
+
+_COMPUTE_MODE = 20  # CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, which is 0 where contexts may coexist
+
+
+class Standby:
+    """One waiting child for each way in which jobs have set the driver's variables."""
+
+    def __init__(self, private: Connection) -> None:
+        self._private = private
+        self._waiting: dict[frozenset[tuple[str, str]], Child] = {}
+
+    @property
+    def pids(self) -> set[int]:
+        return {child.pid for child in self._waiting.values()}
+
+    def child_for(self, job: Job) -> Child:
+        if not job.standby:
+            return Child(self._private)
+        settings = {name: value for name, value in job.env.items() if name.startswith("CUDA_")}
+        key = frozenset(settings.items())
+        child = self._waiting.get(key) or Child(self._private)
+        self._waiting[key] = Child(self._private, partial(_make_context, settings))
+        return child
+
+
+def _make_context(settings: Mapping[str, str]) -> None:
+    """A call that fails here is made again by torch, which says why."""
+    if not sys.modules["torch"].version.cuda:
+        return
+    os.environ.update(settings)
+    driver, mode = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
+    driver.cuInit(0)
+    driver.cuDeviceGetAttribute(ctypes.byref(mode), _COMPUTE_MODE, 0)
+    if mode.value == 0:
+        driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0)
