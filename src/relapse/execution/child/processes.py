@@ -17,9 +17,10 @@ class Child:
     """A fork that runs `prepare`, waits for one job on `line`, and does it.
 
     `output` and `sent` are the pipes that it writes to. It closes `private`, which is the parent's.
+    If `prepare` says that it may, it tells `line` when it is done, so that no one awaits its exit.
     """
 
-    def __init__(self, private: Connection, prepare: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, private: Connection, prepare: Callable[[], bool] = lambda: False) -> None:
         self.output, output = os.pipe()
         self.sent, sent = os.pipe()
         self.line, line = Pipe()
@@ -31,8 +32,11 @@ class Child:
                 private.close()
                 self.close()
                 _settle(output)
-                prepare()
-                _do(line.recv(), line, sent)
+                may_linger = prepare()
+                job = line.recv()
+                if not may_linger:
+                    line.close()
+                _do(job, line, sent)
             finally:
                 os._exit(70)
         os.close(output)
@@ -56,8 +60,6 @@ def _settle(output: int) -> None:
 
 def _do(job: Job, line: Connection, sent: int) -> None:
     os.environ.update(job.env)
-    if not job.standby:
-        line.close()
     if job.spawn:
         task = os.memfd_create("task", 0)
         os.write(task, job.task)
@@ -66,8 +68,8 @@ def _do(job: Job, line: Connection, sent: int) -> None:
         os.execv(sys.executable, [sys.executable, boot, "worker", str(task), str(sent)])
     pid = os.getpid()
     worker.work(job.task, sent)
-    if job.standby and os.getpid() == pid and not _has_children():
-        line.send("only the exit is left")  # which takes as long as making a CUDA context did
+    if not line.closed and os.getpid() == pid and not _has_children():
+        line.send("done")
     os._exit(0)
 
 

@@ -1,7 +1,7 @@
 """Children that make their CUDA context while the job before theirs is still running.
 
-A context takes longer to make than many a test takes to run, and no fork inherits one. Only the
-driver is started: torch still sets up its allocator and its generators when the repro asks.
+A context takes longer to make and drop than many a test takes to run, and no fork inherits one.
+Only the driver is started: torch still sets up its allocator and generators when the repro asks.
 """
 
 import ctypes
@@ -33,18 +33,19 @@ class Standby:
             return Child(self._private)
         settings = {name: value for name, value in job.env.items() if name.startswith("CUDA_")}
         key = frozenset(settings.items())
-        child = self._waiting.get(key) or Child(self._private)
-        self._waiting[key] = Child(self._private, partial(_make_context, settings))
+        new = partial(Child, self._private, partial(_make_context, settings))
+        child, self._waiting[key] = self._waiting.get(key) or new(), new()
         return child
 
 
-def _make_context(settings: Mapping[str, str]) -> None:
-    """A call that fails here is made again by torch, which says why."""
+def _make_context(settings: Mapping[str, str]) -> bool:
+    """False if the GPU allows one context at a time. torch repeats a failed call, and says why."""
     if not sys.modules["torch"].version.cuda:
-        return
+        return True
     os.environ.update(settings)
     driver, mode = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
     driver.cuInit(0)
     driver.cuDeviceGetAttribute(ctypes.byref(mode), _COMPUTE_MODE, 0)
     if mode.value == 0:
         driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0)
+    return mode.value == 0
