@@ -44,5 +44,12 @@ def test_torch_and_the_childs_code_are_imported_in_the_child_alone():
 
 
 def test_the_command_line_starts_without_torch():
-    probe = "import sys, relapse.cli.main; sys.exit('torch' in sys.modules)"
+    probe = "import sys, relapse.cli.app; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe], cwd=PACKAGE.parent).returncode == 0
+
+
+def test_a_broken_install_is_not_read_as_a_bad_commit(relapse, tmp_path):
+    (tmp_path / "typer.py").write_text("raise ImportError('typer is damaged')")
+    done = relapse("check", "181512", env={"PYTHONPATH": f"{tmp_path}:{PACKAGE.parent}"})
+    assert done.returncode == 128
+    assert "typer is damaged" in done.stderr

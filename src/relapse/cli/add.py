@@ -10,9 +10,8 @@ import typer
 from relapse.builds import provider
 from relapse.builds.provider import BuildSpec, provide
 from relapse.cli import flags
-from relapse.cli.minimize import DEFAULT_JOBS, Budget, Jobs
 from relapse.cli.output import print_json, progress
-from relapse.execution.environment import cache_folder, parse_settings
+from relapse.execution.environment import cache_folder
 from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.workflows.add import drafting, files, sources
@@ -47,8 +46,8 @@ def command(
     releases: Annotated[
         str | None, typer.Option(help="Fill in the range from these, such as 2.10..2.14.")
     ] = None,
-    budget: Budget = DEFAULT_BUDGET,
-    jobs: Jobs = DEFAULT_JOBS,
+    budget: flags.Budget = DEFAULT_BUDGET,
+    jobs: flags.Jobs = flags.DEFAULT_JOBS,
     match: flags.Match = None,
     attempts: flags.Attempts = None,
     timeout: flags.Timeout = DEFAULT_LIMIT,
@@ -69,8 +68,8 @@ def command(
     wishes = drafting.Wishes(
         issue=issue, link=link or report.link, title=title or report.title, symptom=name, area=area
     )
-    settings = dict(parse_settings(env or ()))
-    flavour = BuildSpec(variant=variant, packages=tuple(packages or ()), index=index)
+    settings = flags.settings(env)
+    flavour = flags.build_spec(None, None, variant, packages, index)
     others = provider.releases(releases, variant, index) if releases else []
     spec = replace(flavour, build=build) if build or not others else BuildSpec()
     options = Options(attempts=attempts, limit=timeout or None, match=match, strides=strides)

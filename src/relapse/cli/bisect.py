@@ -7,10 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from relapse.builds.provider import BuildSpec
 from relapse.cli import flags
 from relapse.cli.output import finding_to_json, print_json, progress
-from relapse.execution.environment import cleared_variables, parse_settings
 from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.errors import CannotTell
 from relapse.reports.bisect import compare_link, markdown
@@ -66,13 +64,11 @@ def command(
         atol=atol,
         strides=strides,
     )
-    spec = BuildSpec(variant=variant, packages=tuple(packages or ()), index=index)
-    question = Question(chosen, options, parse_settings(env or ()), spec.packages)
+    spec = flags.build_spec(None, None, variant, packages, index)
+    question = Question(chosen, options, flags.settings(env), spec.packages)
     span = range_of(releases, nightlies, wheels, spec)
 
     name, first, last = name_of(chosen), span.sources[0].version, span.sources[-1].version
-    if cleared := cleared_variables():
-        progress(f"cleared from the environment: {', '.join(cleared)}")
     progress(f"bisecting {name} over {len(span.sources)} builds, {first} to {last}")
     for note in span.notes:
         progress(f"note: {note}")

@@ -8,10 +8,9 @@ from typing import Annotated
 import typer
 
 from relapse.builds.checkouts import Checkout
-from relapse.builds.provider import BuildSpec, provide
+from relapse.builds.provider import provide
 from relapse.cli import flags
 from relapse.cli.output import finding_to_json, print_json, progress
-from relapse.execution.environment import cleared_variables, parse_settings
 from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.errors import CannotTell
 from relapse.model.finding import Answer, Finding
@@ -50,10 +49,8 @@ def command(
     sys.dont_write_bytecode |= checkout is not None  # a case's module may import the install
     clone = Checkout.at(checkout) if checkout else None
     chosen = resolve(target, arguments or ())
-    settings = parse_settings(env or ())
-    spec = BuildSpec(
-        build=build, python=python, variant=variant, packages=tuple(packages or ()), index=index
-    )
+    settings = flags.settings(env)
+    spec = flags.build_spec(build, python, variant, packages, index)
     options = Options(
         attempts=attempts,
         limit=timeout or None,
@@ -64,8 +61,6 @@ def command(
         atol=atol,
         strides=strides,
     )
-    if cleared := cleared_variables():
-        progress(f"cleared from the environment: {', '.join(cleared)}")
 
     machine: Machine | None = None
     try:

@@ -1,11 +1,16 @@
 """The arguments and flags that several commands share."""
 
+import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from relapse.builds.provider import BuildSpec
+from relapse.cli.output import progress
+from relapse.execution.environment import cleared_variables, parse_settings
 from relapse.model.case import DEVICES
 
 
@@ -72,3 +77,27 @@ Rtol = Annotated[float | None, typer.Option("--rtol", min=0, help="Relative tole
 Atol = Annotated[float | None, typer.Option("--atol", min=0, help="Absolute tolerance.")]
 Strides = Annotated[bool, typer.Option("--strides", help="Compare strides too.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Jobs = Annotated[int, typer.Option("-j", "--jobs", min=1, help="Candidates to run at once.")]
+Budget = Annotated[
+    float, typer.Option("--budget", min=0, metavar="SECONDS", help="Stop reducing after this long.")
+]
+DEFAULT_JOBS = min(os.cpu_count() or 1, 4)  # each has a warm parent, and so its share of memory
+
+
+def build_spec(
+    build: str | None,
+    python: str | None,
+    variant: str | None,
+    packages: list[str] | None,
+    index: str | None,
+) -> BuildSpec:
+    return BuildSpec(
+        build=build, python=python, variant=variant, packages=tuple(packages or ()), index=index
+    )
+
+
+def settings(env: list[str] | None) -> Mapping[str, str]:
+    """The values of --env. It also says which inherited variables no child will see."""
+    if cleared := cleared_variables():
+        progress(f"cleared from the environment: {', '.join(cleared)}")
+    return parse_settings(env or ())

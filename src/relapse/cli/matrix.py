@@ -13,7 +13,6 @@ from relapse.builds import provider
 from relapse.builds.provider import BuildSpec
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress
-from relapse.execution.environment import parse_settings
 from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.case import Case
 from relapse.model.errors import CannotTell, RelapseError
@@ -72,11 +71,11 @@ def command(
     plan = matrix.Plan(
         tests=matrix.tests_of(chosen, device, compiled_only),
         options=Options(attempts=attempts, limit=timeout or None, keep=keep, match=match),
-        env=parse_settings(env or ()),
+        env=flags.settings(env),
         jobs=jobs,
         rerun=rerun,
     )
-    flavour = BuildSpec(variant=variant, packages=tuple(packages or ()), index=index)
+    flavour = flags.build_spec(None, None, variant, packages, index)
     specs = _specs(releases, build or (), python or (), flavour)
 
     with ledger.sole_use_of(output):

@@ -8,10 +8,9 @@ from typing import Annotated
 
 import typer
 
-from relapse.builds.provider import BuildSpec, provide
+from relapse.builds.provider import provide
 from relapse.cli import flags
 from relapse.cli.output import error, print_json, progress
-from relapse.execution.environment import parse_settings
 from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.workflows.check import parse_script
@@ -20,13 +19,7 @@ from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
 from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.options import Options
 from relapse.workflows.scripts import Script
-from relapse.workflows.store import failure_to_json
-
-Budget = Annotated[
-    float, typer.Option("--budget", min=0, metavar="SECONDS", help="Stop reducing after this long.")
-]
-Jobs = Annotated[int, typer.Option("-j", "--jobs", min=1, help="Candidates to run at once.")]
-DEFAULT_JOBS = min(os.cpu_count() or 1, 4)  # each has a warm parent, and so its share of memory
+from relapse.workflows.store import failure_to_json, write_whole
 
 _INTERRUPTED = 130
 
@@ -35,8 +28,8 @@ def command(
     script: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Left as it is.")],
     out: Annotated[Path, typer.Option("-o", "--out", dir_okay=False, help="Gets the result.")],
     arguments: flags.ScriptArguments = None,
-    budget: Budget = DEFAULT_BUDGET,
-    jobs: Jobs = DEFAULT_JOBS,
+    budget: flags.Budget = DEFAULT_BUDGET,
+    jobs: flags.Jobs = flags.DEFAULT_JOBS,
     match: flags.Match = None,
     attempts: flags.Attempts = None,
     timeout: flags.Timeout = DEFAULT_LIMIT,
@@ -57,10 +50,8 @@ def command(
         raise RelapseError(f"{out} is the script itself, which is never changed. Give another -o.")
     if not os.access(out.parent, os.W_OK):
         raise RelapseError(f"Cannot write in {out.parent}. Make that folder, or give another -o.")
-    chosen, settings = Script(script, tuple(arguments or ())), parse_settings(env or ())
-    spec = BuildSpec(
-        build=build, python=python, variant=variant, packages=tuple(packages or ()), index=index
-    )
+    chosen, settings = Script(script, tuple(arguments or ())), flags.settings(env)
+    spec = flags.build_spec(build, python, variant, packages, index)
     options = Options(
         attempts=attempts, limit=timeout or None, match=match, rtol=rtol, atol=atol, strides=strides
     )
@@ -68,9 +59,7 @@ def command(
     kept: list[int] = []
 
     def keep(text: str) -> None:
-        partial = out.with_name(f".{out.name}.partial")
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(out)
+        write_whole(out, text)
         kept.append(count_lines(text))
 
     started = time.monotonic()

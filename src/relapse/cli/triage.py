@@ -1,9 +1,8 @@
 """relapse triage"""
 
-from relapse.builds.provider import BuildSpec, provide
+from relapse.builds.provider import provide
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress
-from relapse.execution.environment import parse_settings
 from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.reports import triage as report
 from relapse.workflows.check import resolve
@@ -31,10 +30,8 @@ def command(
 ) -> None:
     """Write a report's first comment: the layer, the pass, what matters, and workarounds."""
     chosen = resolve(target, arguments or ())
-    settings = parse_settings(env or ())
-    spec = BuildSpec(
-        build=build, python=python, variant=variant, packages=tuple(packages or ()), index=index
-    )
+    settings = flags.settings(env)
+    spec = flags.build_spec(build, python, variant, packages, index)
     options = Options(
         attempts=attempts,
         limit=timeout or None,

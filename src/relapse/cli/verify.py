@@ -9,7 +9,6 @@ import typer
 from relapse.builds.provider import BuildSpec, provide
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress
-from relapse.execution.environment import cleared_variables, parse_settings
 from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.verification import Ruling
@@ -69,9 +68,7 @@ def command(
 ) -> None:
     """Does a change fix the bug? Exits 0 if verified, 1 if not, 125 if it cannot tell."""
     sys.dont_write_bytecode = True  # a case's module may import the install
-    spec = BuildSpec(
-        build=build, python=python, variant=variant, packages=tuple(packages or ()), index=index
-    )
+    spec = flags.build_spec(build, python, variant, packages, index)
     targets = _targets(words or [])
     overlaid = bool(patch or pr or checkout)
     scripts = any(isinstance(target, Script) for target in targets)
@@ -89,7 +86,7 @@ def command(
     ):
         if wrong:
             raise RelapseError(message)
-    settings = parse_settings(env or ())
+    settings = flags.settings(env)
     options = Options(
         attempts=attempts,
         limit=timeout or None,
@@ -100,8 +97,6 @@ def command(
         atol=atol,
         strides=strides,
     )
-    if cleared := cleared_variables():
-        progress(f"cleared from the environment: {', '.join(cleared)}")
 
     try:
         tests = plan(targets, suite.load() if whole_suite else (), device)

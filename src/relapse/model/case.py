@@ -15,6 +15,13 @@ from relapse.model.versions import Releases, Status, Version, status_in
 
 DEVICES = ("cpu", "cuda")
 LAYERS = ("dynamo", "aotautograd", "decompositions", "inductor", "export")
+# Each back end runs one layer more than the one before it, so the first to show a bug names it.
+LADDER = {
+    "eager": "dynamo",
+    "aot_eager": "aotautograd",
+    "aot_eager_decomp_partition": "decompositions",
+    "inductor": "inductor",
+}
 
 T = TypeVar("T")
 OneOrMore: TypeAlias = T | tuple[T, ...] | list[T]

@@ -1,7 +1,7 @@
 """Draft a case from a reduced script, run it as the suite would, and declare what was seen."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from relapse.builds.provider import BuildSpec, provide
 from relapse.execution.runner import Runner
-from relapse.model.case import Case
+from relapse.model.case import LADDER, Case
 from relapse.model.errors import CannotTell
 from relapse.model.ranges import windows_from
 from relapse.model.retries import Flaky
@@ -28,13 +28,6 @@ from relapse.workflows.minimize.session import Outcome
 from relapse.workflows.minimize.trials import Trials, Way
 from relapse.workflows.options import Options
 
-# The cheapest back end that shows a bug names the layer at fault.
-_LAYERS = {
-    "eager": "dynamo",
-    "aot_eager": "aotautograd",
-    "aot_eager_decomp_partition": "decompositions",
-    "inductor": "inductor",
-}
 # What these kinds of a script's failure become in a case, which words them differently.
 _AS_A_CASE = {("mismatch", "mismatch"), ("timeout", "hang"), ("exit", "exception")}
 _HARNESSES = 24  # tried in eager
@@ -77,7 +70,7 @@ def _drafts(
 ) -> Iterator[Draft]:
     """Those whose repro passes its own check without the compiler."""
     failure, machine, rate = outcome.failure, trials.machine, trials.rate
-    layer = _LAYERS.get(backend_of(program) or "eager", "inductor")
+    layer = LADDER.get(backend_of(program) or "eager", "inductor")
     device = "cuda" if "cuda" in outcome.core else "cpu"
     hardware = machine.gpu.name if device == "cuda" and machine.gpu else f"CPU {machine.cpu}"
     wiring = [switch.wiring for switch in switches]
@@ -148,7 +141,7 @@ def load(module: Path) -> Case:
 def with_range(
     case: Draft,
     specs: Sequence[BuildSpec],
-    env: dict[str, str],
+    env: Mapping[str, str],
     options: Options,
     say: Callable[[str], None],
 ) -> tuple[Draft, list[str]]:

@@ -3,19 +3,12 @@
 from dataclasses import dataclass, replace
 
 from relapse.execution.tasks import Tuning
-from relapse.model.case import Variant
+from relapse.model.case import LADDER, Variant
 from relapse.model.claims import Returns
 from relapse.model.finding import Answer
 from relapse.workflows.triage.culprit import Bisection, Culprit
 from relapse.workflows.triage.trials import Laboratory, Trial
 
-# Each back end runs one layer more than the one before it.
-LADDER = {
-    "eager": "dynamo",
-    "aot_eager": "aotautograd",
-    "aot_eager_decomp_partition": "decompositions",
-    "inductor": "inductor",
-}
 # The outer cache first, since turning the inner one off turns off both.
 CACHES = {
     "torch._functorch.config.enable_autograd_cache": ("aotautograd", "AOTAutogradCache"),

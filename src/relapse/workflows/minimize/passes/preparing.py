@@ -4,12 +4,12 @@ import ast
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from relapse.model.case import LADDER
 from relapse.workflows.check import parse_script
 from relapse.workflows.minimize import syntax
 from relapse.workflows.minimize.program import Edit, Program
 
-# From the cheapest. Each does all that those before it do.
-BACKENDS = ("eager", "aot_eager", "aot_eager_decomp_partition", "inductor")
+BACKENDS = tuple(LADDER)  # from the cheapest
 
 
 def normalised(tree: ast.Module, arguments: Sequence[str] = ()) -> str:

@@ -1,0 +1,39 @@
+"""The commands, by name."""
+
+import typer
+
+from relapse.cli import (
+    add,
+    bisect,
+    builds,
+    cases,
+    catalogue,
+    check,
+    diff,
+    matrix,
+    minimize,
+    report,
+    triage,
+    verify,
+)
+
+app = typer.Typer(
+    help="A regression suite for torch.compile, and the tools that keep it alive.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(cases.run)
+app.command("list")(cases.list_cases)
+app.command("matrix")(matrix.command)
+app.command("report")(report.command)
+app.command("diff")(diff.command)
+app.command("check")(check.command)
+app.command("bisect")(bisect.command)
+app.command("verify")(verify.command)
+app.command("minimize")(minimize.command)
+app.command("triage")(triage.command)
+app.command("add")(add.command)
+app.command("catalogue")(catalogue.command)
+app.add_typer(builds.app, name="builds")
