@@ -3,6 +3,8 @@
     python benchmarks/scale.py
 
 What a command costs with one case is taken off first, so start-up cannot hide a growing cost.
+The run counts the CPU time of every process. The other three cost about a millisecond a case, which
+importing torch would drown, so they count their own process after its imports, at the best of five.
 """
 
 import argparse
@@ -27,6 +29,14 @@ test_it = regression(
     issue={number}, layer="dynamo", fails=Raises("KeyError"), broken=(), controls={{}}
 )
 """
+AFTER_IMPORTS = """
+import runpy, sys, time, pytest, relapse.cli.app
+sys.argv, started = sys.argv[1:], time.process_time()
+try:
+    runpy.run_module(sys.argv[0], run_name="__main__")
+finally:
+    open("seconds", "w").write(str(time.process_time() - started))
+"""
 
 
 def generate(root, size):
@@ -39,30 +49,42 @@ def generate(root, size):
         (modules / f"test_case_{number}.py").write_text(MODULE.format(number=number))
 
 
-def measure(root, *command):
-    """CPU seconds of a command with all that it started, and the MB of its largest process."""
-    process = subprocess.Popen(
-        [sys.executable, "-m", *command], cwd=root, stdout=subprocess.DEVNULL
-    )
+def usage_of(root, *arguments):
+    process = subprocess.Popen([sys.executable, *arguments], cwd=root, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"{' '.join(command)} failed")
+        sys.exit(f"{' '.join(arguments)} failed")
+    return usage
+
+
+def with_its_children(root, *command):
+    """CPU seconds, and the MB of the largest process."""
+    usage = usage_of(root, "-m", *command)
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def by_itself(root, *command):
+    def once():
+        usage = usage_of(root, "-c", AFTER_IMPORTS, *command)
+        return float(Path(root, "seconds").read_text()), usage.ru_maxrss / 1024
+
+    return min(once() for _ in range(5))
 
 
 def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
     commands = {
-        "run": ("pytest", "-q", "-m", "compiled", "--relapse-json=results.json"),
-        "collection": ("pytest", "-q", "--collect-only"),
-        "list": ("relapse", "list"),
-        "HTML page": ("relapse", "report", "results.json", "-o", "page.html"),
+        "run": (with_its_children, "pytest", "-q", "-m", "compiled", "--relapse-json=results.json"),
+        "collection": (by_itself, "pytest", "-q", "--collect-only"),
+        "list": (by_itself, "relapse", "list"),
+        "HTML page": (by_itself, "relapse", "report", "results.json", "-o", "page.html"),
     }
     costs = {}
     for size in SIZES:
         with tempfile.TemporaryDirectory() as root:
             generate(Path(root), size)
-            costs |= {(name, size): measure(root, *command) for name, command in commands.items()}
+            for name, (measure, *command) in commands.items():
+                costs[name, size] = measure(root, *command)
 
     print(f"{'':12}{'CPU ms a case':>30}{'largest process, MB':>24}")
     print(f"{'cases':12}{100:>10}{1000:>10}{'ratio':>10}{100:>12}{1000:>12}")
