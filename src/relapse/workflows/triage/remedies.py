@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from relapse.execution.tasks import Tuning
-from relapse.model.case import Variant
-from relapse.workflows.triage.blame import CACHES, LADDER, Blame
+from relapse.model.case import LADDER, Variant
+from relapse.workflows.triage.blame import CACHES, Blame
 from relapse.workflows.triage.trials import Laboratory, Trial
 
 _INDUCTOR = "torch._inductor.config."
