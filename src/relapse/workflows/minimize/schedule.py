@@ -31,6 +31,7 @@ _OPENING = (
     loops.unroll_loops,
     loops.halve_loops,
     inlining.inline_helpers,
+    inlining.inline_constructors,
     variables.split_assignments,
     variables.dissolve_objects,
     variables.pass_as_arguments,
