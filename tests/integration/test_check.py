@@ -94,6 +94,15 @@ step().sum().backward()
     assert "backward pass 1, weight.grad" in finding.reason
 
 
+def test_a_backward_pass_inside_torch_func_can_be_recorded(judge):
+    finding = judge("""
+weight = torch.ones(2, requires_grad=True)
+torch.compile(lambda: weight * 2, backend="eager")().sum().backward()
+torch.func.grad(lambda x: x.sin())(torch.ones(()))
+""")
+    assert finding.answer is Answer.ABSENT
+
+
 def test_a_modules_state_is_compared_after_each_call(judge):
     finding = judge("""
 class Counter(torch.nn.Module):

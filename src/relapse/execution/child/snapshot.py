@@ -109,7 +109,12 @@ class Camera:
     def snapshot(self, found: Mapping[str, Any]) -> dict[str, Leaf]:
         leaves = {}
         spans: dict[object, list[tuple[str, range]]] = collections.defaultdict(list)
-        with torch.no_grad(), torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
+        with (
+            torch.no_grad(),
+            torch._C._DisableTorchDispatch(),
+            torch._C.DisableTorchFunction(),
+            torch._C._DisableFuncTorch(),  # or a copy made inside torch.func.grad is its wrapper
+        ):
             for path, value in found.items():
                 self.bytes += 500
                 if not issubclass(type(value), torch.Tensor):
