@@ -166,6 +166,22 @@ def test_a_back_end_of_the_scripts_own_is_left_alone():
     assert preparing.backend_of(Program("import torch\ntorch.compile(f, backend=mine)")) is None
 
 
+def test_a_back_end_that_is_looked_up_is_not_mistaken_for_its_owner():
+    assert preparing.backend_of(Program("import torch\ntorch.compile(f, backend=a.b)")) is None
+
+
+def test_torch_goes_by_its_name_and_its_import_outlives_its_last_use():
+    source = preparing.normalised(ast.parse("import torch as th\nprint(th.pi)"))
+    assert source == "import torch\nprint(torch.pi)\n"
+    assert without_line(source, 2) == "import torch\n"
+
+
+def test_starred_literals_are_spread():
+    assert (
+        after(variables.spread_arguments, "print(*(1, 2), **{'end': 3})") == "print(1, 2, end=3)\n"
+    )
+
+
 def test_calls_that_destroy_files_are_the_first_to_go():
     source = "import shutil\nshutil.rmtree('out')\nkeep = 1\n"
     assert after(deleting.delete_chatter, source) == "keep = 1\n"
@@ -201,3 +217,12 @@ def crash(message="list index out of range", where="lower"):
 )
 def test_a_bug_survives_renaming_and_shrinking_but_is_no_other_bug(first, second, same):
     assert Bug(first).is_like(second) is same
+
+
+def test_a_wrong_number_is_not_traded_for_a_division_by_zero():
+    def wrong(eager):
+        return Failure("mismatch", "value", f"output: eager {eager}, compiled 0.25", "output")
+
+    assert Bug(wrong(1)).is_shown_by(wrong(2), "")
+    assert not Bug(wrong(1)).is_shown_by(wrong("inf"), "")
+    assert Bug(wrong("nan")).is_shown_by(wrong("inf"), "")

@@ -35,6 +35,8 @@ class Event:
     label: str  # as a failure names it: "call 2 of forward"
     stack: tuple[Span, ...]  # the calls in progress, outermost first
     first: Span | None  # the first statement of the script that it ran
+    arguments: str = ""  # like a call's own, as source
+    modes: tuple[str, ...] = ()  # what was in force, such as "torch.no_grad()"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,7 @@ class Observations:
     runs: Mapping[Span, Mapping[int, int]] = field(default_factory=dict)
     compiled: frozenset[Span] = frozenset()  # what ran inside a compiled call
     events: tuple[Event, ...] = ()
+    evaluations: Mapping[Span, int] = field(default_factory=dict)  # of each expression
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 import types
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +15,8 @@ from relapse.execution.survey import Value
 _MOST_ITEMS = 8
 _MOST_REMEMBERED = 1000
 _INDEXED = (list, tuple, range, torch.Size, torch.nn.Sequential, torch.nn.ModuleList)
+_NEEDLESS = re.compile(r"\b(in|out)_features=|, bias=True|(, )?inplace=False")
+_MINDS_TRAINING = re.compile(r"[Dd]ropout|BatchNorm|InstanceNorm|RReLU")
 _FEW_VALUES = 4  # so many integers are simply written out
 
 
@@ -28,22 +31,26 @@ class Describer:
         """The script's own class, wrapped so that its instances know the call that made them."""
 
         def make(*args: Any, **kwargs: Any) -> Any:
-            given = [*(("", value) for value in args), *((f"{k}=", v) for k, v in kwargs.items())]
-            recipes = [(key, self._recipe_of(value) or _recipe(value)) for key, value in given]
-            made = kind(*args, **kwargs)
-            if all(recipe for _, recipe in recipes) and len(self._made) < _MOST_REMEMBERED:
-                listed = ", ".join(f"{key}{recipe}" for key, recipe in recipes)
+            listed, made = self.arguments(args, kwargs), kind(*args, **kwargs)
+            if listed is not None and len(self._made) < _MOST_REMEMBERED:
                 self._made[id(made)] = made, f"{kind.__name__}({listed})"
             return made
 
         return make
+
+    def arguments(self, args: Any, kwargs: Any, otherwise: str | None = None) -> str | None:
+        """Arguments like these, as source. `otherwise` stands for one that has no recipe."""
+        given = [*(("", value) for value in args), *((f"{k}=", v) for k, v in kwargs.items())]
+        recipes = [(key, self._recipe_of(v) or _recipe(v) or otherwise) for key, v in given]
+        known = all(recipe for _, recipe in recipes)
+        return ", ".join(f"{key}{recipe}" for key, recipe in recipes) if known else None
 
     def _recipe_of(self, value: Any) -> str | None:
         return self._made.get(id(value), (None, None))[1]
 
     def describe(self, value: Any) -> Value:
         kind = type(value)
-        length = len(value) if kind in _INDEXED else None
+        length = len(value) if kind in _INDEXED or _is_chain(value) else None
         if issubclass(kind, torch.Tensor):
             return Value("tensor", _recipe(value), None if value.is_nested else tuple(value.shape))
         if _is_constant(value):
@@ -60,10 +67,25 @@ class Describer:
             return Value("function", callee=_line_of(value.__func__, self._path), bound=True)
         if issubclass(kind, torch.nn.Module):
             callee = _line_of(vars(value).get("forward", kind.forward), self._path)
-            recipe, chain = self._recipe_of(value) or _layer(value), kind is torch.nn.Sequential
+            recipe, chain = self._recipe_of(value) or _layer(value), _is_chain(value)
             return Value("module", recipe, length=length, callee=callee, bound=True, chain=chain)
         callee = _line_of(kind.__call__, self._path) if callable(value) else None
         return Value("other", self._recipe_of(value), length=length, callee=callee, bound=True)
+
+
+def modes_in_force() -> tuple[str, ...]:
+    modes = [
+        f"torch.autocast({device!r}, dtype={torch.get_autocast_dtype(device)})"
+        for device in ("cpu", "cuda")
+        if torch.is_autocast_enabled(device)
+    ]
+    if torch.is_inference_mode_enabled():
+        return "torch.inference_mode()", *modes
+    return tuple(modes) if torch.is_grad_enabled() else ("torch.no_grad()", *modes)
+
+
+def _is_chain(value: Any) -> bool:
+    return getattr(type(value), "forward", None) is torch.nn.Sequential.forward
 
 
 def _line_of(function: Any, path: str) -> int | None:
@@ -140,7 +162,7 @@ def _layer(module: torch.nn.Module) -> str | None:
     """Most of torch's own layers print as the call that makes them."""
     if getattr(torch.nn, type(module).__name__, None) is not type(module) or module._modules:
         return None
-    made = f"torch.nn.{module!r}"
+    made = "torch.nn." + _NEEDLESS.sub("", repr(module))
     try:
         ast.parse(made)
     except SyntaxError:
@@ -150,4 +172,4 @@ def _layer(module: torch.nn.Module) -> str | None:
         made += f".to({weight.device.type!r})"
     if weight is not None and weight.dtype != torch.float32:
         made += f".to({weight.dtype})"
-    return made if module.training else f"{made}.eval()"
+    return f"{made}.eval()" if not module.training and _MINDS_TRAINING.search(made) else made

@@ -15,13 +15,14 @@ import torch
 
 from relapse.execution.child.imports import once_imported
 from relapse.execution.child.interception import Interception
-from relapse.execution.child.recipes import Describer
+from relapse.execution.child.recipes import Describer, modes_in_force
 from relapse.execution.survey import Event, Observations, Span, Survey, Value, span_of
 from relapse.execution.tasks import RunScript
 
 _LOOKS = 8  # at one expression; a long loop seldom shows anything new after that
 _NOTED = (
     *(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict, ast.ListComp),
+    *(ast.DictComp, ast.GeneratorExp, ast.Tuple),
     *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp),
 )
 
@@ -122,11 +123,12 @@ class _Surveyor:
             self._values[index] = _in_common(self._values.get(index, seen), seen)
         return value
 
-    def _call(self, name: str, model: Any, run: Callable[[], Any], *_: Any) -> Any:
+    def _call(self, name: str, model: Any, run: Callable[[], Any], args: Any, kwargs: Any) -> Any:
         self._counts[name] += 1
+        given = self._describer.arguments(args, kwargs, otherwise="None") or ""
         inside = self._inside = []
         try:
-            return self._event(f"call {self._counts[name]} of {name}", run, inside)
+            return self._event(f"call {self._counts[name]} of {name}", run, inside, given)
         finally:
             self._compiled.update(inside)
             self._inside = None
@@ -137,12 +139,13 @@ class _Surveyor:
         self._counts["backward pass"] += 1
         return self._event(f"backward pass {self._counts['backward pass']}", run, [])
 
-    def _event(self, label: str, run: Callable[[], Any], inside: list[int]) -> Any:
-        stack = tuple(self._spans[index] for index in self._stack)
+    def _event(self, label: str, run: Callable[[], Any], inside: list[int], given: str = "") -> Any:
+        stack, modes = tuple(self._spans[index] for index in self._stack), modes_in_force()
         try:
             return run()
         finally:
-            self._events.append(Event(label, stack, self._spans[inside[0]] if inside else None))
+            first = self._spans[inside[0]] if inside else None
+            self._events.append(Event(label, stack, first, given, modes))
 
     def observations(self) -> Observations:
         spans = self._spans
@@ -151,6 +154,7 @@ class _Surveyor:
             runs={spans[index]: dict(counts) for index, counts in self._runs.items()},
             compiled=frozenset(spans[index] for index in self._compiled),
             events=tuple(self._events),
+            evaluations={spans[index]: count for index, count in self._looks.items()},
         )
 
 

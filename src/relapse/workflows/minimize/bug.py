@@ -13,6 +13,7 @@ CANDIDATE = "candidate.py"  # the file that every candidate is run from
 
 _FRAME = re.compile(rf'File "[^"]*/{re.escape(CANDIDATE)}", line (\d+), in (\S+)')
 _EVENT = re.compile(r"(call \d+ of .+?|backward pass \d+)(?:,|:| raises) ")
+_NOT_FINITE = re.compile(r"eager (-?inf|nan), ")
 _VARIABLE = re.compile(r"\b[LG]\['\w+'\](\.\w+|\['?\w+'?\])*")  # as Dynamo's messages name one
 
 
@@ -40,6 +41,9 @@ class Bug:
 
     def is_shown_by(self, failure: Failure | None, source: str) -> bool:
         if failure is None or not self.is_like(failure):
+            return False
+        # A division by zero that shrinking brought in would make a poor report.
+        if _NOT_FINITE.search(failure.message) and not _NOT_FINITE.search(self.failure.message):
             return False
         return not self.checks or set(_failing_line(failure, source)) <= set(self.checks)
 

@@ -120,7 +120,8 @@ class _Liveness:
             case ast.Expr(value=value) if not self._matters(value):
                 return []
             case ast.Import(names=names) | ast.ImportFrom(names=names):
-                used = [a for a in names if imported_as(a) in live or a.name == "*"]
+                # Any edit may bring in a fresh tensor, so torch itself stays.
+                used = [a for a in names if imported_as(a) in live or a.name in ("*", "torch")]
                 if len(used) < len(names):
                     return [changed(statement, names=used)] if used else []
             case ast.With() | ast.If() | ast.For():

@@ -61,6 +61,8 @@ class Site:
     label: str
     stack: tuple[ast.Call, ...]  # the calls that led to it, outermost first
     root: ast.FunctionDef | None  # the first of the script's functions that it ran
+    arguments: str  # like the call's own, as source
+    modes: tuple[str, ...]  # what was in force, such as "torch.no_grad()"
 
     @property
     def call(self) -> ast.Call:
@@ -152,6 +154,9 @@ class Program:
         counts = self._seen.runs.get(span_of(statement), {})
         return sum(count for clock, count in counts.items() if until is None or clock <= until)
 
+    def evaluations(self, node: ast.expr) -> int:
+        return self._seen.evaluations.get(span_of(node), 0)
+
     def is_compiled(self, node: ast.AST) -> bool:
         inside = self._seen.compiled
         itself = isinstance(node, ast.expr) and span_of(node) in inside
@@ -169,9 +174,8 @@ class Program:
             stack = tuple(call for call in begun if call not in waiting)
             root = self.function_of(nodes[event.first]) if event.first else None
             if stack:
-                sites.append(
-                    Site(event.label, stack, root if isinstance(root, ast.FunctionDef) else None)
-                )
+                root = root if isinstance(root, ast.FunctionDef) else None
+                sites.append(Site(event.label, stack, root, event.arguments, event.modes))
         return sites
 
     @cached_property
@@ -209,8 +213,9 @@ class Program:
     def _unbound(self) -> set[str]:
         return syntax.unbound(self.tree)
 
-    def edited(self, edits: Iterable[Edit]) -> ast.Module:
-        return _Rebuilder(edits).module(self.tree)
+    def edited(self, edits: Iterable[Edit], part: ast.Module | None = None) -> ast.Module:
+        """A copy of the program, or of a `part` made from its nodes."""
+        return _Rebuilder(edits).module(part or self.tree)
 
     def candidate(self, edits: Iterable[Edit]) -> str | None:
         """The source after the edits, less the code that they leave dead; None if it cannot run."""

@@ -10,6 +10,7 @@ from relapse.workflows.minimize.passes import (
     cutting,
     deleting,
     inlining,
+    isolating,
     loops,
     preparing,
     values,
@@ -37,6 +38,8 @@ _OPENING = (
     variables.pass_as_arguments,
     variables.undecorate,
     loops.unroll_comprehensions,
+    loops.unroll_sequentials,
+    isolating.wrap_sequentials,
 )
 _ROUND: tuple[Pass, ...] = (
     deleting.delete_unreached,
@@ -49,6 +52,7 @@ _ROUND: tuple[Pass, ...] = (
     deleting.drop_returned_values,
     values.fold_constants,
     values.use_fresh_members,
+    variables.spread_arguments,
     deleting.drop_parameters,
     variables.split_assignments,
     values.skip_operations,
@@ -58,6 +62,8 @@ _ROUND: tuple[Pass, ...] = (
     loops.halve_loops,
     loops.unroll_loops,
     loops.unroll_comprehensions,
+    isolating.wrap_sequentials,
+    loops.unroll_sequentials,
     inlining.inline_helpers,
     inlining.inline_constructors,
     inlining.replace_modules,
@@ -132,8 +138,11 @@ class Reduction:
         )
         for index in dict.fromkeys((None if self._bug.checks else site or 0, site)):
             stripped = self._stripped(quiet, index)
+            if index and self._isolate(self._flattened(self._its_turn_alone(stripped, index))):
+                return
             for on_loops in (loops.run_loops_once, loops.unroll_loops):
-                if self.take("inline everything", self._flattened(stripped, on_loops)):
+                flat = self._flattened(stripped, on_loops)
+                if self._isolate(flat) or self.take("inline everything", flat):
                     return
             if self.take("strip the script", stripped):
                 return
@@ -179,6 +188,14 @@ class Reduction:
     def forgive(self) -> None:
         self._refused.clear()
 
+    def _isolate(self, source: str) -> bool:
+        for forms in () if self._bug.checks else isolating.isolated(self.program(source)):
+            tidied = (self.eagerly(form, deleting.delete_unused) for form in forms)
+            alone = next(filter(self._oracle.works, tidied), None)
+            if alone and self.take("isolate the compiled function", alone):
+                return True
+        return False
+
     def _stripped(self, source: str, site: int | None) -> str:
         if site is not None and site < len(self.program(source).sites):
             source = self.eagerly(
@@ -190,19 +207,30 @@ class Reduction:
         source = self.eagerly(source, deleting.delete_unreached, deleting.delete_unused)
         return self.eagerly(source, deleting.delete_reference_runs)
 
-    def _flattened(self, source: str, on_loops: Pass) -> str:
-        def compiled_loops(program: Program) -> Iterator[Edit]:
-            return (e for e in on_loops(program) if program.is_compiled(next(iter(e.swaps))))
+    def _its_turn_alone(self, source: str, site: int) -> str:
+        """Other turns of the loops around the site may run other models through the same code."""
+        while site < (before := len(self.program(source).sites)):
+            shorter = self.eagerly(source, partial(loops.skip_earlier_turns, index=site))
+            site -= before - len(self.program(shorter).sites)
+            if shorter == source or site < 0:
+                break
+            source = self._stripped(shorter, site)
+        return source
 
+    def _flattened(self, source: str, on_loops: Pass = loops.unroll_loops) -> str:
+        def unroll(program: Program) -> Iterator[Edit]:
+            passes = (on_loops, loops.unroll_sequentials, loops.unroll_comprehensions)
+            edits = chain(*(one(program) for one in passes))
+            return (edit for edit in edits if program.is_compiled(next(iter(edit.swaps))))
+
+        source = self.eagerly(source, isolating.wrap_sequentials)
         for _ in range(_DEEPEST_INLINING):
             flatter = self.eagerly(
                 source,
                 deleting.delete_unreached,
                 deleting.delete_unused,
                 deleting.delete_reference_runs,
-                compiled_loops,
-                loops.unroll_sequentials,
-                loops.unroll_comprehensions,
+                unroll,
                 inlining.inline_every_call,
             )
             if flatter == source or flatter.count("\n") > _LONGEST_INLINED:

@@ -122,9 +122,12 @@ class Minimizer:
                 break
             reduction.history = [whole]
         by_name = reduction.eagerly(reduction.current, preparing.call_compile_by_name)
-        if reduction.take("call torch.compile by name", by_name):
+        by_name = reduction.eagerly(by_name, preparing.spell_out_options)
+        if reduction.take("spell out torch.compile and its options", by_name):
             reduction.history = [by_name]
 
+        untrained = reduction.eagerly(reduction.current, deleting.delete_eager_training)
+        reduction.take("delete eager training", untrained)
         reduction.use_cheapest_backend()
         reduction.leap(site_index(reduction.program(), trials.finding(reduction.current)))
         reduction.cut()
@@ -160,7 +163,7 @@ class Minimizer:
         self._say("confirming the result in a new interpreter")
         if rate := self._trials.rate:
             self._notes.append(f"the bug is flaky: it showed in {rate.hits} of {rate.tries} runs")
-        steps_back = sorted({min(2**n - 1, len(history) - 1) for n in range(0, 12, 2)})
+        steps_back = sorted({min(2**n - 1, len(history) - 1) for n in range(10)})
         for source in dict.fromkeys(history[-1 - back] for back in steps_back):
             for text in islice(self._forms(source), _FORMS_CONFIRMED):
                 if self._fails_rightly(text, bug):

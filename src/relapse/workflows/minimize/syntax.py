@@ -39,6 +39,14 @@ def method_call(receiver: ast.expr, name: str) -> ast.expr:
     return ast.Call(ast.Attribute(receiver, name, ast.Load()), [], [])
 
 
+def spread(name: str | None, value: ast.expr) -> list[ast.keyword]:
+    """The argument `name=value`; with no name, the arguments that `**{...}` stands for."""
+    keys = [str(getattr(key, "value", "")) for key in getattr(value, "keys", ())]
+    if name is None and isinstance(value, ast.Dict) and all(map(str.isidentifier, keys)):
+        return list(map(ast.keyword, keys, value.values))
+    return [ast.keyword(name, value)]
+
+
 def changed(node: N, **fields: object) -> N:
     """A new node that shares its other fields with `node`, so that edits to those reach it too."""
     return type(node)(**{**vars(node), **fields})

@@ -67,6 +67,15 @@ def delete_reference_runs(program: Program) -> Iterator[Edit]:
             yield Edit({statement: []})
 
 
+def delete_eager_training(program: Program) -> Iterator[Edit]:
+    """A bug seldom needs trained weights, and every later run would pay for them."""
+    for loop in program.every(ast.stmt):
+        if isinstance(loop, ast.For | ast.While) and not program.holds_site(loop):
+            called = {syntax.last_name(call.func) for call in program.every(ast.Call, loop)}
+            if called & {"backward", "step"} and not program.is_compiled(loop):
+                yield Edit({loop: []})
+
+
 def delete_unreached(program: Program, until: int | None = None) -> Iterator[Edit]:
     """What never ran; or, given a site's index, what had not run when that site was done."""
 
@@ -114,7 +123,7 @@ def delete_statements(program: Program) -> Iterator[Edit]:
             isinstance(statement, ast.Return)
             and getattr(program.parent(statement), "name", "") == "backward"
         )
-        if not (isinstance(statement, ast.Pass) or is_gradient):
+        if not (ast.unparse(statement) in ("pass", "import torch") or is_gradient):
             yield Edit({statement: []})
 
 

@@ -12,25 +12,28 @@ _SUPER_INIT = re.compile(r"super\(.*\)\.__init__\(\)")
 
 
 def inline_every_call(program: Program) -> Iterator[Edit]:
-    return _inline(program, lambda function: True)
+    """In compiled code, and on the way to it."""
+    return _inline(program, lambda call, _: program.is_compiled(call) or call in program.site_calls)
 
 
 def inline_helpers(program: Program) -> Iterator[Edit]:
     """Those that it would not take many copies of."""
 
-    def is_cheap(function: ast.FunctionDef) -> bool:
+    def is_cheap(_: ast.Call, function: ast.FunctionDef) -> bool:
         extra_copies = len(program.calls_to(function)) - 1
         return extra_copies * (len(program.every(ast.stmt, function)) - 2) <= _MOST_COPIED
 
     return _inline(program, is_cheap)
 
 
-def _inline(program: Program, wanted: Callable[[ast.FunctionDef], bool]) -> Iterator[Edit]:
+def _inline(
+    program: Program, wanted: Callable[[ast.Call, ast.FunctionDef], bool]
+) -> Iterator[Edit]:
     names = program.new_names()
     # An argument's own calls end first, and so their bodies are inserted first.
     for call in sorted(program.every(ast.Call), key=lambda c: (c.end_lineno, c.end_col_offset)):
         function = program.callee(call)
-        if not function or function.name == "__init__" or not wanted(function):
+        if not function or function.name == "__init__" or not wanted(call, function):
             continue
         value = program.value(call.func)
         receiver = getattr(call.func, "value", None) if value.kind == "function" else call.func

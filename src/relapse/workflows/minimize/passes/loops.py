@@ -22,6 +22,10 @@ def _item(program: Program, loop: ast.For | ast.comprehension, index: int) -> as
             case ast.List(elts=listed) | ast.Tuple(elts=listed) if index < len(listed):
                 if not any(isinstance(item, ast.Starred) for item in listed):
                     return ast.unparse(listed[index])
+            case ast.Call(func=ast.Attribute(value=owner, attr="items")):
+                keys = getattr(syntax.expression(program.value(owner).recipe or "0"), "keys", [])
+                if key := keys[index:] and ast.unparse(keys[index]):
+                    return f"({key}, ({ast.unparse(owner)})[{key}])"
         text = ast.unparse(items)
         if program.value(items).length is not None:
             return f"({text})[{index}]"
@@ -57,6 +61,15 @@ def end_loops_at(program: Program, index: int) -> Iterator[Edit]:
             yield Edit({loop.iter: syntax.expression(f"list({ast.unparse(loop.iter)})[:{turns}]")})
 
 
+def skip_earlier_turns(program: Program, index: int) -> Iterator[Edit]:
+    """Of the outermost loop around the site of that index, leave the turn that it is in."""
+    around = [n for call in program.sites[index].stack for n in program.ancestors(call)]
+    for loop, turns in _loops(program, index):
+        if loop in around and program.runs(loop, index) == 1:
+            yield _written_out(program, loop, range(turns - 1, turns))
+            return
+
+
 def run_loops_once(program: Program) -> Iterator[Edit]:
     for loop, turns in _loops(program):
         yield _written_out(program, loop, range(1))
@@ -72,38 +85,32 @@ def unroll_loops(program: Program) -> Iterator[Edit]:
 
 
 def unroll_comprehensions(program: Program) -> Iterator[Edit]:
-    """Those in compiled code, where they hide calls from inlining and items from one another."""
+    """They hide calls from inlining, and items from one another."""
     for node in program.every(ast.expr):
-        if not (isinstance(node, ast.ListComp | ast.DictComp) and program.is_compiled(node)):
+        if not isinstance(node, ast.ListComp | ast.DictComp | ast.GeneratorExp):
             continue
         loop = node.generators[0]
-        if node.generators[1:] or loop.ifs or not (turns := _bindings(program, loop)):
+        item = node.value if isinstance(node, ast.DictComp) else node.elt
+        count = program.evaluations(item) // max(program.evaluations(node), 1)
+        if node.generators[1:] or loop.ifs or not 0 < count <= _MOST_UNROLLED:
             continue
-        if isinstance(node, ast.ListComp):
-            yield Edit(
-                {node: ast.List([syntax.substituted(node.elt, t) for t in turns], ast.Load())}
-            )
+        turns = [_bindings(loop.target, _item(program, loop, index)) for index in range(count)]
+        items = [syntax.substituted(item, turn) for turn in turns]
+        if isinstance(node, ast.DictComp):
+            yield Edit({node: ast.Dict([syntax.substituted(node.key, t) for t in turns], items)})
         else:
-            keys, values = (
-                [syntax.substituted(p, t) for t in turns] for p in (node.key, node.value)
-            )
-            yield Edit({node: ast.Dict([*keys], values)})
+            yield Edit({node: ast.List(items, ast.Load())})
 
 
-def _bindings(program: Program, loop: ast.comprehension) -> list[dict[str, ast.expr]]:
-    """What its variables stand for in each turn, where the survey shows that."""
-    match loop.target, loop.iter:
-        case ast.Name(id=name), items if (
-            count := program.value(items).length or 0
-        ) <= _MOST_UNROLLED:
-            return [{name: _item(program, loop, index)} for index in range(count)]
-        case (
-            ast.Tuple(elts=[ast.Name(id=key), ast.Name(id=value)]),
-            ast.Call(func=ast.Attribute(value=owner, attr="items")),
-        ):
-            keys = getattr(syntax.expression(program.value(owner).recipe or "None"), "keys", [])
-            return [{key: k, value: ast.Subscript(owner, k, ast.Load())} for k in keys]
-    return []
+def _bindings(target: ast.expr, item: ast.expr) -> dict[str, ast.expr]:
+    """What each variable of a loop stands for in the turn that has this item."""
+    if not isinstance(target, ast.Tuple | ast.List):
+        return {syntax.last_name(target): item}
+    parts = getattr(item, "elts", None) or [
+        ast.Subscript(item, ast.Constant(at), ast.Load()) for at in range(len(target.elts))
+    ]
+    pairs = zip(target.elts, parts, strict=False)
+    return {name: value for pair in pairs for name, value in _bindings(*pair).items()}
 
 
 def unroll_sequentials(program: Program) -> Iterator[Edit]:

@@ -17,7 +17,9 @@ def normalised(tree: ast.Module, arguments: Sequence[str] = ()) -> str:
     program = Program(ast.unparse(tree))
     edits = [Edit({s: []}) for s in program.every(ast.Expr) if isinstance(s.value, ast.Constant)]
     edits += [Edit({s: [ast.Import([a]) for a in s.names]}) for s in program.every(ast.Import)]
-    body = program.edited([*edits, *_run_tests_directly(program)]).body
+    body = program.edited(
+        [*_call_torch_by_name(program), *edits, *_run_tests_directly(program)]
+    ).body
     imports = [at for at, s in enumerate(body) if isinstance(s, ast.Import | ast.ImportFrom)]
     if "torch" not in syntax.binds(body):
         at = next((at for at in imports if "torch" in ast.unparse(body[at])), None)
@@ -27,6 +29,13 @@ def normalised(tree: ast.Module, arguments: Sequence[str] = ()) -> str:
         at = sum(getattr(statement, "module", "") == "__future__" for statement in body)
         body[at:at] = syntax.statements(f"import sys\nsys.argv[1:] = {list(arguments)!r}")
     return ast.unparse(ast.fix_missing_locations(ast.Module(body, []))) + "\n"
+
+
+def _call_torch_by_name(program: Program) -> Iterator[Edit]:
+    for alias in program.every(ast.alias):
+        if alias.name == "torch" and alias.asname:
+            uses = [node for node in program.every(ast.Name) if node.id == alias.asname]
+            yield Edit({alias: ast.alias("torch"), **dict.fromkeys(uses, syntax.load("torch"))})
 
 
 def _run_tests_directly(program: Program) -> Iterator[Edit]:
@@ -93,19 +102,24 @@ def drop_annotations(program: Program) -> Iterator[Edit]:
             yield Edit({statement: ast.Assign([statement.target], statement.value, lineno=0)})
 
 
+def spell_out_options(program: Program) -> Iterator[Edit]:
+    """`torch.compile(f, **SETTINGS)` becomes `torch.compile(f, backend="eager")`."""
+    for compiler in program.compilers:
+        for keyword in getattr(program.parent(compiler), "keywords", ()):
+            value = program.value(keyword.value)
+            if value.kind == "constant" and value.recipe:
+                yield Edit({keyword: syntax.spread(keyword.arg, syntax.expression(value.recipe))})
+
+
 def backend_of(program: Program) -> str | None:
     """The dearest that the script uses, unless it has one of its own."""
     asked = []
     for compiler in program.compilers:
         options = {k.arg: k.value for k in getattr(program.parent(compiler), "keywords", ())}
         backend = options.get("backend", ast.Constant("inductor"))
-        asked.append(getattr(backend, "value", None) or _constant(program, backend))
+        asked.append(getattr(backend, "value", None))
     known = all(name in BACKENDS for name in asked)
     return max(asked, key=BACKENDS.index, default="inductor") if known else None
-
-
-def _constant(program: Program, node: ast.expr) -> str:
-    return (program.value(node).recipe or "").strip("'")
 
 
 def use_backend(program: Program, backend: str) -> Iterator[Edit]:

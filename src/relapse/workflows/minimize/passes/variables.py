@@ -37,6 +37,16 @@ def split_assignments(program: Program) -> Iterator[Edit]:
                 yield from (Edit({node: item}) for item in found)
 
 
+def spread_arguments(program: Program) -> Iterator[Edit]:
+    """`f(*(x, y), **{"k": z})` becomes `f(x, y, k=z)`."""
+    for node in program.every(ast.AST):
+        match node:
+            case ast.Starred(value=ast.Tuple(elts=items) | ast.List(elts=items), ctx=ast.Load()):
+                yield Edit({node: items})
+            case ast.keyword(arg=None, value=ast.Dict() as given):
+                yield Edit({node: syntax.spread(None, given)})
+
+
 def dissolve_objects(program: Program) -> Iterator[Edit]:
     """An object or a dict that only holds things gives way to a variable for each."""
     names = program.new_names()

@@ -1,0 +1,94 @@
+"""The leap from a whole program to its compiled function alone. Only eager runs are needed."""
+
+import pytest
+
+from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.schedule import Reduction
+from support.reducing import OnOneRunner, code
+
+
+@pytest.fixture
+def leap(runner, tmp_path):
+    def leap(source, is_bug, site=None):
+        class Planted(OnOneRunner):
+            def shows(self, source):
+                return is_bug(source) and self.works(source)
+
+        with Planted(runner, tmp_path) as trials:
+            reduction = Reduction(code(source), trials, Bug(None), lambda *step: None)
+            reduction.leap(site)
+        return reduction.current
+
+    return leap
+
+
+def test_a_sequential_in_a_trainer_becomes_a_function_with_its_settings_and_modes(leap):
+    source = """
+        import torch
+        from torch import nn
+        class Scale(nn.Module):
+            k = 3
+            def forward(self, x):
+                return x * self.k
+        class Trainer:
+            def __init__(self, **options):
+                torch._dynamo.config.verbose = True
+                self.net = torch.compile(nn.Sequential(nn.Linear(4, 2), Scale()), dynamic=False)
+            @torch.no_grad()
+            def __next__(self):
+                return self.net(torch.zeros(5, 4))
+        next(Trainer())
+    """
+    assert leap(source, lambda source: "* 3" in source) == code("""
+        import torch
+        torch._dynamo.config.verbose = True
+        linear = torch.nn.Linear(4, 2)
+
+        def forward_2(x):
+            x_2 = x
+            x_2 = linear(x_2)
+            x_2 = x_2 * 3
+            return x_2
+        compiled = torch.compile(forward_2, dynamic=False)
+        with torch.no_grad():
+            compiled(torch.zeros(5, 4))
+    """)
+
+
+def test_a_bug_that_needs_an_earlier_call_gets_it_and_its_backward_pass(leap):
+    source = """
+        import torch
+        @torch.compile
+        def f(x):
+            return x.cos()
+        def sizes():
+            yield from (3, 4, 5)
+        for size in sizes():
+            f(torch.ones(size, requires_grad=True)).mean().backward()
+    """
+    result = leap(source, lambda source: "ones(3," in source and "ones(5," in source, site=5)
+    assert result.endswith(
+        code("""
+            compiled(torch.ones(3, requires_grad=True)).sin().sum().backward()
+            compiled(torch.ones(5, requires_grad=True)).sin().sum().backward()
+        """)
+    )
+
+
+def test_of_the_models_that_a_loop_tries_the_failing_one_is_taken(leap):
+    source = """
+        import torch
+        class Base(torch.nn.Module):
+            def forward(self, x):
+                return self.step(x)
+        class Good(Base):
+            def step(self, x):
+                return x.sin()
+        class Bad(Base):
+            def step(self, x):
+                return x.erf()
+        for kind in (Good, Bad, Good):
+            torch.compile(kind())(torch.ones(2))
+    """
+    result = leap(source, lambda source: ".erf()" in source, site=1)
+    assert "class" not in result and ".sin()" not in result
