@@ -134,6 +134,36 @@ def test_a_constructor_is_inlined_at_each_of_its_calls():
     """)
 
 
+def test_a_block_takes_the_place_of_its_generators_yield():
+    source = """
+        import contextlib
+        @contextlib.contextmanager
+        def tagged(tag):
+            print(tag)
+            try:
+                yield tag * 2
+            finally:
+                print('end')
+        with tagged('a') as twice:
+            print(twice)
+    """
+    assert after(inlining.inline_generators, source) == code("""
+        print('a')
+        try:
+            twice = 'a' * 2
+            print(twice)
+        finally:
+            print('end')
+    """)
+
+
+def test_a_context_of_the_scripts_own_is_entered_by_a_call():
+    source = (
+        "class Own:\n    def __enter__(self):\n        return 1\nwith Own() as n:\n    print(n)"
+    )
+    assert after(inlining.enter_by_hand, source).endswith("n = Own().__enter__()\nprint(n)\n")
+
+
 def test_a_class_that_is_only_a_forward_becomes_a_function():
     source = "class MyNet:\n    def forward(self, x):\n        return x\nprint(MyNet()(1))\n"
     assert after(inlining.replace_modules, source) == (

@@ -50,8 +50,10 @@ def delete_chatter(program: Program) -> Iterator[Edit]:
 
 
 def delete_unused(program: Program) -> Iterator[Edit]:
+    """A definition that nothing names, and that ran all the same, is in some registry."""
     for statement, left in program.dead.items():
-        yield Edit({statement: left})
+        if not any(program.runs(f.body[0]) for f in program.every(ast.FunctionDef, statement)):
+            yield Edit({statement: left})
     for call in program.every(ast.Expr):
         if program.holds_site(call) and call.value not in program.site_calls:
             yield _leaving_sites(program, call)

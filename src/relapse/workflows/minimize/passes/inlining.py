@@ -40,7 +40,7 @@ def _inline(
         if receiver and syntax.root_name(receiver) == "super":
             receiver = syntax.load("self")
         given = [receiver] if value.bound and receiver else []
-        if (body := _body_for(program, call, function, given, names)) is None:
+        if _yields(function.body) or not (body := _body_for(program, call, function, given, names)):
             continue
         statement = program.statement_of(call)
         if isinstance(last := body[-1], ast.Return):
@@ -54,6 +54,50 @@ def _inline(
             continue
         if not (body and program.is_conditional(call)):
             yield Edit({call: result}, {statement: body})
+
+
+def _yields(block: list[ast.stmt]) -> list[ast.AST]:
+    return [node for node in syntax.in_scope(block) if isinstance(node, ast.Yield | ast.YieldFrom)]
+
+
+def inline_generators(program: Program) -> Iterator[Edit]:
+    """The block of a `with` or a `for` takes the place of its generator's one `yield`."""
+    names = program.new_names()
+    generators = {f.name: f for f in program.every(ast.FunctionDef) if len(_yields(f.body)) == 1}
+    for statement in program.every(ast.stmt):
+        target: ast.expr | None
+        match statement:
+            case ast.With(items=[ast.withitem(ast.Call() as call, target)], body=block):
+                pass
+            case ast.For(target=target, iter=ast.Call() as call, body=block):
+                pass
+            case _:
+                continue
+        if not (function := generators.get(syntax.last_name(call.func))):
+            continue
+        receiver = [call.func.value] if isinstance(call.func, ast.Attribute) else []
+        outline = ast.Module(_body_for(program, call, function, receiver, names) or [], [])
+        for inner in (b for node in list(ast.walk(outline)) for b in syntax.blocks_of(node)):
+            for at, step in enumerate(inner):
+                if isinstance(step, ast.Expr) and isinstance(step.value, ast.Yield):
+                    value = step.value.value or ast.Constant(None)
+                    given = [ast.Assign([target], value, lineno=0)] if target else []
+                    inner[at : at + 1] = [*given, *block]
+                    yield Edit({statement: outline.body})
+                    break
+
+
+def enter_by_hand(program: Program) -> Iterator[Edit]:
+    """`with own:` becomes a call of `__enter__`, which can then be inlined."""
+    if any(function.name == "__enter__" for function in program.every(ast.FunctionDef)):
+        for statement in program.every(ast.With):
+            first, *others = statement.items
+            if not program.dotted(getattr(first.context_expr, "func", first.context_expr)):
+                entered = syntax.method_call(first.context_expr, "__enter__")
+                target = first.optional_vars
+                step = ast.Assign([target], entered, lineno=0) if target else ast.Expr(entered)
+                rest = [syntax.changed(statement, items=others)] if others else statement.body
+                yield Edit({statement: [step, *rest]})
 
 
 def _returning_into(name: str, block: list[ast.stmt]) -> list[ast.stmt]:
@@ -99,10 +143,7 @@ def _body_for(
     """The function's body as this call runs it, with variables that clash with none around it."""
     caller = program.function_of(call)
     arguments = _arguments(function, [*receiver, *call.args], call)
-    generator = any(
-        isinstance(n, ast.Yield | ast.YieldFrom) for n in syntax.in_scope(function.body)
-    )
-    if arguments is None or generator or function in program.ancestors(call):
+    if arguments is None or function in program.ancestors(call):
         return None
     elsewhere = caller and caller is not program.function_of(function)
     if caller and elsewhere and syntax.reads(function) & syntax.locals_of(caller):
