@@ -38,6 +38,22 @@ def test_a_missing_compiler_is_neither_a_bug_nor_a_fix(tmp_path):
     assert "No working C++ compiler" in outcome.result("kernel").reason
 
 
+def test_a_space_in_the_path_of_torch_is_never_a_bug(tmp_path, relapse):
+    (tmp_path / "my env").symlink_to(sys.prefix)
+    (tmp_path / "fine.py").write_text(KERNEL + "run(torch.compile)")
+    python = tmp_path / "my env" / os.path.relpath(sys.executable, sys.prefix)
+    ran = relapse("check", "fine.py", "--python", python)
+    quoted = ran.returncode == 0  # as later releases do
+    assert quoted or (ran.returncode == 125 and "has a space" in ran.stdout), ran.stdout
+
+
+def test_a_temporary_folder_that_inductor_cannot_name_is_refused(tmp_path, relapse):
+    (tmp_path / "my tmp").mkdir()
+    ran = relapse("check", "181512", env={"TMPDIR": str(tmp_path / "my tmp")})
+    assert ran.returncode == 128
+    assert "Set TMPDIR to a folder with no space" in ran.stderr
+
+
 def test_a_disk_that_fills_is_neither_a_bug_nor_a_fix(tmp_path):
     def room_for_little():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

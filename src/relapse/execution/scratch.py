@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -22,6 +23,7 @@ class Scratch:
 
     def __init__(self) -> None:
         try:
+            _refuse_unquotable(tempfile.gettempdir())
             _sweep()
             self.path = Path(tempfile.mkdtemp(prefix=_PREFIX))
             self._lock = os.open(self.path, os.O_RDONLY)
@@ -56,6 +58,14 @@ def end_processes(folder: Path) -> None:
             with suppress(psutil.NoSuchProcess):
                 process.terminate() if time.monotonic() < patience else process.kill()
         time.sleep(0.05)
+
+
+def _refuse_unquotable(folder: str) -> None:
+    if re.search(r"""[\s'"\\]""", folder):
+        raise RelapseError(
+            f"Inductor cannot compile C++ in {folder}, since it does not quote that path. "
+            "Set TMPDIR to a folder with no space, quote or backslash in its path."
+        )
 
 
 def _clear(folder: Path) -> None:

@@ -6,6 +6,8 @@ from typing import Literal
 
 Kind = Literal["exception", "mismatch", "signal", "hang", "claim", "exit", "timeout"]
 
+# Some releases of Inductor do not quote torch's own folder in the command that they give g++.
+_UNQUOTED_PATH = re.compile(r"/torch/(lib|include): No such file|^ValueError: No closing quotation")
 _MACHINE_TROUBLE = re.compile(
     r"No space left on device|Disk quota exceeded|Read-only file system|File too large"
     r"|File size limit exceeded|No module named 'setuptools'"
@@ -85,6 +87,17 @@ class Failure:
         """A full disk, a missing compiler or a kill from outside says nothing about torch."""
         if self.kind == "signal":
             return self.name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXFSZ")
-        return self.kind == "exception" and bool(
-            _MACHINE_TROUBLE.search(f"{self.name}: {self.message}")
-        )
+        return self._says(_MACHINE_TROUBLE) or self._says(_UNQUOTED_PATH)
+
+    @property
+    def machine_fault(self) -> str:
+        """In words, for a failure that blames the machine."""
+        if self._says(_UNQUOTED_PATH):
+            return (
+                "the machine is at fault: Inductor cannot link against a torch whose path has a "
+                "space or a quote. Install it, or set RELAPSE_CACHE, under a path without one"
+            )
+        return f"the machine is at fault, not torch: {self}"
+
+    def _says(self, pattern: re.Pattern[str]) -> bool:
+        return self.kind == "exception" and bool(pattern.search(f"{self.name}: {self.message}"))

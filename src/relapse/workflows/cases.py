@@ -50,7 +50,7 @@ def observe(variant: Variant, runner: Runner, options: Options) -> Observation:
         headline, _, rest = str(error).partition("\n")
         return Observation(invalid=headline, output=rest)
     if seen.failure and seen.failure.blames_machine:
-        return replace(seen, invalid=f"the machine is at fault, not torch: {seen.failure}")
+        return replace(seen, invalid=seen.failure.machine_fault)
     return seen
 
 

@@ -90,8 +90,7 @@ def _weigh(eager: _Run, compiled: _Run, noise: "_Noise", match: str | None) -> F
         failures.append((own, f"the script fails with {own}{_first_difference(answer)}"))
     for failure in (eager.failure, *(failure for failure, _ in failures)):
         if failure and failure.blames_machine:
-            reason = f"the machine is at fault, not torch: {failure}"
-            return Finding(Answer.UNTESTABLE, reason, failure)
+            return Finding(Answer.UNTESTABLE, failure.machine_fault, failure)
 
     both_ways = own and eager.failure
     for failure, reason in failures:
