@@ -4,10 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from relapse.workflows.minimize.layout import formatted
+from support.properties import given, st
 
 ROOT = Path(__file__).parents[2]
 LONG = "a_rather_long_name_for_a_tensor"

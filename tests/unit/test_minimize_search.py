@@ -1,14 +1,13 @@
 import ast
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from relapse.model.failure import Failure
 from relapse.workflows.minimize.bug import Bug
 from relapse.workflows.minimize.passes import deleting, inlining, preparing, values, variables
 from relapse.workflows.minimize.program import Edit, Program
 from relapse.workflows.minimize.search import Sweep, deepest_cut
+from support.properties import given, settings, st
 from support.reducing import PlainPython, code
 
 

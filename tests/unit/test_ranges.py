@@ -1,9 +1,7 @@
-from hypothesis import given
-from hypothesis import strategies as st
-
 from relapse import Raises, Releases, regression
 from relapse.model.ranges import amended, as_source, windows_from
 from relapse.model.versions import Status, Version, status_in
+from support.properties import given, st
 
 RELEASES = ["2.8.0", "2.9.0", "2.9.1", "2.10.0", "2.11.0", "2.12.1", "2.13.0"]
 measurements = st.dictionaries(st.sampled_from(RELEASES), st.booleans())

@@ -1,10 +1,9 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from relapse import Flaky
 from relapse.model.errors import RelapseError
 from relapse.model.retries import confidence, lowest_rate, tries_needed
+from support.properties import given, st
 
 
 def test_the_lower_bound_has_its_closed_form_at_both_ends():

@@ -1,10 +1,8 @@
 import math
 
-from hypothesis import given
-from hypothesis import strategies as st
-
 from relapse.model.finding import Answer
 from relapse.model.search import PATIENCE, Change, changes, next_build, steps_left
+from support.properties import given, st
 
 GOOD, BAD, SKIP = Answer.ABSENT, Answer.PRESENT, Answer.UNTESTABLE
 rows = st.lists(st.sampled_from(Answer), min_size=1, max_size=40)

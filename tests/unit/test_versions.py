@@ -1,11 +1,10 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from relapse import Hardware, Raises, Releases, regression
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 from relapse.model.versions import Version, status_in
+from support.properties import given, st
 
 
 def status(windows, build):
