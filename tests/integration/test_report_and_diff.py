@@ -34,6 +34,12 @@ def test_diff_sorts_tests_by_what_they_did_whatever_is_declared(relapse, save):
     assert "--releases=2.12.1..2.13.0" in found["lost"][0]["bisect"]
 
 
+def test_the_totals_count_what_is_no_longer_tested(relapse, save):
+    before = save("a.json", run("2.12.1", result("a_1"), result("b_2")))
+    after = save("b.json", run("2.13.0", result("a_1")))
+    assert "1 passing, 1 no longer tested." in relapse("diff", before, after).stdout
+
+
 def test_a_loss_between_nightlies_comes_with_its_bisect_command(relapse, save):
     before = save("a.json", run("2.13.0.dev20260425+cu130", result("a_1")))
     after = save("b.json", run("2.14.0.dev20260427+cu130", result("a_1", "changed")))

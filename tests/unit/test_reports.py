@@ -109,6 +109,11 @@ def shard(index, **fields):
     return stored(run("2.13.0", result(f"case_{index}"), shard=(index, 3), **fields))
 
 
+def test_runs_of_one_build_are_stored_in_one_order():
+    parts = [stored(run("2.13.0", result("a_1"), cpu=cpu)) for cpu in ("AVX2", "AVX512")]
+    assert store.dumps(merging.merged(parts)) == store.dumps(merging.merged(parts[::-1]))
+
+
 def test_shards_merge_into_one_complete_run():
     parts = [shard(3), shard(1), shard(2)]
     (whole,) = merging.merged(parts).runs

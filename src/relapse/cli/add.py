@@ -109,6 +109,7 @@ def command(
         return
     print(f"wrote {repro}\nwrote {module}")
     print(f"fails: {outcome.failure}\ncontrols: {', '.join(controls) or 'none'}")
+    print(f"range: {'; '.join(map(str, case.broken))}; measured from {case.measured_from}")
     for note in notes:
         print(f"note: {note}")
 

@@ -1,5 +1,6 @@
 """The `relapse` command: whatever goes wrong in Relapse itself, it never exits 1."""
 
+import errno
 import signal
 import sys
 import traceback
@@ -9,6 +10,7 @@ from relapse.cli.output import error
 from relapse.model.errors import RelapseError
 
 _USAGE = 2  # typer's code for it, which `git bisect run` would read as "bad"
+_NO_ROOM = ". Free some space, or point TMPDIR and RELAPSE_CACHE at another disk."
 
 
 def main() -> None:
@@ -22,7 +24,7 @@ def main() -> None:
         error(str(trouble))
         sys.exit(trouble.exit_code)
     except OSError as trouble:
-        error(str(trouble))
+        error(str(trouble) + (_NO_ROOM if trouble.errno in (errno.ENOSPC, errno.EDQUOT) else ""))
         sys.exit(RelapseError.exit_code)
     except ImportError as trouble:
         error(f"Relapse's own install is broken: {trouble}. Install it again with pip.")

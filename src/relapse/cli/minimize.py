@@ -49,7 +49,9 @@ def command(
     if out.exists() and out.samefile(script):
         raise RelapseError(f"{out} is the script itself, which is never changed. Give another -o.")
     if not os.access(out.parent, os.W_OK):
-        raise RelapseError(f"Cannot write in {out.parent}. Make that folder, or give another -o.")
+        raise RelapseError(
+            f"Cannot write in {out.parent.resolve()}. Make that folder, or give another -o."
+        )
     chosen, settings = Script(script, tuple(arguments or ())), flags.settings(env)
     spec = flags.build_spec(build, python, variant, packages, index)
     options = Options(

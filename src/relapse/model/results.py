@@ -110,7 +110,14 @@ class Results:
 
 def gathered(subjects: Mapping[str, Subject], runs: Iterable[Run]) -> Results:
     """The runs that hold anything, oldest build first, with the subjects that they speak of."""
-    kept = sorted((run for run in runs if run.results), key=lambda run: run.machine.version.order)
+
+    def place(run: Run) -> tuple[object, ...]:
+        """Whatever order they came in, so that a stored file changes only where a result does."""
+        machine = run.machine
+        setting = str(machine), sorted(run.env.items())
+        return machine.version.order, bool(machine.gpu), -len(run.results), setting
+
+    kept = sorted((run for run in runs if run.results), key=place)
     used = {result.subject for run in kept for result in run.results}
     return Results({name: subjects[name] for name in sorted(used)}, tuple(kept))
 

@@ -106,6 +106,8 @@ class Collection:
             known = {number for item in items for number in numbers(item)}
             for number in sorted(wanted - known):
                 hint = suite.guess(str(number), map(str, known))
+                if self._settings.installed_cases:
+                    hint += " For a suite of your own, use `pytest` in place of `relapse run`."
                 raise RelapseError(f"--issue {number} matches no case.{hint}")
             self._retain(items, lambda item: bool(numbers(item) & wanted))
 

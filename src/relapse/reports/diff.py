@@ -60,7 +60,9 @@ def _totals(diff: Diff) -> str:
     lost, gained = len(diff.of(Shift.LOST)), len(diff.of(Shift.GAINED))
     failing = len(diff.of(Shift.FAILING)) + len(diff.of(Shift.CHANGED))
     passing = len(diff.of(Shift.PASSING))
-    return f"{lost} lost, {gained} gained, {failing} still failing, {passing} passing."
+    untested = sum(map(_matters, diff.of(Shift.UNTESTED)))
+    totals = f"{lost} lost, {gained} gained, {failing} still failing, {passing} passing"
+    return f"{totals}, {untested} no longer tested." if untested else f"{totals}."
 
 
 def _sections(diff: Diff) -> Iterator[tuple[str, list[_Entry]]]:

@@ -1,5 +1,6 @@
 """Results files. docs/reference.md describes the format."""
 
+import errno
 import json
 import os
 from collections.abc import Mapping
@@ -88,8 +89,9 @@ def write_whole(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", errors="replace")
         partial.replace(path)
     except OSError as error:
+        step = "Free some space, or choose" if error.errno == errno.ENOSPC else "Choose"
         raise RelapseError(
-            f"Cannot write {path}: {error.strerror}. Free some space, or choose another place."
+            f"Cannot write {path}: {error.strerror}. {step} another place."
         ) from None
     finally:
         if os.path.lexists(partial):

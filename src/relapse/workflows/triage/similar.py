@@ -40,7 +40,8 @@ def nearest(
     scored: dict[str, tuple[tuple[bool, float], Neighbour]] = {}
     for case in cases:
         signatures = [s for s in case.declared.signatures if _is_of_kind(s, failure)]
-        if case.repro == source or not signatures:
+        # By name, since a clone and an install each have a copy of the target's own case.
+        if case.repro.parts[-3:] == source.parts[-3:] or not signatures:
             continue
         shared = sorted(ours & names[case.repro], key=lambda name: (-rarity[name], name))
         weight = sum(rarity[name] for name in names[case.repro])
