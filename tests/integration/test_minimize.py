@@ -81,9 +81,9 @@ def test_a_model_is_cut_down_to_the_one_operation_that_matters(runner, tmp_path)
     assert reduction.best == code("""
         import torch
 
-        def net(x):
+        def forward(x):
             return torch.erfinv(x)
-        torch.compile(net)(torch.rand(2, 2))
+        torch.compile(forward)(torch.rand(2, 2))
     """)
 
 
