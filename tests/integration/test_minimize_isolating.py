@@ -3,6 +3,7 @@
 import pytest
 
 from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.passes import loops
 from relapse.workflows.minimize.schedule import Reduction
 from support.reducing import OnOneRunner, code
 
@@ -92,3 +93,23 @@ def test_of_the_models_that_a_loop_tries_the_failing_one_is_taken(leap):
     """
     result = leap(source, lambda source: ".erf()" in source, site=1)
     assert "class" not in result and ".sin()" not in result
+
+
+def test_eager_training_goes_or_keeps_one_turn_where_its_result_is_used(runner, tmp_path):
+    source = code("""
+        import torch
+        weight = torch.ones(2, requires_grad=True)
+        def train():
+            weight.sum().backward()
+            return weight.grad
+        for warm_up in range(5):
+            weight.sum().backward()
+        for epoch in range(7):
+            best = train()
+        for size in (2, 3):
+            torch.compile(torch.sin)(best.repeat(size)).sum()
+    """)
+    with OnOneRunner(runner, tmp_path) as trials:
+        reduction = Reduction(source, trials, Bug(None), lambda *step: None)
+        result = reduction.eagerly(source, loops.skip_eager_training)
+    assert "range" not in result and "best = train()" in result and "in (2, 3)" in result

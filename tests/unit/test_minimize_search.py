@@ -163,6 +163,27 @@ def test_a_context_of_the_scripts_own_is_entered_by_a_call():
     assert after(inlining.enter_by_hand, source).endswith("n = Own().__enter__()\nprint(n)\n")
 
 
+def test_a_mode_moves_from_the_decorator_into_the_body_unless_that_is_a_generators():
+    source = """
+        import torch
+        @torch.no_grad()
+        def predict():
+            return 1
+        @torch.no_grad()
+        def stream():
+            yield 1
+        print(predict(), stream())
+    """
+    result = after(inlining.enter_modes_inside, source)
+    assert "import torch\n\ndef predict():\n    with torch.no_grad():\n        return 1" in result
+    assert "@torch.no_grad()\ndef stream():\n    yield 1" in result
+
+
+def test_a_decorated_function_loses_a_parameter_together_with_its_calls():
+    source = "@staticmethod\ndef f(x, unused):\n    return x\nprint(f(1, 2))"
+    assert after(deleting.drop_parameters, source).endswith("f(x):\n    return x\nprint(f(1))\n")
+
+
 def test_a_class_that_is_only_a_forward_becomes_a_function():
     source = "class MyNet:\n    def forward(self, x):\n        return x\nprint(MyNet()(1))\n"
     assert after(inlining.replace_modules, source) == (

@@ -193,9 +193,12 @@ class Program:
         return self._functions.get(self.value(call.func).callee)
 
     def calls_to(self, function: ast.FunctionDef) -> list[ast.Call]:
-        """Direct calls, and calls of its compiled form."""
-        compiled = {site.call for site in self.sites if site.root is function}
-        return [c for c in self.every(ast.Call) if c in compiled or self.callee(c) is function]
+        """Direct calls, and calls of its compiled or decorated form."""
+        calls = self.every(ast.Call)
+        wrapped = {site.call for site in self.sites if site.root is function}
+        if function.decorator_list:
+            wrapped |= {call for call in calls if getattr(call.func, "id", "") == function.name}
+        return [call for call in calls if call in wrapped or self.callee(call) is function]
 
     def has_effect(self, call: ast.Call) -> bool:
         """A guess: would anything but its result be missed?"""

@@ -34,6 +34,7 @@ _OPENING = (
     inlining.inline_helpers,
     inlining.inline_generators,
     inlining.enter_by_hand,
+    inlining.enter_modes_inside,
     inlining.inline_constructors,
     variables.split_assignments,
     variables.dissolve_objects,
@@ -66,6 +67,7 @@ _ROUND: tuple[Pass, ...] = (
     loops.unroll_comprehensions,
     isolating.wrap_sequentials,
     loops.unroll_sequentials,
+    inlining.enter_modes_inside,
     inlining.inline_helpers,
     inlining.inline_generators,
     inlining.enter_by_hand,
@@ -227,7 +229,7 @@ class Reduction:
             edits = chain(*(one(program) for one in passes))
             return (edit for edit in edits if program.is_compiled(next(iter(edit.swaps))))
 
-        source = self.eagerly(source, isolating.wrap_sequentials)
+        source = self.eagerly(source, isolating.wrap_sequentials, inlining.enter_modes_inside)
         for _ in range(_DEEPEST_INLINING):
             flatter = self.eagerly(
                 source,

@@ -15,7 +15,7 @@ from relapse.workflows.check import parse_script
 from relapse.workflows.minimize import standalone
 from relapse.workflows.minimize.bug import Bug, script_frames, site_index
 from relapse.workflows.minimize.layout import count_lines, formatted
-from relapse.workflows.minimize.passes import deleting, preparing
+from relapse.workflows.minimize.passes import deleting, loops, preparing
 from relapse.workflows.minimize.program import Program
 from relapse.workflows.minimize.schedule import Reduction
 from relapse.workflows.minimize.search import Sweep
@@ -126,8 +126,8 @@ class Minimizer:
         if reduction.take("spell out torch.compile and its options", by_name):
             reduction.history = [by_name]
 
-        untrained = reduction.eagerly(reduction.current, deleting.delete_eager_training)
-        reduction.take("delete eager training", untrained)
+        untrained = reduction.eagerly(reduction.current, loops.skip_eager_training)
+        reduction.take("skip eager training", untrained)
         reduction.use_cheapest_backend()
         reduction.leap(site_index(reduction.program(), trials.finding(reduction.current)))
         reduction.cut()

@@ -69,15 +69,6 @@ def delete_reference_runs(program: Program) -> Iterator[Edit]:
             yield Edit({statement: []})
 
 
-def delete_eager_training(program: Program) -> Iterator[Edit]:
-    """A bug seldom needs trained weights, and every later run would pay for them."""
-    for loop in program.every(ast.stmt):
-        if isinstance(loop, ast.For | ast.While) and not program.holds_site(loop):
-            called = {syntax.last_name(call.func) for call in program.every(ast.Call, loop)}
-            if called & {"backward", "step"} and not program.is_compiled(loop):
-                yield Edit({loop: []})
-
-
 def delete_unreached(program: Program, until: int | None = None) -> Iterator[Edit]:
     """What never ran; or, given a site's index, what had not run when that site was done."""
 

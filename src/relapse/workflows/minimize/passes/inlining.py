@@ -8,6 +8,7 @@ from relapse.workflows.minimize import syntax
 from relapse.workflows.minimize.program import Edit, Program
 
 _MOST_COPIED = 16  # statements
+_MODE = re.compile(r"torch\..*(no_grad|enable_grad|set_grad_enabled|inference_mode|autocast)")
 _SUPER_INIT = re.compile(r"super\(.*\)\.__init__\(\)")
 
 
@@ -98,6 +99,17 @@ def enter_by_hand(program: Program) -> Iterator[Edit]:
                 step = ast.Assign([target], entered, lineno=0) if target else ast.Expr(entered)
                 rest = [syntax.changed(statement, items=others)] if others else statement.body
                 yield Edit({statement: [step, *rest]})
+
+
+def enter_modes_inside(program: Program) -> Iterator[Edit]:
+    """`@torch.no_grad()` becomes a `with`, so that its function can be inlined."""
+    for function in program.every(ast.FunctionDef):
+        match function.decorator_list:
+            case [*others, ast.Call() as mode] if _MODE.fullmatch(program.dotted(mode.func)):
+                if not _yields(function.body):
+                    block = ast.With([ast.withitem(mode)], function.body, lineno=0)
+                    plain = syntax.changed(function, decorator_list=others, body=[block])
+                    yield Edit({function: plain})
 
 
 def _returning_into(name: str, block: list[ast.stmt]) -> list[ast.stmt]:

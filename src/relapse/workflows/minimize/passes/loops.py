@@ -70,6 +70,28 @@ def skip_earlier_turns(program: Program, index: int) -> Iterator[Edit]:
             return
 
 
+def skip_eager_training(program: Program) -> Iterator[Edit]:
+    """A bug seldom needs trained weights, and every later run would pay for them.
+
+    A loop whose results the script goes on to use keeps one turn.
+    """
+    for loop in program.every(ast.stmt):
+        if not isinstance(loop, ast.For | ast.While) or program.holds_site(loop):
+            continue
+        if _trains(program, loop) and not program.is_compiled(loop):
+            yield Edit({loop: []})
+            if isinstance(loop, ast.For):
+                yield _written_out(program, loop, range(1))
+
+
+def _trains(program: Program, loop: ast.stmt) -> bool:
+    """In its own body, or in a function that it calls."""
+    calls = program.every(ast.Call, loop)
+    for function in set(filter(None, map(program.callee, calls))):
+        calls += program.every(ast.Call, function)
+    return any(syntax.last_name(call.func) in ("backward", "step") for call in calls)
+
+
 def run_loops_once(program: Program) -> Iterator[Edit]:
     for loop, turns in _loops(program):
         yield _written_out(program, loop, range(1))
