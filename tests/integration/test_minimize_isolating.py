@@ -3,7 +3,7 @@
 import pytest
 
 from relapse.workflows.minimize.bug import Bug
-from relapse.workflows.minimize.passes import loops
+from relapse.workflows.minimize.passes import loops, values
 from relapse.workflows.minimize.schedule import Reduction
 from support.reducing import OnOneRunner, code
 
@@ -113,3 +113,21 @@ def test_eager_training_goes_or_keeps_one_turn_where_its_result_is_used(runner, 
         reduction = Reduction(source, trials, Bug(None), lambda *step: None)
         result = reduction.eagerly(source, loops.skip_eager_training)
     assert "range" not in result and "best = train()" in result and "in (2, 3)" in result
+
+
+def test_a_custom_backward_goes_on_using_its_gradient(runner, tmp_path):
+    source = code("""
+        import torch
+        class Double(torch.autograd.Function):
+            @staticmethod
+            def forward(ctx, x):
+                return (x * 2).clone()
+            @staticmethod
+            def backward(ctx, gradient):
+                return (gradient * 2).clone()
+        torch.compile(Double.apply)(torch.ones(2, requires_grad=True)).sum().backward()
+    """)
+    with OnOneRunner(runner, tmp_path) as trials:
+        reduction = Reduction(source, trials, Bug(None), lambda *step: None)
+        result = reduction.eagerly(source, values.use_fresh_inputs, values.use_fresh_intermediates)
+    assert "gradient * 2" in result and "x * 2" not in result

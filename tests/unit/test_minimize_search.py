@@ -184,6 +184,21 @@ def test_a_decorated_function_loses_a_parameter_together_with_its_calls():
     assert after(deleting.drop_parameters, source).endswith("f(x):\n    return x\nprint(f(1))\n")
 
 
+@pytest.mark.parametrize(
+    ("heading", "kept"),
+    [
+        ("def backward(x):", True),
+        ("@torch.compiler.nested_compile_region\ndef block(x):", True),
+        ("@torch.compile(dynamic=True)\ndef model(x):", False),
+        ("def helper(x):", False),
+    ],
+)
+def test_a_function_that_torch_calls_keeps_its_result(heading, kept):
+    program = Program(f"import torch\n{heading}\n    return x")
+    deleted = [node for edit in deleting.delete_statements(program) for node in edit.swaps]
+    assert any(isinstance(node, ast.Return) for node in deleted) != kept
+
+
 def test_a_class_that_is_only_a_forward_becomes_a_function():
     source = "class MyNet:\n    def forward(self, x):\n        return x\nprint(MyNet()(1))\n"
     assert after(inlining.replace_modules, source) == (

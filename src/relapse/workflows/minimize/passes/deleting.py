@@ -111,13 +111,20 @@ def without_try(statement: ast.Try) -> Edit:
 def delete_statements(program: Program) -> Iterator[Edit]:
     """Last first, so that a definition is tried once its uses have gone."""
     for statement in reversed(program.every(ast.stmt)):
-        # A custom backward that returns nothing runs, but it is another program altogether.
-        is_gradient = (
-            isinstance(statement, ast.Return)
-            and getattr(program.parent(statement), "name", "") == "backward"
-        )
-        if not (ast.unparse(statement) in ("pass", "import torch") or is_gradient):
+        owed = isinstance(statement, ast.Return) and _is_called_by_torch(program, statement)
+        if not (ast.unparse(statement) in ("pass", "import torch") or owed):
             yield Edit({statement: []})
+
+
+def _is_called_by_torch(program: Program, statement: ast.stmt) -> bool:
+    """A custom backward or a region that returns nothing runs, but it meets bugs of its own."""
+    match program.parent(statement):
+        case ast.FunctionDef(name=name, decorator_list=decorators):
+            wrappers = {getattr(d, "func", d) for d in decorators} - set(program.compilers)
+            return name == "backward" or any(
+                program.dotted(wrapper).startswith("torch.") for wrapper in wrappers
+            )
+    return False
 
 
 def delete_setup(program: Program) -> Iterator[Edit]:

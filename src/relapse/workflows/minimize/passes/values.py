@@ -38,9 +38,15 @@ def _is_fresh(program: Program, node: ast.AST) -> bool:
     return chained and _is_fresh(program, node.func.value)  # type: ignore[attr-defined]
 
 
+def _replaceable(program: Program) -> list[ast.expr]:
+    """Not those of a custom backward: one that ignores its gradient meets bugs of its own."""
+    nodes = program.every(ast.expr)
+    return [node for node in nodes if getattr(program.function_of(node), "name", "") != "backward"]
+
+
 def use_fresh_inputs(program: Program) -> Iterator[Edit]:
     """Outside compiled code, make each tensor and object on the spot."""
-    for node in program.every(ast.expr):
+    for node in _replaceable(program):
         value = program.value(node)
         if not value.recipe or value.kind == "constant" or program.is_compiled(node):
             continue
@@ -71,7 +77,7 @@ def use_fresh_members(program: Program) -> Iterator[Edit]:
 
 def use_fresh_intermediates(program: Program) -> Iterator[Edit]:
     names = program.new_names()
-    for node in program.every(ast.expr):
+    for node in _replaceable(program):
         value = program.value(node)
         if not (isinstance(node, _OPERATIONS) and value.recipe and program.is_compiled(node)):
             continue
