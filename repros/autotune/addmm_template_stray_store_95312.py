@@ -13,13 +13,16 @@ TEMPLATES = {"max_autotune": True, "max_autotune_gemm_backends": "TRITON"}
 
 
 def run(compile, device="cuda", *, m=77, k=200, n=328):
+    def add_product(bias, x, w):
+        return torch.addmm(bias, x, w)
+
     torch.manual_seed(0)
     bias, x, w = (torch.rand(*size, device=device).half() for size in ((n,), (m, k), (k, n)))
     # The allocator fills the gaps between these bands with the outputs, the benchmark's included.
     bands = [torch.full((m, n), -1.0, device=device, dtype=torch.float16) for _ in range(33)]
     gaps = [band.data_ptr() for band in bands[1::2]]
     del bands[1::2]
-    out = compile(lambda bias, x, w: torch.addmm(bias, x, w), options=TEMPLATES)(bias, x, w)
+    out = compile(add_product, options=TEMPLATES)(bias, x, w)
     return {"out": out, "bands": torch.stack(bands), "in_a_gap": out.data_ptr() in gaps}
 
 

@@ -15,13 +15,16 @@ ONE_TEMPLATE = {
 
 
 def run(compile, device="cuda", *, start=70_000, dynamic=True):
+    def far_product(x, w):
+        return x[start:] @ w
+
     torch.manual_seed(0)
     x = torch.empty(start + 64, 2**15, device=device, dtype=torch.float16).uniform_()
     w = torch.rand(2**15, 64, device=device, dtype=torch.float16)
     if dynamic:
         torch._dynamo.mark_dynamic(x, 1)
         torch._dynamo.mark_dynamic(w, 0)
-    return compile(lambda x, w: x[start:] @ w, options=ONE_TEMPLATE)(x, w).cpu()
+    return compile(far_product, options=ONE_TEMPLATE)(x, w).cpu()
 
 
 if __name__ == "__main__":

@@ -156,7 +156,7 @@ class Cache:
             raise RelapseError(
                 f"{purpose} needs about {needed / GB:.1f} GB, and {self.folder} has "
                 f"{free / GB:.1f} GB free. Free some space, set RELAPSE_CACHE to a folder on "
-                "another disk, or take smaller wheels with --variant cpu."
+                "another disk, or take smaller wheels with --flavour cpu."
             )
 
     def _remove(self, entry: Entry) -> bool:

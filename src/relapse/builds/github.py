@@ -4,6 +4,7 @@ import os
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
+from relapse.builds import web
 from relapse.model.errors import CannotTell, RelapseError
 
 if TYPE_CHECKING:
@@ -39,13 +40,7 @@ def api(path: str) -> Any:
 
 
 def _get(url: str, headers: dict[str, str]) -> "httpx.Response":
-    import httpx  # here, since it would slow every command's start
-
-    try:
-        response = httpx.get(url, headers=headers, follow_redirects=True, timeout=60)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        trouble = str(error) or type(error).__name__
-        raise CannotTell(f"No answer from {url} ({trouble}). Check the network.") from None
+    response = web.send("GET", url, headers)
     status = response.status_code
     if response.is_success:
         return response

@@ -32,28 +32,28 @@ class Nightly:
 
 
 class NightlyIndex:
-    """`url` is the folder above the variants, as the default is, or one variant's own."""
+    """`url` is the folder above the flavours, as the default is, or one flavour's own."""
 
-    def __init__(self, variant: str | None = None, url: str | None = None) -> None:
+    def __init__(self, flavour: str | None = None, url: str | None = None) -> None:
         root = (url or NIGHTLY_INDEX).rstrip("/").removesuffix("/torch")
-        flavour = variant or current_variant()
+        flavour = flavour or current_flavour()
         root = root.removesuffix(f"/{flavour}")
         for folder in [f"{root}/{flavour}", *([root] if url else [])]:
             listed = _listed(f"{folder}/torch/")
-            if variant or len({nightly.version.local for nightly in listed}) > 1:
+            if flavour or len({nightly.version.local for nightly in listed}) > 1:
                 listed = [nightly for nightly in listed if nightly.version.local == flavour]
             if listed:
                 self._folder, self._listed = folder, listed
                 return
         raise RelapseError(
             f"{web.without_password(root)} lists no {flavour} nightlies for this Python. "
-            "Variants come and go: choose another with --variant, or check --index."
+            "Variants come and go: choose another with --flavour, or check --index."
         )
 
     def newest(self) -> Source:
         nightly = self._listed[-1]
         if date.today() - nightly.day > _LONGEST_GAP:
-            say(f"note: the newest nightly is from {nightly.day}; this variant may be retired")
+            say(f"note: the newest nightly is from {nightly.day}; this flavour may be retired")
         return self._source(nightly)
 
     def on(self, day: date, base: str | None = None) -> Source:
@@ -140,7 +140,7 @@ def parse_days(text: str) -> tuple[date, date | None]:
     return first, last
 
 
-def current_variant() -> str:
+def current_flavour() -> str:
     """The flavour of the torch beside Relapse, read without importing it."""
     spec = importlib.util.find_spec("torch")
     if spec is None or spec.origin is None:

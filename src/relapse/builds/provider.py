@@ -18,7 +18,7 @@ from relapse.model.machine import Build
 
 __all__ = ["BuildSpec", "provide", "releases"]
 
-_VARIANT = r"[a-z0-9]+(?:\.[a-z0-9]+)*"
+_FLAVOUR = r"[a-z0-9]+(?:\.[a-z0-9]+)*"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,15 +27,15 @@ class BuildSpec:
 
     build: str | None = None  # a release, "nightly", "nightly:DATE" or a wheel file
     python: str | None = None
-    variant: str | None = None
+    flavour: str | None = None
     packages: tuple[str, ...] = ()
     index: str | None = None
 
     def __post_init__(self) -> None:
         if self.build and self.python:
             raise RelapseError("--build and --python each name a build. Give one of them.")
-        if self.variant is not None and not re.fullmatch(_VARIANT, self.variant):
-            raise RelapseError(f"{self.variant!r} is no variant. Write one like cpu or cu130.")
+        if self.flavour is not None and not re.fullmatch(_FLAVOUR, self.flavour):
+            raise RelapseError(f"{self.flavour!r} is no flavour. Write one like cpu or cu130.")
         if self.index is not None and not (web.is_remote(self.index) and self.index.isprintable()):
             raise RelapseError(
                 f"--index takes an http or https address, not {self.index!r}. For wheels on "
@@ -53,9 +53,9 @@ def provide(spec: BuildSpec) -> Iterator[Build]:
         with _installed(spec.build, spec) as build:
             yield build
         return
-    if spec.variant or spec.packages or spec.index:
+    if spec.flavour or spec.packages or spec.index:
         raise RelapseError(
-            "--variant, --with and --index go with --build: Relapse installs nothing into your "
+            "--flavour, --with and --index go with --build: Relapse installs nothing into your "
             "own environments. Add --build, or leave them out."
         )
     if spec.python is None:
@@ -77,8 +77,8 @@ def _installed(name: str, spec: BuildSpec) -> Iterator[Build]:
             yield build
     except Unsatisfiable:
         if source.wheel is None:  # a release that does not exist is wrong usage, which this says
-            release, _, variant = source.version.partition("+")
-            releases(release, variant or None, spec.index)
+            release, _, flavour = source.version.partition("+")
+            releases(release, flavour or None, spec.index)
         raise
 
 
@@ -86,16 +86,16 @@ def _locate(name: str, spec: BuildSpec) -> Source:
     if name.endswith(".whl"):
         return wheels.from_file(Path(name), spec.index)
     if name == "nightly":
-        return NightlyIndex(spec.variant, spec.index).newest()
+        return NightlyIndex(spec.flavour, spec.index).newest()
     if name.startswith("nightly:"):
         day = parse_day(name.removeprefix("nightly:"))
-        return NightlyIndex(spec.variant, spec.index).on(day)
-    if version := re.fullmatch(rf"(v?[\d.]+)(?:\.dev(\d+))?(?:\+({_VARIANT}))?", name):
-        base, dev, variant = version[1], version[2], spec.variant or version[3]
+        return NightlyIndex(spec.flavour, spec.index).on(day)
+    if version := re.fullmatch(rf"(v?[\d.]+)(?:\.dev(\d+))?(?:\+({_FLAVOUR}))?", name):
+        base, dev, flavour = version[1], version[2], spec.flavour or version[3]
         if dev:
             day = parse_day(dev)
-            return NightlyIndex(variant, spec.index).on(day, base)
-        return stable.source(base, variant, spec.index)
+            return NightlyIndex(flavour, spec.index).on(day, base)
+        return stable.source(base, flavour, spec.index)
     raise RelapseError(
         f"{name!r} names no build. Write a release like 2.13.0, nightly, nightly:2026-04-25, or "
         "the path of a wheel."

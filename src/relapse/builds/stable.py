@@ -11,19 +11,19 @@ _RELEASE = re.compile(r"v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?")
 Numbers = tuple[int, ...]
 
 
-def source(release: str, variant: str | None, index: str | None) -> Source:
+def source(release: str, flavour: str | None, index: str | None) -> Source:
     """As with pip, `2.13` is 2.13.0."""
-    version = _dotted((*_numbers(release), 0)[:3]) + (f"+{variant}" if variant else "")
-    return Source(version=version, index=_index(variant, index), stamp=uv.index_settings())
+    version = _dotted((*_numbers(release), 0)[:3]) + (f"+{flavour}" if flavour else "")
+    return Source(version=version, index=_index(flavour, index), stamp=uv.index_settings())
 
 
-def releases(text: str, variant: str | None = None, index: str | None = None) -> list[str]:
+def releases(text: str, flavour: str | None = None, index: str | None = None) -> list[str]:
     """The releases in `2.10..2.14`, `2.12..`, `2.13`, `2.13.0` or a list of such, oldest first.
 
     An end with no patch number takes in every patch release. An end that is not there is an error.
     """
     spans = [_span(part.strip()) for part in text.split(",")]
-    found = {release for span in spans for release in _within(*span, variant, index)}
+    found = {release for span in spans for release in _within(*span, flavour, index)}
     return [_dotted(release) for release in sorted(found)]
 
 
@@ -36,10 +36,10 @@ def _span(text: str) -> tuple[Numbers, Numbers]:
     return low, high
 
 
-def _within(low: Numbers, high: Numbers, variant: str | None, index: str | None) -> list[Numbers]:
+def _within(low: Numbers, high: Numbers, flavour: str | None, index: str | None) -> list[Numbers]:
     # uv has no command that lists versions, but asking it honours all of the user's settings.
     def newest(bounds: str) -> Numbers | None:
-        version = uv.Uv().newest(f"torch{bounds}", _index(variant, index))
+        version = uv.Uv().newest(f"torch{bounds}", _index(flavour, index))
         return _numbers(version.partition("+")[0]) if version else None
 
     found: list[Numbers] = []
@@ -48,14 +48,14 @@ def _within(low: Numbers, high: Numbers, variant: str | None, index: str | None)
         found.insert(0, release)
         top = f",<{_dotted(release)}"
 
-    flavour = f" as {variant}" if variant else ""
+    flavour = f" as {flavour}" if flavour else ""
     for end in (low, high):
         if not any(release[: len(end)] == end for release in found):
             near = found or [*filter(None, [newest(f"<{_dotted(low)}")])]
             others = f"; it has {', '.join(map(_dotted, near))}" if near else ""
             raise RelapseError(
                 f"The index has no torch {_dotted(end)}{flavour} for this Python{others}. "
-                "Choose other releases, or another --variant."
+                "Choose other releases, or another --flavour."
             )
     series = {release[:2] for release in found}
     for major, minor in sorted(series)[:-1]:
@@ -64,10 +64,10 @@ def _within(low: Numbers, high: Numbers, variant: str | None, index: str | None)
     return found
 
 
-def _index(variant: str | None, index: str | None) -> str | None:
-    if variant is None:
+def _index(flavour: str | None, index: str | None) -> str | None:
+    if flavour is None:
         return index
-    return f"{(index or STABLE_INDEX).rstrip('/').removesuffix(f'/{variant}')}/{variant}"
+    return f"{(index or STABLE_INDEX).rstrip('/').removesuffix(f'/{flavour}')}/{flavour}"
 
 
 def _numbers(text: str) -> Numbers:

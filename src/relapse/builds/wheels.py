@@ -40,16 +40,16 @@ def from_file(path: Path, index: str | None = None) -> Source:
     return _source(path, index)
 
 
-def in_folder(folder: Path, variant: str | None, index: str | None) -> list[Source]:
+def in_folder(folder: Path, flavour: str | None, index: str | None) -> list[Source]:
     """Oldest first. Releases, nightlies and source builds have no order among one another."""
     if not folder.is_dir():
         raise RelapseError(f"{folder} is not a folder. Give the one that holds the wheels.")
     found = {}
     for path in sorted(folder.glob("torch-*.whl")):
-        if (version := version_of(path.name)) and variant in (None, version.local):
+        if (version := version_of(path.name)) and flavour in (None, version.local):
             found[path] = version
         else:
-            say(f"note: left out {path.name}, which is for another Python, machine or variant")
+            say(f"note: left out {path.name}, which is for another Python, machine or flavour")
 
     kinds = {_kind(version) for version in found.values()}
     if len(kinds) > 1:
@@ -65,7 +65,7 @@ def in_folder(folder: Path, variant: str | None, index: str | None) -> list[Sour
         for one, other in itertools.pairwise(paths):
             if found[one].public == found[other].public:
                 raise RelapseError(
-                    f"{one.name} and {other.name} are the same version. Choose with --variant, "
+                    f"{one.name} and {other.name} are the same version. Choose with --flavour, "
                     "or take one out."
                 )
     return [_source(path, index) for path in paths]

@@ -12,15 +12,14 @@ from relapse.builds.provider import BuildSpec, provide
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress
 from relapse.execution.environment import cache_folder
-from relapse.execution.runner import DEFAULT_LIMIT
+from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
+from relapse.workflows import targets
 from relapse.workflows.add import drafting, files, sources
 from relapse.workflows.add.sources import printable
 from relapse.workflows.conventions import problems
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
 from relapse.workflows.minimize.trials import Trials
-from relapse.workflows.options import Options
-from relapse.workflows.scripts import Script
 
 
 def _name(text: str | None) -> str | None:
@@ -29,6 +28,7 @@ def _name(text: str | None) -> str | None:
     return text
 
 
+@flags.shared(without=("calls", "device", "keep", "rtol", "atol"))
 def command(
     source: Annotated[
         Path,
@@ -48,59 +48,53 @@ def command(
     ] = None,
     budget: flags.Budget = DEFAULT_BUDGET,
     jobs: flags.Jobs = flags.DEFAULT_JOBS,
-    match: flags.Match = None,
-    attempts: flags.Attempts = None,
-    timeout: flags.Timeout = DEFAULT_LIMIT,
-    env: flags.Env = None,
-    strides: flags.Strides = False,
+    *,
+    judging: flags.Judging,
     as_json: flags.Json = False,
-    build: flags.Build = None,
-    python: flags.Python = None,
-    variant: flags.Variant = None,
-    packages: flags.With = None,
-    index: flags.Index = None,
+    building: flags.Building,
 ) -> None:
     """Minimize a report's script, and write it into this repository as a case."""
     report, root = sources.read(source), files.repository()
     if report.number not in (None, issue):
         raise RelapseError(f"{source} is report {report.number}, not {issue}. Correct --issue.")
     files.refuse_duplicate(root, issue)
-    wishes = drafting.Wishes(
+    naming = drafting.Naming(
         issue=issue, link=link or report.link, title=title or report.title, symptom=name, area=area
     )
-    settings = flags.settings(env)
-    flavour = flags.build_spec(None, None, variant, packages, index)
-    others = provider.releases(releases, variant, index) if releases else []
-    spec = replace(flavour, build=build) if build or not others else BuildSpec()
-    options = Options(attempts=attempts, limit=timeout or None, match=match, strides=strides)
+    variables, options, given = judging.variables, judging.options, building.spec
+    others = provider.releases(releases, given.flavour, given.index) if releases else []
+    # With --releases alone, a flavour and packages are for those.
+    spec = given if given.build or not others else BuildSpec(python=given.python)
     code = _approved(report, block, yes)
 
     work = cache_folder("add")
     script, reduced = work / f"report_{issue}.py", work / f"reduced_{issue}.py"
     script.write_text(code, encoding="utf-8")
     with (
-        provide(replace(spec, python=python)) as built,
-        Trials(built, settings, source.resolve().parent, options, jobs) as trials,
+        provide(spec) as built,
+        Trials(Pool(built, variables, jobs=jobs), source.resolve().parent, options) as trials,
     ):
         minimizer = Minimizer(trials, progress, lambda text: reduced.write_text(text, "utf-8"))
-        outcome = minimizer.run(Script(script), budget)
+        minimized = minimizer.run(
+            targets.script(source if source.suffix == ".py" else script), budget
+        )
         try:
-            case = drafting.draft(outcome, wishes, trials, progress)
+            case = drafting.draft(minimized, naming, trials, progress)
         except CannotTell as trouble:
             raise CannotTell(f"{trouble} Nothing was added; the script is in {reduced}.") from None
-    specs = [replace(flavour, build=release) for release in others]
-    case, notes = drafting.with_range(case, specs, settings, options, progress)
+    specs = [replace(given, build=release, python=None) for release in others]
+    case, notes = drafting.with_range(case, specs, variables, options, progress)
 
     repro, module = case.write(root)
     files.apply_house_rules((repro, module), root)
-    notes += [*outcome.notes, *problems(drafting.load(module))]
+    notes += [*minimized.notes, *problems(drafting.load(module))]
     notes += filter(None, [files.turn_plugin_on(root)])
     controls = [control.control for control in case.controls]
     if as_json:
         print_json(
             repro=str(repro),
             module=str(module),
-            failure=str(outcome.failure),
+            failure=str(minimized.failure),
             broken=[str(window) for window in case.broken],
             measured_from=case.measured_from,
             controls=controls,
@@ -108,7 +102,7 @@ def command(
         )
         return
     print(f"wrote {repro}\nwrote {module}")
-    print(f"fails: {outcome.failure}\ncontrols: {', '.join(controls) or 'none'}")
+    print(f"fails: {minimized.failure}\ncontrols: {', '.join(controls) or 'none'}")
     print(f"range: {'; '.join(map(str, case.broken))}; measured from {case.measured_from}")
     for note in notes:
         print(f"note: {note}")

@@ -1,20 +1,22 @@
 """relapse run, and relapse list"""
 
+import importlib.util
 import os
 import sys
 from collections import Counter
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
-from relapse.builds.provider import BuildSpec, provide
+from relapse.builds.provider import provide
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress
 from relapse.execution.runner import Runner
 from relapse.model.case import DEVICES, Case
 from relapse.model.machine import Machine
-from relapse.model.results import Subject
+from relapse.model.program import Subject
 from relapse.workflows import suite
 
 
@@ -33,24 +35,27 @@ def exec_pytest(arguments: list[str]) -> NoReturn:
         *(f"--config-file={os.devnull}", f"--rootdir={root}", "--import-mode=importlib"),
         f"--installed-cases={root / suite.MODULES}",
     ]
-    os.execv(sys.executable, [sys.executable, "-m", "pytest", *fixed, *arguments])
+    # `-m pytest` would put the current folder first, and that may be a PyTorch clone.
+    pytest = importlib.util.find_spec("pytest")
+    assert pytest and pytest.origin
+    main = os.fspath(Path(pytest.origin).with_name("__main__.py"))
+    os.execv(sys.executable, [sys.executable, main, *fixed, *arguments])
 
 
+@flags.shared(without=("packages", "index"))
 def list_cases(
     device: flags.Device = None,
     silent: Annotated[
         bool, typer.Option("--silent", help="Only wrong results with no error.")
     ] = False,
     as_json: flags.Json = False,
-    build: flags.Build = None,
-    python: flags.Python = None,
-    variant: flags.Variant = None,
+    *,
+    building: flags.Building,
 ) -> None:
     """Show the cases, and what each declares about this build."""
     roots = dict.fromkeys((suite.bundled_root(), suite.default_root()))
     cases = {case.id: case for root in roots for case in suite.load(root)}.values()
-    spec = BuildSpec(build=build, python=python, variant=variant)
-    with provide(spec) as built, Runner(built, isolation="spawn") as runner:
+    with provide(building.spec) as built, Runner(built, isolation="spawn") as runner:
         machine = runner.machine
     rows = [(case, _statuses(case, machine, device)) for case in cases]
     rows = [(case, on) for case, on in rows if on and (case.declared.silent or not silent)]
@@ -60,7 +65,7 @@ def list_cases(
             {**asdict(Subject.of(case)), "silent": case.declared.silent, "status": statuses}
             for case, statuses in rows
         ]
-        print_json(machine=asdict(machine), cases=listed)
+        print_json(machine=machine, cases=listed)
         return
     progress(str(machine))
     forms = Counter(case.name for case in cases)

@@ -8,7 +8,10 @@ import typer
 
 from relapse.cli.output import progress
 from relapse.reports import catalogue
-from relapse.workflows import store, suite
+from relapse.storage import results as store
+from relapse.storage.digests import judged_again
+from relapse.storage.files import write_whole
+from relapse.workflows import suite
 
 
 def command(
@@ -22,12 +25,12 @@ def command(
 ) -> None:
     """Write the catalogue of cases. Exits 1 if the results disagree with what they declare."""
     root = suite.default_root()
-    stored = store.read(results or root / "results" / "current.json")
+    stored = store.read(results or root / store.CURRENT)
     cases = suite.load(root)
-    judged = stored.judged_again(cases)
+    judged = judged_again(stored, cases)
     page = output or root / "docs" / "catalogue.md"
     repros = os.path.relpath(root / "repros", page.parent)
-    store.write_whole(
+    write_whole(
         page, catalogue.page(cases, judged, repros if repros.startswith("..") else f"./{repros}")
     )
     print(f"wrote {os.path.relpath(page)}")

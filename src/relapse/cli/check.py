@@ -1,7 +1,8 @@
 """relapse check"""
 
+import os
 import sys
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,94 +11,84 @@ import typer
 from relapse.builds.checkouts import Checkout
 from relapse.builds.provider import provide
 from relapse.cli import flags
-from relapse.cli.output import finding_to_json, print_json, progress
-from relapse.execution.runner import DEFAULT_LIMIT
-from relapse.model.errors import CannotTell
-from relapse.model.finding import Answer, Finding
+from relapse.cli.output import outcome_to_json, print_json, progress
+from relapse.judge.pool import Pool
+from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Machine
-from relapse.workflows.check import check, name_of, resolve, runner_for
+from relapse.model.outcome import Outcome, State
+from relapse.model.program import Target
+from relapse.reports.check import lines
+from relapse.workflows.check import check
 from relapse.workflows.commits import laid_over, qualify
-from relapse.workflows.options import Options
-from relapse.workflows.scripts import Script
+from relapse.workflows.similar import similar_cases
 
 
+@flags.shared()
 def command(
-    target: flags.Target,
-    arguments: flags.ScriptArguments = None,
+    words: flags.Words = None,
+    module: flags.Module = None,
     find_fix: Annotated[bool, typer.Option("--find-fix", help="Swap exit codes 0 and 1.")] = False,
     checkout: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Lay this PyTorch clone's Python over the build."),
     ] = None,
-    match: flags.Match = None,
-    attempts: flags.Attempts = None,
-    timeout: flags.Timeout = DEFAULT_LIMIT,
-    device: flags.Device = None,
-    env: flags.Env = None,
-    keep: flags.Keep = None,
-    rtol: flags.Rtol = None,
-    atol: flags.Atol = None,
-    strides: flags.Strides = False,
+    save_repro: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Write the faulty graph as a script."),
+    ] = None,
+    *,
+    judging: flags.Judging,
     as_json: flags.Json = False,
-    build: flags.Build = None,
-    python: flags.Python = None,
-    variant: flags.Variant = None,
-    packages: flags.With = None,
-    index: flags.Index = None,
+    building: flags.Building,
 ) -> None:
     """Is the bug in this build? Exits 0 if absent, 1 if present, 125 if it cannot tell."""
     sys.dont_write_bytecode |= checkout is not None  # a case's module may import the install
     clone = Checkout.at(checkout) if checkout else None
-    chosen = resolve(target, arguments or ())
-    settings = flags.settings(env)
-    spec = flags.build_spec(build, python, variant, packages, index)
-    options = Options(
-        attempts=attempts,
-        limit=timeout or None,
-        keep=keep,
-        device=device,
-        match=match,
-        rtol=rtol,
-        atol=atol,
-        strides=strides,
-    )
+    target, variables, spec = flags.one_target(words, module), judging.variables, building.spec
+    if save_repro:
+        _refuse_unfit(save_repro, target)
+    unnamed = target.programs[0].signatures is None and not judging.match
+    options = replace(judging.options, locate=unnamed or bool(save_repro), save_repro=save_repro)
 
     machine: Machine | None = None
     try:
         with (
             provide(spec) as wheel,
             laid_over(clone, wheel) as (built, needed),
-            runner_for(chosen, built, {**settings, **needed}) as runner,
+            Pool.fit_for(target.programs, built, {**variables, **needed}) as pool,
         ):
-            machine = runner.machine
+            machine = pool.machine
             over = f"{clone.head[:10]} over " if clone else ""
-            progress(f"checking {name_of(chosen)} on {over}{machine}")
-            finding = check(chosen, runner, options)
+            progress(f"checking {target.name} on {over}{machine}")
+            outcome = check(target, pool, options)
             if clone:
-                unnamed = isinstance(chosen, Script) and not match
-                finding = qualify(finding, clone, machine, any_failure_counts=unnamed)
+                outcome = qualify(outcome, clone, machine, any_failure_counts=unnamed)
     except CannotTell as error:
-        finding = Finding(Answer.UNTESTABLE, str(error), tries=0)
+        outcome = Outcome(State.VOID, str(error))
 
+    failure = outcome.failure if unnamed and outcome.state is State.BUG else None
+    similar = similar_cases(target.programs[0].entry, failure)[:1] if failure else ()
     if as_json:
-        described = machine and asdict(machine)
         print_json(
-            target=name_of(chosen),
-            machine=described,
+            target=target.name,
+            machine=machine,
             checkout=clone and clone.head,
-            env=settings,
-            **finding_to_json(finding),
+            env=variables,
+            **outcome_to_json(outcome),
+            resembles=[{"case": one.case.name, "link": one.case.link} for one in similar],
         )
     else:
-        _show(finding)
-    raise typer.Exit(finding.answer.exit_code(find_fix=find_fix))
+        if outcome.failure:
+            progress(outcome.failure.traceback or outcome.trace.output[-4000:])
+        print("\n".join(lines(outcome, similar)))
+    raise typer.Exit(outcome.answer.exit_code(find_fix=find_fix))
 
 
-def _show(finding: Finding) -> None:
-    if finding.failure:
-        progress(finding.failure.traceback or finding.output[-4000:])
-    print(f"{finding.answer.value}: {finding.reason}")
-    if finding.tries > 1:
-        print(f"tries: {finding.tries}")
-    for note in finding.notes:
-        print(f"note: {note}")
+def _refuse_unfit(file: Path, target: Target) -> None:
+    if file.suffix != ".py" or not os.access(file.parent, os.W_OK):
+        raise RelapseError(f"--save-repro takes a .py file in a folder that exists, not {file}.")
+    if str(file.resolve()) == os.path.realpath(target.programs[0].entry.path):
+        raise RelapseError(f"{file} is the program itself, which is never changed. Name another.")
+    weights = file.with_suffix(".pt")
+    if weights.exists() and not (file.exists() and b'with_suffix(".pt")' in file.read_bytes()):
+        raise RelapseError(f"Its tensors would replace {weights}. Give --save-repro another name.")

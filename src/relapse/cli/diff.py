@@ -1,6 +1,5 @@
 """relapse diff"""
 
-from dataclasses import asdict
 from enum import Enum
 from typing import Annotated, Any
 
@@ -8,10 +7,9 @@ import typer
 
 from relapse.cli import flags
 from relapse.cli.output import print_json
-from relapse.model.changes import Change, Shift
 from relapse.model.errors import CannotTell
+from relapse.model.transitions import Shift, Transition
 from relapse.reports.diff import as_markdown, as_text
-from relapse.workflows import store
 from relapse.workflows.diff import Diff, compare
 
 _SIDE = "A results file, or FILE:VERSION for one of its builds."
@@ -32,8 +30,8 @@ def command(
     diff = compare(before, after)
     if as_json:
         print_json(
-            before=asdict(diff.before.machine),
-            after=asdict(diff.after.machine),
+            before=diff.before.machine,
+            after=diff.after.machine,
             gaps=[*diff.before.gaps, *diff.after.gaps],
             **{
                 shift.value: [_to_json(diff, change) for change in diff.of(shift)]
@@ -49,10 +47,10 @@ def command(
         raise CannotTell(f"No loss was found, but there could be one. {diff.doubt}")
 
 
-def _to_json(diff: Diff, change: Change) -> dict[str, Any]:
+def _to_json(diff: Diff, change: Transition) -> dict[str, Any]:
     return {
         "test": change.latest.id,
-        "before": change.before and store.result_to_json(change.before),
-        "after": change.after and store.result_to_json(change.after),
+        "before": change.before,
+        "after": change.after,
         "bisect": diff.bisect_command(change) or None,
     }

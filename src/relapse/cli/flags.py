@@ -1,17 +1,29 @@
 """The arguments and flags that several commands share."""
 
+import functools
+import inspect
 import os
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from relapse.builds.provider import BuildSpec
 from relapse.cli.output import progress
-from relapse.execution.environment import cleared_variables, parse_settings
+from relapse.execution.environment import cleared_variables, lockstep_memory, parse_variables
+from relapse.execution.runner import DEFAULT_LIMIT
+from relapse.judge.options import Options
 from relapse.model.case import DEVICES
+from relapse.model.errors import RelapseError
+from relapse.model.program import Target
+from relapse.model.settings import Comparison
+from relapse.workflows import targets
+
+Command = Callable[..., None]
 
 
 def _pattern(text: str | None) -> str | None:
@@ -29,75 +41,148 @@ def _device(text: str | None) -> str | None:
     return text
 
 
-def _of_build(*names: str, **settings: str) -> object:
-    return typer.Option(*names, rich_help_panel="Build", **settings)  # type: ignore[arg-type]
+def of_build(*names: str, **settings: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="Build", **settings)
 
 
-Target = Annotated[
-    str, typer.Argument(metavar="TARGET", help="A case's number or name, or a script's path.")
+Words = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="TARGET [-- ARGUMENTS]", help="A case's number or name, a script or a notebook."
+    ),
 ]
-ScriptArguments = Annotated[
-    list[str] | None, typer.Argument(metavar="[-- ARGUMENTS]", help="Passed to the script.")
+Module = Annotated[
+    str | None, typer.Option("-m", "--module", metavar="NAME", help="Run it as `python -m` does.")
 ]
-
-Build = Annotated[
-    str | None, _of_build("--build", help="A release, nightly, nightly:DATE or wheel.")
-]
-Python = Annotated[
-    str | None, _of_build("--python", metavar="PATH", help="An interpreter with torch.")
-]
-Variant = Annotated[str | None, _of_build("--variant", help="The wheel's flavour: cpu, cu130, ...")]
-With = Annotated[
-    list[str] | None, _of_build("--with", metavar="PACKAGE", help="Install this too. Repeatable.")
-]
-Index = Annotated[str | None, _of_build("--index", metavar="URL", help="Another nightly index.")]
-
 Device = Annotated[
     str | None, typer.Option("--device", callback=_device, help="Run a case on cpu or cuda alone.")
 ]
-Match = Annotated[
-    str | None,
-    typer.Option("--match", metavar="PATTERN", callback=_pattern, help="Only this failure counts."),
-]
-Attempts = Annotated[
-    int | None, typer.Option("--attempts", min=1, help="Tries before a bug counts as absent.")
-]
-Timeout = Annotated[
-    float, typer.Option("--timeout", min=0, help="Seconds for each process; 0 for no limit.")
-]
-Env = Annotated[
-    list[str] | None,
-    typer.Option("--env", metavar="NAME=VALUE", help="Set in the child. Repeatable."),
-]
-Keep = Annotated[
-    Path | None,
-    typer.Option("--keep", metavar="DIR", help="Keep a failure's output and code here."),
-]
-Rtol = Annotated[float | None, typer.Option("--rtol", min=0, help="Relative tolerance.")]
-Atol = Annotated[float | None, typer.Option("--atol", min=0, help="Absolute tolerance.")]
-Strides = Annotated[bool, typer.Option("--strides", help="Compare strides too.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Jobs = Annotated[int, typer.Option("-j", "--jobs", min=1, help="Candidates to run at once.")]
+Jobs = Annotated[int, typer.Option("-j", "--jobs", min=1, help="How many to run at once.")]
 Budget = Annotated[
     float, typer.Option("--budget", min=0, metavar="SECONDS", help="Stop reducing after this long.")
 ]
 DEFAULT_JOBS = min(os.cpu_count() or 1, 4)  # each has a warm parent, and so its share of memory
 
 
-def build_spec(
-    build: str | None,
-    python: str | None,
-    variant: str | None,
-    packages: list[str] | None,
-    index: str | None,
-) -> BuildSpec:
-    return BuildSpec(
-        build=build, python=python, variant=variant, packages=tuple(packages or ()), index=index
+@dataclass(frozen=True, kw_only=True)
+class Judging:
+    match: Annotated[
+        str | None,
+        typer.Option(metavar="PATTERN", callback=_pattern, help="Only this failure counts."),
+    ] = None
+    attempts: Annotated[
+        int | None, typer.Option(min=1, help="Tries before a bug counts as absent.")
+    ] = None
+    timeout: Annotated[
+        float, typer.Option(min=0, help="Seconds for each process; 0 for no limit.")
+    ] = DEFAULT_LIMIT
+    calls: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="End the job after N compiled calls.")
+    ] = None
+    device: Device = None
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set in the child. Repeatable.")
+    ] = None
+    keep: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep a failure's output and code here.")
+    ] = None
+    rtol: Annotated[float | None, typer.Option(min=0, help="Relative tolerance.")] = None
+    atol: Annotated[float | None, typer.Option(min=0, help="Absolute tolerance.")] = None
+    strides: Annotated[bool, typer.Option("--strides", help="Compare strides too.")] = False
+    signed_zeros: Annotated[bool, typer.Option("--signed-zeros", help="Tell 0.0 from -0.0.")] = (
+        False
     )
 
+    @property
+    def options(self) -> Options:
+        lockstep_memory()  # a wrong one is refused before anything runs
+        return Options(
+            attempts=self.attempts,
+            limit=self.timeout or None,
+            keep=self.keep,
+            device=self.device,
+            match=self.match,
+            comparison=Comparison(
+                rtol=self.rtol, atol=self.atol, strides=self.strides, signed_zeros=self.signed_zeros
+            ),
+            calls=self.calls,
+            say=progress,
+        )
 
-def settings(env: list[str] | None) -> Mapping[str, str]:
-    """The values of --env. It also says which inherited variables no child will see."""
-    if cleared := cleared_variables():
-        progress(f"cleared from the environment: {', '.join(cleared)}")
-    return parse_settings(env or ())
+    @functools.cached_property
+    def variables(self) -> Mapping[str, str]:
+        """The values of --env. It also says which inherited variables no child will see."""
+        if cleared := cleared_variables():
+            progress(f"cleared from the environment: {', '.join(cleared)}")
+        return parse_variables(self.env or ())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Building:
+    build: Annotated[str | None, of_build(help="A release, nightly, nightly:DATE or wheel.")] = None
+    python: Annotated[str | None, of_build(metavar="PATH", help="An interpreter with torch.")] = (
+        None
+    )
+    flavour: Annotated[
+        str | None, of_build("--flavour", "--variant", help="Of the wheel: cpu, cu130, ...")
+    ] = None
+    packages: Annotated[
+        list[str] | None,
+        of_build("--with", metavar="PACKAGE", help="Install this too. Repeatable."),
+    ] = None
+    index: Annotated[str | None, of_build(metavar="URL", help="Another nightly index.")] = None
+
+    @property
+    def spec(self) -> BuildSpec:
+        return BuildSpec(**{**vars(self), "packages": tuple(self.packages or ())})
+
+
+def shared(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """A command's parameter of type Judging or Building stands for each of that class's flags."""
+
+    def decorate(command: Command) -> Command:
+        parameters, groups = [], {}
+        for name, parameter in inspect.signature(command).parameters.items():
+            if is_dataclass(kind := parameter.annotation) and isinstance(kind, type):
+                members = inspect.signature(kind).parameters
+                groups[name] = kind, [member for member in members if member not in without]
+                parameters += [members[member] for member in groups[name][1]]
+            else:
+                parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+        def grouping(**given: Any) -> None:
+            made = {
+                name: kind(**{m: given.pop(m) for m in members})
+                for name, (kind, members) in groups.items()
+            }
+            command(**given, **made)
+
+        grouping.__doc__ = command.__doc__
+        grouping.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        grouping.__annotations__ = {p.name: p.annotation for p in parameters}
+        return grouping
+
+    return decorate
+
+
+def one_target(words: list[str] | None, module: str | None) -> Target:
+    if module:
+        return _announced(targets.module(module, words or ()))
+    if not words:
+        raise RelapseError("Name a TARGET: a case, a script or a notebook, or a module with -m.")
+    return _announced(targets.resolve(words[0], words[1:]))
+
+
+def many_targets(words: list[str] | None, module: str | None) -> list[Target]:
+    """The parser drops the `--` that parts the targets from their arguments."""
+    arguments = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    names = (words or [])[: len(words or ()) - len(arguments)]
+    found = [targets.resolve(name, arguments) for name in names]
+    return list(map(_announced, found + ([targets.module(module, arguments)] if module else [])))
+
+
+def _announced(target: Target) -> Target:
+    if not target.cases:
+        progress(f"{target.name} will run more than once, and may overwrite its own checkpoints")
+    return target

@@ -13,70 +13,61 @@ from relapse.builds import provider
 from relapse.builds.provider import BuildSpec
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress
-from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.case import Case
 from relapse.model.errors import CannotTell, RelapseError
+from relapse.model.program import Target
 from relapse.model.ranges import Disagreement, disagreements
 from relapse.model.results import Results, gathered
+from relapse.model.settings import Comparison
 from relapse.reports import terminal
 from relapse.reports.grid import grid_of
-from relapse.workflows import ledger, matrix, store, suite
-from relapse.workflows.check import Report, resolve
-from relapse.workflows.options import Options
+from relapse.storage import ledger
+from relapse.storage import results as store
+from relapse.storage.digests import judged_again
+from relapse.workflows import matrix, suite
 
 
+@flags.shared(without=("build", "python"))
 def command(
-    targets: Annotated[
+    words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TARGET...]", help="Cases or scripts. All cases by default."),
+        typer.Argument(
+            metavar="[TARGET...] [-- ARGUMENTS]", help="Cases or scripts. All cases by default."
+        ),
     ] = None,
+    module: flags.Module = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", dir_okay=False, help="Save results here, and resume."),
+        typer.Option("--output", "-o", help="Save results here, and resume."),
     ] = None,
     rerun: Annotated[bool, typer.Option("--rerun", help="Run stored tests again too.")] = False,
     compiled_only: Annotated[
         bool, typer.Option("--compiled-only", help="Leave out the eager tests and the controls.")
     ] = False,
-    jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, help="Tests to run at once.")] = 1,
-    device: flags.Device = None,
-    match: flags.Match = None,
-    attempts: flags.Attempts = None,
-    timeout: flags.Timeout = DEFAULT_LIMIT,
-    env: flags.Env = None,
-    keep: flags.Keep = None,
+    jobs: flags.Jobs = 1,
     as_json: flags.Json = False,
-    releases: Annotated[
-        str | None, typer.Option(help="Such as 2.10..2.14.", rich_help_panel="Build")
-    ] = None,
-    build: Annotated[
+    releases: Annotated[str | None, flags.of_build(help="Such as 2.10..2.14.")] = None,
+    builds: Annotated[
         list[str] | None,
-        typer.Option(
-            help="A release, nightly[:DATE] or wheel. Repeatable.", rich_help_panel="Build"
-        ),
+        flags.of_build("--build", help="A release, nightly[:DATE] or wheel. Repeatable."),
     ] = None,
-    python: Annotated[
+    pythons: Annotated[
         list[str] | None,
-        typer.Option(metavar="PATH", help="An interpreter. Repeatable.", rich_help_panel="Build"),
+        flags.of_build("--python", metavar="PATH", help="An interpreter. Repeatable."),
     ] = None,
-    variant: flags.Variant = None,
-    packages: flags.With = None,
-    index: flags.Index = None,
+    *,
+    judging: flags.Judging,
+    building: flags.Building,
 ) -> None:
     """Run cases or scripts on many builds, and show where declared ranges disagree."""
-    chosen = [resolve(target) for target in targets] if targets else [Report(tuple(suite.load()))]
-    cases = [case for target in chosen if isinstance(target, Report) for case in target.cases]
-    if match and cases:
-        raise RelapseError("--match is for scripts: a case has its signature. Run them apart.")
-    plan = matrix.Plan(
-        tests=matrix.tests_of(chosen, device, compiled_only),
-        options=Options(attempts=attempts, limit=timeout or None, keep=keep, match=match),
-        env=flags.settings(env),
-        jobs=jobs,
-        rerun=rerun,
-    )
-    flavour = flags.build_spec(None, None, variant, packages, index)
-    specs = _specs(releases, build or (), python or (), flavour)
+    chosen = flags.many_targets(words, module) or [Target.of([case]) for case in suite.load()]
+    cases, options = [case for target in chosen for case in target.cases], judging.options
+    if cases and (options.match or options.calls or options.comparison != Comparison()):
+        flag = "--match" if options.match else "--calls, like each flag for comparing,"
+        raise RelapseError(f"{flag} is for scripts: a case has its signature. Run them apart.")
+    tests = matrix.tests_of(chosen, options.device, compiled_only)
+    plan = matrix.Plan(tests=tests, options=options, env=judging.variables, jobs=jobs, rerun=rerun)
+    specs = _specs(releases, builds or (), pythons or (), building.spec)
 
     with ledger.sole_use_of(output):
         book = ledger.Ledger(output, _resumed(output, cases))
@@ -88,7 +79,7 @@ def command(
     grid = grid_of(shown)
     if as_json:
         listed = [
-            {"case": d.case.id, "module": str(d.case.module), "edits": d.edits} for d in found
+            {"case": d.case.id, "module": str(d.case.module), "edits": dict(d.edits)} for d in found
         ]
         print_json(**json.loads(store.dumps(shown)), disagreements=listed, untested=troubles)
     else:
@@ -102,20 +93,20 @@ def command(
 
 
 def _specs(
-    releases: str | None, builds: Sequence[str], pythons: Sequence[str], flavour: BuildSpec
+    releases: str | None, builds: Sequence[str], pythons: Sequence[str], base: BuildSpec
 ) -> list[BuildSpec]:
-    listed = provider.releases(releases, flavour.variant, flavour.index) if releases else []
-    specs = [replace(flavour, build=build) for build in (*listed, *builds)]
+    listed = provider.releases(releases, base.flavour, base.index) if releases else []
+    specs = [replace(base, build=build) for build in (*listed, *builds)]
     # Beside a build, the flavour is that build's. With none, `provide` explains that it has no use.
-    specs += [replace(BuildSpec() if specs else flavour, python=python) for python in pythons]
-    return list(dict.fromkeys(specs)) or [flavour]
+    specs += [replace(BuildSpec() if specs else base, python=python) for python in pythons]
+    return list(dict.fromkeys(specs)) or [base]
 
 
 def _resumed(path: Path | None, at_hand: Sequence[Case]) -> Results:
-    if path is None or not path.exists():
+    if path is None or not store.exists(path):
         return Results()
     stored = store.read(path)
-    current = stored.judged_again(ledger.cases_in(stored, at_hand))
+    current = judged_again(stored, matrix.cases_in(stored, at_hand))
     if gone := sorted(stored.subjects.keys() - current.subjects.keys()):
         if not current.subjects:
             raise RelapseError(
@@ -127,7 +118,7 @@ def _resumed(path: Path | None, at_hand: Sequence[Case]) -> Results:
 
 
 def _only(results: Results, plan: matrix.Plan) -> Results:
-    wanted = set(map(matrix.id_of, plan.tests))
+    wanted = {test.id for test in plan.tests}
     runs = (
         replace(run, results=tuple(result for result in run.results if result.id in wanted))
         for run in results.runs

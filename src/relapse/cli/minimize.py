@@ -2,7 +2,6 @@
 
 import os
 import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -11,52 +10,44 @@ import typer
 from relapse.builds.provider import provide
 from relapse.cli import flags
 from relapse.cli.output import error, print_json, progress
-from relapse.execution.runner import DEFAULT_LIMIT
+from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
-from relapse.workflows.check import parse_script
+from relapse.storage.files import write_whole
+from relapse.workflows import targets
 from relapse.workflows.minimize.layout import count_lines
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
 from relapse.workflows.minimize.trials import Trials
-from relapse.workflows.options import Options
-from relapse.workflows.scripts import Script
-from relapse.workflows.store import failure_to_json, write_whole
 
 _INTERRUPTED = 130
 
 
+@flags.shared(without=("calls", "device", "keep"))
 def command(
     script: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Left as it is.")],
     out: Annotated[Path, typer.Option("-o", "--out", dir_okay=False, help="Gets the result.")],
-    arguments: flags.ScriptArguments = None,
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[-- ARGUMENTS]", help="Passed to the script.")
+    ] = None,
     budget: flags.Budget = DEFAULT_BUDGET,
     jobs: flags.Jobs = flags.DEFAULT_JOBS,
-    match: flags.Match = None,
-    attempts: flags.Attempts = None,
-    timeout: flags.Timeout = DEFAULT_LIMIT,
-    env: flags.Env = None,
-    rtol: flags.Rtol = None,
-    atol: flags.Atol = None,
-    strides: flags.Strides = False,
+    *,
+    judging: flags.Judging,
     as_json: flags.Json = False,
-    build: flags.Build = None,
-    python: flags.Python = None,
-    variant: flags.Variant = None,
-    packages: flags.With = None,
-    index: flags.Index = None,
+    building: flags.Building,
 ) -> None:
     """Cut a script down to a short check that fails while its bug is present."""
-    parse_script(script)
+    if script.suffix == ".ipynb":
+        raise RelapseError(
+            f"{script} is a notebook. Make a script of it with `relapse check --save-repro`."
+        )
+    chosen = targets.script(script, tuple(arguments or ()))
     if out.exists() and out.samefile(script):
         raise RelapseError(f"{out} is the script itself, which is never changed. Give another -o.")
     if not os.access(out.parent, os.W_OK):
         raise RelapseError(
             f"Cannot write in {out.parent.resolve()}. Make that folder, or give another -o."
         )
-    chosen, settings = Script(script, tuple(arguments or ())), flags.settings(env)
-    spec = flags.build_spec(build, python, variant, packages, index)
-    options = Options(
-        attempts=attempts, limit=timeout or None, match=match, rtol=rtol, atol=atol, strides=strides
-    )
+    variables, spec = judging.variables, building.spec
     before = count_lines(script.read_text(encoding="utf-8", errors="replace"))
     kept: list[int] = []
 
@@ -68,10 +59,12 @@ def command(
     try:
         with (
             provide(spec) as built,
-            Trials(built, settings, script.resolve().parent, options, jobs) as trials,
+            Trials(
+                Pool(built, variables, jobs=jobs), script.resolve().parent, judging.options
+            ) as trials,
         ):
-            outcome = Minimizer(trials, progress, keep).run(chosen, budget)
-            machine = trials.machine
+            minimized = Minimizer(trials, progress, keep).run(chosen, budget)
+            machine = trials.pool.machine
     except KeyboardInterrupt:
         if kept:
             error(f"Interrupted. {out} has the best result so far: {kept[-1]} lines, unconfirmed.")
@@ -82,24 +75,24 @@ def command(
         print_json(
             script=str(script),
             out=str(out),
-            machine=asdict(machine),
-            failure=failure_to_json(outcome.failure),
+            machine=machine,
+            failure=minimized.failure,
             lines={"before": before, "after": kept[-1]},
-            confirmed=outcome.confirmed,
-            finished=outcome.finished,
+            confirmed=minimized.confirmed,
+            finished=minimized.finished,
             candidates=tried,
             compiled_runs=trials.compiled_runs,
             seconds=round(seconds, 1),
-            notes=list(outcome.notes),
+            notes=list(minimized.notes),
         )
     else:
-        print(f"{out}: {kept[-1]} lines, from {before}; {outcome.failure}")
+        print(f"{out}: {kept[-1]} lines, from {before}; {minimized.failure}")
         print(f"{tried} candidates, {trials.compiled_runs} compiled runs, {seconds:.0f} s")
-        if not outcome.finished:
+        if not minimized.finished:
             print("note: the budget ran out; a larger --budget may take it further")
-        for note in outcome.notes:
+        for note in minimized.notes:
             print(f"note: {note}")
-    if not outcome.confirmed:
+    if not minimized.confirmed:
         raise CannotTell(
             f"No standalone check showed the bug in a new interpreter. {out} has the reduced "
             f"script without one; `relapse check {out}` compares it with eager."

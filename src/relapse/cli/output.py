@@ -2,10 +2,12 @@
 
 import json
 import sys
+from dataclasses import asdict
 from typing import Any
 
-from relapse.model.finding import Finding
-from relapse.workflows.store import SCHEMA, failure_to_json
+from relapse.model.outcome import Outcome
+from relapse.storage.conversion import to_json
+from relapse.storage.results import SCHEMA
 
 
 def progress(message: str) -> None:
@@ -17,14 +19,15 @@ def error(message: str) -> None:
 
 
 def print_json(**document: Any) -> None:
-    print(json.dumps({"schema": SCHEMA, **document}, indent=2))
+    print(json.dumps({"schema": SCHEMA, **document}, indent=2, default=to_json))
 
 
-def finding_to_json(finding: Finding) -> dict[str, Any]:
+def outcome_to_json(outcome: Outcome) -> dict[str, Any]:
     return {
-        "answer": finding.answer.value,
-        "reason": finding.reason,
-        "failure": finding.failure and failure_to_json(finding.failure),
-        "tries": finding.tries,
-        "notes": list(finding.notes),
+        "answer": outcome.answer.value,
+        "reason": outcome.reason,
+        "failure": outcome.failure,
+        "tries": outcome.tries,
+        "notes": outcome.notes,
+        "compared": asdict(outcome.compared),
     }

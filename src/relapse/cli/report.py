@@ -11,7 +11,8 @@ from relapse.model import merging
 from relapse.model.errors import RelapseError
 from relapse.reports import html, markdown, terminal
 from relapse.reports.grid import grid_of
-from relapse.workflows import store
+from relapse.storage import results as store
+from relapse.storage.files import write_whole
 
 
 class Format(str, Enum):
@@ -61,6 +62,6 @@ def command(
         for gap in gaps:
             progress(gap)
     if output:
-        store.write_whole(output, text)
+        write_whole(output, text)
     else:
         print(text, end="")

@@ -8,28 +8,27 @@ import typer
 
 from relapse.builds.provider import BuildSpec, provide
 from relapse.cli import flags
-from relapse.cli.output import print_json, progress
-from relapse.execution.runner import DEFAULT_LIMIT
+from relapse.cli.output import print_json
 from relapse.model.errors import CannotTell, RelapseError
+from relapse.model.program import Target
 from relapse.model.verification import Ruling
 from relapse.reports import verify as report
 from relapse.workflows import suite
-from relapse.workflows.check import Target, resolve
-from relapse.workflows.options import Options
-from relapse.workflows.scripts import Script
 from relapse.workflows.verify import Verifier, plan
-from relapse.workflows.verify_change import gather
+from relapse.workflows.verify.change import gather
 
 
 def _of_change(*names: str, **settings: Any) -> Any:
     return typer.Option(*names, rich_help_panel="Change", **settings)
 
 
+@flags.shared()
 def command(
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="[TARGET...] [-- ARGUMENTS]", help="Cases, or scripts."),
     ] = None,
+    module: flags.Module = None,
     patch: Annotated[
         list[Path] | None, _of_change(metavar="FILE", help="A diff, or mail. Repeatable.")
     ] = None,
@@ -50,28 +49,19 @@ def command(
         str | None, _of_change(metavar="PYTHON", help="An interpreter with the change.")
     ] = None,
     whole_suite: Annotated[bool, typer.Option("--suite", help="Run every other case too.")] = False,
-    match: flags.Match = None,
-    attempts: flags.Attempts = None,
-    timeout: flags.Timeout = DEFAULT_LIMIT,
-    device: flags.Device = None,
-    env: flags.Env = None,
-    keep: flags.Keep = None,
-    rtol: flags.Rtol = None,
-    atol: flags.Atol = None,
-    strides: flags.Strides = False,
+    jobs: Annotated[
+        int, typer.Option("-j", "--jobs", min=1, help="Cases at once, with --suite.")
+    ] = flags.DEFAULT_JOBS,
+    *,
+    judging: flags.Judging,
     as_json: flags.Json = False,
-    build: flags.Build = None,
-    python: flags.Python = None,
-    variant: flags.Variant = None,
-    packages: flags.With = None,
-    index: flags.Index = None,
+    building: flags.Building,
 ) -> None:
     """Does a change fix the bug? Exits 0 if verified, 1 if not, 125 if it cannot tell."""
     sys.dont_write_bytecode = True  # a case's module may import the install
-    spec = flags.build_spec(build, python, variant, packages, index)
-    targets = _targets(words or [])
+    spec, targets = building.spec, flags.many_targets(words, module)
     overlaid = bool(patch or pr or checkout)
-    scripts = any(isinstance(target, Script) for target in targets)
+    scripts = any(not target.cases for target in targets)
     for wrong, message in (
         (not (targets or whole_suite), "Name a case or a script to verify, or give --suite."),
         (bool(before) != bool(after), "--before and --after go together. Give both."),
@@ -82,25 +72,22 @@ def command(
         ),
         (checkout and pr, "--checkout and --pr each name the change. Give one of them."),
         (base and not checkout, "--base goes with --checkout. Add that, or leave it out."),
-        (match and not scripts, "--match is for scripts: a case has its signature. Leave it out."),
+        (
+            judging.match and not scripts,
+            "--match is for scripts: a case has its signature. Leave it out.",
+        ),
     ):
         if wrong:
             raise RelapseError(message)
-    settings = flags.settings(env)
-    options = Options(
-        attempts=attempts,
-        limit=timeout or None,
-        keep=keep,
-        device=device,
-        match=match,
-        rtol=rtol,
-        atol=atol,
-        strides=strides,
-    )
+    variables = judging.variables
 
     try:
-        tests = plan(targets, suite.load() if whole_suite else (), device)
-        verifier = Verifier(tests, options, settings, progress)
+        others = Target.of(cases).programs if whole_suite and (cases := suite.load()) else ()
+        tests = plan(targets, others, judging.device)
+        # Two runs of a user's job at once could meet in its files, its ports or its GPU's memory.
+        verifier = Verifier(
+            tests, judging.options, variables, jobs if whole_suite and not scripts else 1
+        )
         if overlaid:
             wanted = gather(pr or (), checkout, base, patch or (), reverse=reverse)
             with provide(spec) as built:
@@ -114,13 +101,7 @@ def command(
         raise
 
     if as_json:
-        print_json(**report.document(found, change, settings))
+        print_json(**report.document(found, change, variables))
     else:
-        print(report.markdown(found, change, settings))
+        print(report.markdown(found, change, variables))
     raise typer.Exit(found.ruling.value)
-
-
-def _targets(words: list[str]) -> list[Target]:
-    """The parser drops the `--` that parts the targets from their arguments."""
-    arguments = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    return [resolve(name, arguments) for name in words[: len(words) - len(arguments)]]

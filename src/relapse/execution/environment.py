@@ -46,7 +46,7 @@ def empty_caches(folder: Path) -> dict[str, str]:
     }
 
 
-def parse_settings(settings: Iterable[str]) -> Mapping[str, str]:
+def parse_variables(settings: Iterable[str]) -> Mapping[str, str]:
     """The values of --env."""
     parsed = {}
     for setting in settings:
@@ -68,3 +68,14 @@ def cache_folder(name: str) -> Path:
             f"Cannot make {folder}: {error.strerror}. Set RELAPSE_CACHE to a writable folder."
         ) from None
     return folder
+
+
+def lockstep_memory() -> int:
+    """The bytes that a graph's replays may take, or 0 to go by what is free."""
+    setting = os.environ.get("RELAPSE_LOCKSTEP_GB") or "0"
+    try:
+        return int(float(setting) * 2**30)
+    except (ValueError, OverflowError):
+        raise RelapseError(
+            f"RELAPSE_LOCKSTEP_GB is a number, such as 8, not {setting!r}."
+        ) from None

@@ -6,36 +6,38 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from relapse.execution import environment, headers
 from relapse.execution.scratch import MARK, Scratch, end_processes
 from relapse.execution.tasks import (
     ANSWER,
     TOOLCHAIN,
-    TRY,
     WARM_UP,
     Describe,
     Description,
     Ending,
+    Exit,
     Job,
-    Remains,
     Task,
 )
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Build, Machine
+from relapse.model.program import Isolation
 
 A = TypeVar("A")
-Isolation = Literal["fork", "spawn"]
 
 DEFAULT_LIMIT = 300.0
 _START_LIMIT = 600.0
+_PROGRESS_EVERY = 15.0
 _BOOT = Path(__file__).parent / "child" / "boot.py"
 
 _FOR_FORKING = {
@@ -105,7 +107,7 @@ class Runner:
     @contextmanager
     def workspace(self) -> Iterator[Path]:
         """A folder for the runs that make up one judgement."""
-        folder = self._new_folder()
+        folder = self.new_folder()
         try:
             yield folder
         finally:
@@ -120,19 +122,28 @@ class Runner:
         deadline: float | None = None,
         env: Mapping[str, str] | None = None,
         standby: bool = False,
+        meanwhile: Callable[[], None] = lambda: None,
     ) -> Ending[A]:
         """Perform `task` with its caches in `folder`, a new name inside a workspace.
 
         With `standby`, a fork may have made its CUDA context while the task before it ran.
+        `meanwhile` is called every so often during a long run.
         Trouble of our own is a RelapseError, so that it can never be taken for the task's.
         """
-        settings = {**self._description.env, **(env or {})}
-        return self._perform(task, folder, limit, deadline, settings, self._wants_warm_up, standby)
+        job = Job(
+            task=pickle.dumps(task),
+            env={**self._description.env, **(env or {})},
+            standby=standby and self.isolation == "fork",
+            limit=limit,
+            deadline=deadline,
+        )
+        return self._perform(job, folder, self._wants_warm_up, meanwhile)
 
     @cached_property
     def _description(self) -> Description:
         with self.workspace() as space:
-            ending = self._perform(Describe(self._gpu_slot), space / "run", _START_LIMIT, None, {})
+            job = Job(task=pickle.dumps(Describe(self._gpu_slot)), limit=_START_LIMIT)
+            ending: Ending[Description] = self._perform(job, space / "run")
         if ending.answer is None:
             raise CannotTell(self._import_trouble(ending.output or str(ending.death)))
         home = self.build.overlay or self.build.home
@@ -147,7 +158,8 @@ class Runner:
         last_line = (output.strip().splitlines() or ["it died without a word"])[-1]
         return f"torch does not import in {self.build.label}: {last_line}"
 
-    def _new_folder(self) -> Path:
+    def new_folder(self) -> Path:
+        """It goes when the runner closes."""
         with disk_errors():
             return Path(tempfile.mkdtemp(dir=self._scratch.path))
 
@@ -159,39 +171,34 @@ class Runner:
 
     def _perform(
         self,
-        task: Task[A],
+        job: Job,
         folder: Path,
-        limit: float | None,
-        deadline: float | None,
-        env: Mapping[str, str],
         warm: bool = False,
-        standby: bool = False,
-    ) -> Ending[A]:
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Ending[Any]:
         for _ in range(2):  # a parent that was killed says nothing about the task
             shutil.rmtree(folder, ignore_errors=True)
-            job = Job(
-                task=pickle.dumps(task),
-                env={**self._caches(folder), **self.env, **env},
-                spawn=self.isolation == "spawn",
-                standby=standby and self.isolation == "fork",
-                limit=limit,
-                deadline=deadline,
-            )
+            env = {**self._caches(folder), **self.env, **job.env}
             try:
                 self._start_parent(warm)
-                return _read(self._ask(job, limit and limit + 60), job)
+                request = replace(job, env=env, spawn=self.isolation == "spawn")
+                return _read(self._ask(request, job.limit and job.limit + 60, meanwhile), job)
             except (EOFError, ConnectionError, TimeoutError):
                 self._stop_parent()
         raise RelapseError("The parent process died twice during this run. Is memory short?")
 
-    def _ask(self, request: object, patience: float | None) -> Any:
+    def _ask(
+        self, request: object, patience: float | None, meanwhile: Callable[[], None] = lambda: None
+    ) -> Any:
         if self._interrupted:
             raise RelapseError("The run was interrupted.")
         assert self._parent
-        connection = self._parent[1]
+        connection, started = self._parent[1], time.monotonic()
         connection.send(request)
-        if not connection.poll(patience):
-            raise TimeoutError
+        while not connection.poll(_PROGRESS_EVERY):
+            if patience and time.monotonic() > started + patience:
+                raise TimeoutError
+            meanwhile()
         return connection.recv()
 
     def _start_parent(self, warm: bool) -> None:
@@ -206,7 +213,7 @@ class Runner:
                 self._launch()
 
     def _launch(self) -> None:
-        folder = self._new_folder()
+        folder = self.new_folder()
         env = {**environment.inherited(), **self._caches(folder)}
         env |= _FOR_FORKING if self.isolation == "fork" else {}
         env |= {**self.env, MARK: str(self._scratch.path), TOOLCHAIN: str(self._headers)}
@@ -262,21 +269,21 @@ def disk_errors() -> Iterator[None]:
         ) from None
 
 
-def _read(remains: Remains, job: Job) -> Ending[Any]:
-    output = remains.output.decode(errors="replace")
-    marks, _, pickled = remains.sent.partition(ANSWER)
-    if remains.stopped_by == "deadline":
+def _read(ended: Exit, job: Job) -> Ending[Any]:
+    output = ended.output.decode(errors="replace")
+    _, _, pickled = ended.sent.partition(ANSWER)
+    if ended.stopped_by == "deadline":
         death = Failure("hang", "hang", f"no result {job.deadline:g} s after the compiled call")
-    elif remains.stopped_by == "limit":
+    elif ended.stopped_by == "limit":
         death = Failure("timeout", "timeout", f"stopped at the time limit of {job.limit:g} s")
-    elif remains.status < 0:
+    elif ended.status < 0:
         names = {known.value: known.name for known in signal.Signals}
-        death = Failure("signal", names.get(-remains.status, f"signal {-remains.status}"))
-    elif remains.status or not pickled:
-        death = Failure("exit", f"exit status {remains.status}", "the process ended early")
+        death = Failure("signal", names.get(-ended.status, f"signal {-ended.status}"))
+    elif ended.status or not pickled:
+        death = Failure("exit", f"exit status {ended.status}", "the process ended early")
     else:
         answer = pickle.loads(pickled)
         if isinstance(answer, RelapseError):
             raise answer
         return Ending(answer, None, output)
-    return Ending(None, death, output, marks.count(TRY))
+    return Ending(None, death, output)

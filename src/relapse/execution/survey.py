@@ -1,11 +1,12 @@
-"""The tasks that reducing a script needs: a survey of its eager run, and a run as it stands."""
+"""What reducing a script needs to know of its eager run."""
 
 import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from relapse.execution.tasks import RunScript, Task
+from relapse.execution.tasks import Task
+from relapse.model.entries import Entry
 
 Span = tuple[str, int, int, int | None, int | None]
 
@@ -53,12 +54,5 @@ class Observations:
 class Survey(Task[Observations]):
     """Run the script eager, and note what each statement and expression did."""
 
-    entry = "survey"
-    script: RunScript
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunPlainly(RunScript):
-    """Run the script as `python` would: nothing is seeded, intercepted or recorded."""
-
-    entry = "plain"
+    module = "survey"
+    entry: Entry

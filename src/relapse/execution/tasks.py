@@ -8,19 +8,18 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Generic, Literal, TypeVar
 
 from relapse.model.claims import Claim
+from relapse.model.entries import Entry
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
-from relapse.model.signatures import Raises
+from relapse.model.settings import Comparison, Settings
 
 A = TypeVar("A")
-# Each random stream that a compiled run left unlike eager's, with the event after which it was so.
-Drift = tuple[tuple[str, str], ...]
 
 
 class Task(Generic[A]):
-    """The child calls `perform(task)` in the module `relapse.execution.child.<entry>`."""
+    """The child calls `perform(task)` in the module `relapse.execution.child.<module>`."""
 
-    entry: ClassVar[str]
+    module: ClassVar[str]
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,6 @@ class Ending(Generic[A]):
     answer: A | None
     death: Failure | None
     output: str
-    tries: int = 0  # begun before its death
 
 
 @dataclass(frozen=True)
@@ -42,103 +40,71 @@ class Description:
 
 @dataclass(frozen=True)
 class Describe(Task[Description]):
-    entry = "describe"
+    module = "describe"
     gpu_slot: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Comparison:
-    """With no tolerance given, each dtype has its own, scaled to the values compared."""
+@dataclass(frozen=True)
+class Canary(Task[str]):
+    """Is the compiler at work? The answer says what is amiss, and is empty if nothing is."""
 
-    rtol: float | None = None
-    atol: float | None = None
-    strides: bool = False
-    aliasing: bool = True
-
-
-@dataclass(frozen=True, kw_only=True)
-class Tuning:
-    """Changes to how a program is compiled, made without editing it."""
-
-    compile: Mapping[str, object] = field(default_factory=dict)  # options of torch.compile
-    config: Mapping[str, object] = field(default_factory=dict)  # by "torch._inductor.config.x"
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReproAnswer:
-    failure: Failure | None = None
-    unproven: str = ""  # why a pass does not count
-    unmet: str = ""  # a precondition
-    tries: int = 1
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunRepro(Task[ReproAnswer]):
-    """An eager run writes `record`; a compiled run compares itself with it."""
-
-    entry = "repro"
-    path: str
-    function: str
-    device: str
-    arguments: Mapping[str, object]
-    record: str
-    compiled: bool = False
-    tries: int = 1
-    comparison: Comparison = Comparison()
-    tuning: Tuning = Tuning()
-    eager_raises: Raises | None = None
-    must_raise: bool = False  # a control's eager run may return instead
-    accepts: tuple[Raises, ...] = ()
-    claims: tuple[Claim, ...] = ()
-    preconditions: tuple[Claim, ...] = ()
-    graphless: bool = False
+    module = "canary"
 
 
 @dataclass(frozen=True)
-class Difference:
-    """One value that is not as it was in the eager run."""
+class RunPlainly(Task[Failure | None]):
+    """Run a program as `python` would: nothing is seeded, intercepted or recorded."""
 
-    event: str  # "call 2 of forward"
-    path: str  # "output[1]"
-    distance: float  # in tolerances, so that 1 is the limit; infinite where there is no scale
-    failure: Failure
+    module = "entries"
+    entry: Entry
 
 
 @dataclass(frozen=True, kw_only=True)
 class Disturbance:
     """How an eager run is shaken, to learn which of its values mean anything."""
 
-    kind: Literal["chance", "rounding"]
     seed: int
-    drift: Drift = ()
+    rounding: bool = True  # move the last bits of every inexact result
+    redraw: bool = True  # give compiled calls other random numbers
+    # Each generator that the compiled run left unlike eager's, with the call after which it was so.
+    drift: tuple[tuple[str, str], ...] = ()
+    delays: tuple[tuple[str, float], ...] = ()  # the seconds to add to these calls
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScriptAnswer:
-    failure: Failure | None = None  # how the script itself ended
-    differences: tuple[Difference, ...] = ()
-    events: tuple[str, ...] = ()
-    graphs: int = 0
-    fell_back: bool = False  # tracing raised, and Dynamo left the function to eager
-    drift: Drift = ()
-    random: bool = False  # a disturbed run drew random numbers in a compiled call
-    coarse: bool = False  # a disturbed run computed in less than single precision
-    notes: tuple[str, ...] = ()
+class Lockstep:
+    """Which calls of each graph are replayed, and what is done about a fault."""
+
+    first: int = 4  # calls; then the 8th, the 16th and so on
+    share: float = 0.25  # of the time, beyond which those later ones are passed over
+    labels: tuple[str, ...] = ()  # calls that are replayed in any case
+    backward: bool = True
+    custom_ops: bool = True  # may be run once more
+    memory: int = 0  # the bytes that a replay may take; by default, half of what is free
+    locate: bool = True
+    save_repro: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunScript(Task[ScriptAnswer]):
-    """A plain eager run writes `record`; a compiled or disturbed run compares itself with it."""
+class Observe(Task[None]):
+    """Run a program, and write what it does to `journal`.
 
-    entry = "script"
-    path: str
-    arguments: tuple[str, ...] = ()
-    folder: str  # goes first on sys.path, as the script's own folder would
+    A plain eager run leaves its values in the folder `record`. Any other compares its own.
+    """
+
+    module = "observing"
+    entry: Entry
     record: str
+    journal: str = ""
     compiled: bool = False
     disturbance: Disturbance | None = None
+    lockstep: Lockstep | None = None
+    settings: Settings = Settings()
     comparison: Comparison = Comparison()
-    tuning: Tuning = Tuning()
+    statements: tuple[Claim, ...] = ()
+    graphless: bool = False
+    tries: int = 1
+    calls: int | None = None  # after so many compiled calls, the program is stopped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,16 +112,16 @@ class Job:
     """A task as the parent sees it. It never opens `task`, which may hold a case's values."""
 
     task: bytes
-    env: Mapping[str, str]
-    spawn: bool
-    standby: bool  # it may have a child that made its CUDA context beforehand
-    limit: float | None
-    deadline: float | None  # counted from the child's CLOCK mark
+    env: Mapping[str, str] = field(default_factory=dict)
+    spawn: bool = False
+    standby: bool = False  # it may have a child that made its CUDA context beforehand
+    limit: float | None = None
+    deadline: float | None = None  # counted from the child's CLOCK mark
 
 
 @dataclass(frozen=True, kw_only=True)
-class Remains:
-    """What the parent collected from a job."""
+class Exit:
+    """What the parent collected from a job's child."""
 
     status: int  # the exit status, or minus the signal
     stopped_by: Literal["limit", "deadline"] | None
@@ -166,5 +132,5 @@ class Remains:
 WARM_UP = "warm up"
 TOOLCHAIN = "RELAPSE_TOOLCHAIN"  # the variable that names the folder of headers and probes
 
-# A child sends the marks CLOCK (at most once) and TRY (one for each try), then ANSWER and a pickle.
-CLOCK, TRY, ANSWER = b"C", b"T", b"\n"
+# A child sends the mark CLOCK when it first compiles, then ANSWER and a pickle.
+CLOCK, ANSWER = b"C", b"\n"

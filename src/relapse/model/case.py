@@ -1,13 +1,12 @@
 """What a test module claims about a repro, and the variants that follow from it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from relapse.model.claims import Claim
 from relapse.model.errors import RelapseError
-from relapse.model.failure import scrub
 from relapse.model.machine import Machine, Needs
 from relapse.model.retries import Flaky
 from relapse.model.signatures import Hang, Mismatch, Raises, Signature
@@ -23,14 +22,9 @@ LADDER = {
     "inductor": "inductor",
 }
 
+Role = Literal["eager", "compiled", "control"]
 T = TypeVar("T")
 OneOrMore: TypeAlias = T | tuple[T, ...] | list[T]
-
-# Fields that choose which tests there are, or judge them afterwards. No run depends on them.
-_JUDGING = frozenset(
-    {"issue", "also", "fix", "layer", "disputed", "slow", "devices"}
-    | {"broken", "fails", "measured_from", "hardware"}
-)
 
 
 def _all(value: OneOrMore[T]) -> tuple[T, ...]:
@@ -90,6 +84,7 @@ class Regression:
     measured_from: str = "2.8.0"
     fix: int | None = None
     also: OneOrMore[int] = ()
+    same_bug_as: OneOrMore[int] = ()
     disputed: str = ""
 
     function: str = "run"
@@ -136,6 +131,11 @@ class Regression:
         return self.issue, *_all(self.also)
 
     @property
+    def duplicates(self) -> tuple[int, ...]:
+        """The reports that have cases of their own, and one cause with this."""
+        return _all(self.same_bug_as)
+
+    @property
     def windows(self) -> tuple[Releases, ...]:
         """Empty for a guard, which has never been seen to fail."""
         return _all(self.broken)
@@ -179,17 +179,8 @@ class Regression:
     def deadline(self) -> float | None:
         return max((s.seconds for s in self.signatures if isinstance(s, Hang)), default=None)
 
-    @property
-    def procedure(self) -> str:
-        """All that bears on what a run observes. Ranges and signatures only judge it afterwards."""
-        # Defaults are left out, so that a new field leaves stored results current.
-        stated = (f.name for f in fields(self) if getattr(self, f.name) != f.default)
-        running = {name: getattr(self, name) for name in stated if name not in _JUDGING}
-        compared = (self.deadline, self.compares("stride"), self.compares("aliasing"))
-        return scrub(repr((running, compared)))
-
     def compares(self, aspect: str) -> bool:
-        """Strides and aliasing are compared only where they are at issue."""
+        """Strides and the sign of zero count only where they are at issue."""
         return any(isinstance(s, Mismatch) and s.aspect == aspect for s in self.signatures)
 
     def status(self, machine: Machine, device: str) -> Status:
@@ -220,7 +211,7 @@ class Case:
     area: str
     title: str  # the first line of the repro's docstring
     link: str
-    digest: str  # of the repro, and of how the module has it run
+    digest: str  # as the first release made it, from the repro's very bytes
 
     @property
     def name(self) -> str:
@@ -246,7 +237,7 @@ class Variant:
 
     case: Case
     device: str
-    role: Literal["eager", "compiled", "control"]
+    role: Role
     control_name: str = ""
     control: Control = Control()
 

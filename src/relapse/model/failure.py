@@ -1,10 +1,13 @@
-"""What went wrong in a run, and when two failures are the same one."""
+"""What went wrong in a run, and when two failures are the same bug."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["exception", "mismatch", "signal", "hang", "claim", "exit", "timeout"]
+# The way to a value, step by step. Joined, it reads as Python: ("args[0]", "['cache']", ".grad").
+Item = tuple[str, ...]
 
 # Some releases of Inductor do not quote torch's own folder in the command that they give g++.
 _UNQUOTED_PATH = re.compile(r"/torch/(lib|include): No such file|^ValueError: No closing quotation")
@@ -12,16 +15,20 @@ _MACHINE_TROUBLE = re.compile(
     r"No space left on device|Disk quota exceeded|Read-only file system|File too large"
     r"|File size limit exceeded|No module named 'setuptools'"
     r"|InvalidCxxCompiler|No working C\+\+ compiler|Failed to find C compiler|TritonMissing"
-    r"|Python\.h: No such file|Killed signal terminated program"
-    r"|OutOfMemoryError|CUDA error: out of memory|^MemoryError|can(no|')t allocate memory",
+    r"|Python\.h: No such file|Killed signal terminated program",
     re.IGNORECASE,
 )
-
+_OUT_OF_MEMORY = re.compile(
+    r"OutOfMemoryError|CUDA error: out of memory|^MemoryError|can(no|')t allocate memory"
+    r"|std::bad_alloc",
+    re.IGNORECASE,
+)
 _INCIDENTAL = [
     (re.compile(r"0x[0-9a-fA-F]{5,}"), "<address>"),
     (re.compile(r"(?:(?<![\w:/])|(?<= -[IL]))(/[^\s/:'\"(),]+){2,}"), "<path>"),
     (re.compile(r"\b[a-z0-9]{40,}\b"), "<name>"),
 ]
+_VARIABLE = re.compile(r"\b[LG]\['\w+'\](\.\w+|\['?\w+'?\])*")  # as Dynamo's messages name one
 
 
 def scrub(text: str) -> str:
@@ -31,13 +38,74 @@ def scrub(text: str) -> str:
     return text
 
 
+def gist(headline: str) -> str:
+    """A message without its numbers, shapes and variables."""
+    text = re.sub(r"\d+", "#", _VARIABLE.sub("#", scrub(headline)))
+    return re.sub(r"[(\[][#su, .*-]*[)\]]", "#", text)[:120]
+
+
+class Frame(NamedTuple):
+    """A place in the program's own code, or in a library other than torch."""
+
+    file: str
+    line: int
+    function: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operator:
+    """The first operator of a graph that goes wrong."""
+
+    name: str
+    backward: bool = False
+    frame: Frame | None = None
+    module: str = ""  # its path in the compiled module: "layers.0.mlp"
+    nearby: tuple[str, ...] = ()  # the operators around it
+    # False if no operator is wrong on its own, and this is the one that gives the wrong value.
+    isolated: bool = True
+
+    def __str__(self) -> str:
+        text = f"the backward of {self.name}" if self.backward else f"{self.name} (forward)"
+        text += f" at {self.frame}" if self.frame else ""
+        text += f", in module {self.module}" if self.module else ""
+        return text if self.isolated else f"{text}, or something that is fused with it"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """One value that is not as it was in the eager run."""
+
+    role: str  # "output", "input", "state" or "gradient"; for a repro's result, its key
+    item: Item
+    aspect: str
+    expected: str
+    actual: str
+    # In tolerances, so that 1 is the limit. It is infinite where there is no scale.
+    distance: float = float("inf")
+    size: int = 0  # of a tensor; 0 for any other value
+    count: int = 0  # of its elements that differ
+    largest: float = 0.0  # of their errors
+    index: tuple[int, ...] = ()  # of the worst
+    shared_with: Item = ()  # where the aspect is "aliasing"
+    of_keys: bool = False  # it is a dict, and its keys or their order differ
+
+    def __str__(self) -> str:
+        detail = f"eager {self.expected}, compiled {self.actual}"
+        if self.size > 1:
+            spread = f"{self.count} of {self.size} values differ, by up to {self.largest:.3g}"
+            detail = f"{spread}; at {list(self.index)}: {detail}"
+        return f"{''.join(self.item)}: {detail}"
+
+
 @dataclass(frozen=True)
 class Failure:
     """
     kind       name                                 where
     exception  the innermost exception's type       the function that raised it
-    mismatch   value, dtype, shape, stride,         the items that differ
-               aliasing, structure or raises
+    mismatch   the aspect: value, dtype, ...        the roles of the values that differ
     signal     SIGSEGV and the like
     hang       the case's own deadline passed
     claim      the claim that does not hold
@@ -51,6 +119,40 @@ class Failure:
     where: str = ""
     wrappers: tuple[str, ...] = ()  # the exceptions that torch wrapped it in, outermost first
     traceback: str = field(default="", compare=False)
+    _: KW_ONLY
+    call: str = ""  # in which it showed: "call 2 of forward"
+    function: str = ""  # the compiled function of that call
+    place: str = ""  # the test, cell or process that made the call
+    frames: tuple[Frame, ...] = field(default=(), compare=False)  # outermost first
+    # The first value that differs.
+    item: Item = ()
+    index: tuple[int, ...] = ()
+    expected: str = ""
+    actual: str = ""
+    shared_with: Item = ()
+    of_keys: bool = False
+    rejection: Any = field(
+        default=None, compare=False
+    )  # the Failure that eager has, where compiled returns
+    graph: int = 0  # the number of the graph, where lockstep found it
+    operator: Operator | None = None
+
+    @classmethod
+    def mismatch(cls, differences: Sequence[Difference], call: str = "") -> "Failure":
+        first, lead = differences[0], f"{call}, " if call else ""
+        return cls(
+            "mismatch",
+            first.aspect,
+            "\n".join(f"{lead}{difference}" for difference in differences[:10]),
+            ", ".join(dict.fromkeys(difference.role for difference in differences)),
+            call=call,
+            item=first.item,
+            index=first.index,
+            expected=first.expected,
+            actual=first.actual,
+            shared_with=first.shared_with,
+            of_keys=first.of_keys,
+        )
 
     @property
     def headline(self) -> str:
@@ -70,24 +172,41 @@ class Failure:
             return f"claim failed: {self.name}"
         return f"{self.name}: {headline}" if headline else self.name
 
-    @property
-    def identity(self) -> tuple[str, ...]:
-        """Equal for two failures that are taken for one bug, whatever the shapes and the build."""
+    def is_same_bug(self, other: "Failure | None", *, edited: bool = False) -> bool:
+        """The one definition, whatever the shapes and values.
+
+        Across builds the program's own names tell failures apart, and torch's may have changed.
+        For a program that was `edited` on one build, it is the other way round.
+        """
+        if other is None or (self.kind, self.name) != (other.kind, other.name):
+            return False
         if self.kind == "exception":
-            gist = re.sub(r"\d+", "#", scrub(self.headline))
-            gist = re.sub(r"[(\[][#su, .*-]*[)\]]", "#", gist)  # shapes of any rank
-            wordless = not re.search(r"[A-Za-z]{3}", gist)
-            return self.kind, self.name, gist[:120], self.where if wordless else ""
-        if self.kind == "mismatch":
-            return self.kind, self.name, self.where
-        return self.kind, self.name
+            words = gist(self.headline)
+            by_raiser = not re.search(r"[A-Za-z]{3}", words) or (edited and self.wrappers)
+            return words == gist(other.headline) and (not by_raiser or self.where == other.where)
+        if self.kind != "mismatch":
+            return True
+        # A field that either lacks, as those of the first results format do, tells nothing apart.
+        marks: list[tuple[object, object]] = []
+        if self.name == "raises":
+            marks.append((gist(self.expected), gist(other.expected)))
+        if not edited:
+            marks += [(self.function, other.function), (self.place, other.place)]
+            marks += [] if self.graph or other.graph else [(self.item, other.item)]
+        roles = {side.where for side in (self, other)}
+        moved = edited and roles == {"input", "state"}  # an argument may have become a global
+        return (len(roles) == 1 or moved) and all(a == b for a, b in marks if a and b)
+
+    @property
+    def out_of_memory(self) -> bool:
+        return self._says(_OUT_OF_MEMORY)
 
     @property
     def blames_machine(self) -> bool:
         """A full disk, a missing compiler or a kill from outside says nothing about torch."""
         if self.kind == "signal":
             return self.name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXFSZ")
-        return self._says(_MACHINE_TROUBLE) or self._says(_UNQUOTED_PATH)
+        return self._says(_MACHINE_TROUBLE) or self._says(_UNQUOTED_PATH) or self.out_of_memory
 
     @property
     def machine_fault(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from relapse.model.errors import RelapseError
 from relapse.model.versions import Version
 
-# As torch.backends.cpu.get_cpu_capability() names them. Each implies those before it.
+# The vectors that Inductor's C++ kernels use, where DEFAULT is none. Each implies those before it.
 X86_LEVELS = ("DEFAULT", "AVX2", "AVX512")
 
 
@@ -38,9 +38,10 @@ class Machine:
     triton: str | None = None
     python: str = ""
     compiler: str | None = None
-    cpu: str = "DEFAULT"  # the vector level
+    cpu: str = "DEFAULT"  # the vector level that Inductor really uses
     gpu: Gpu | None = None
     why_no_gpu: str = ""
+    patched: bool = False  # the compiler's Python is not as it was installed
 
     @property
     def version(self) -> Version:
@@ -49,6 +50,7 @@ class Machine:
     def __str__(self) -> str:
         parts = [
             f"torch {self.torch}" + (f" ({self.commit[:10]})" if self.commit else ""),
+            *(["patched"] if self.patched else []),
             f"Triton {self.triton}" if self.triton else "no Triton",
             f"Python {self.python}",
             self.compiler or "no C++ compiler",

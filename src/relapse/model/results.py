@@ -3,35 +3,14 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from relapse.model.case import Case, Variant
+from relapse.model.case import Role
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
-from relapse.model.verdict import Observation, Verdict, judge
+from relapse.model.outcome import Outcome, State
+from relapse.model.program import Program, Subject
+from relapse.model.verdict import Verdict, verdict_of
 
-SCRIPT_VARIANT = "script-compiled"  # a script has one test, and chooses its own device
-
-
-@dataclass(frozen=True, kw_only=True)
-class Subject:
-    """A case or a script, described well enough that a report needs no source."""
-
-    id: str
-    title: str
-    issue: int | None = None
-    link: str = ""
-    area: str = ""
-    layer: str = ""
-
-    @classmethod
-    def of(cls, case: Case) -> "Subject":
-        return cls(
-            id=case.id,
-            title=case.title,
-            issue=case.declared.issue,
-            link=case.link,
-            area=case.area,
-            layer=case.declared.layer,
-        )
+JUDGE = 2  # rises when a pass comes to mean more, so that an older one is measured again
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,32 +18,28 @@ class Result:
     """One test on one build."""
 
     subject: str
-    variant: str  # "cpu-eager", "cpu-compiled", "cuda-control-2d"
+    variant: str  # its name: "cpu-eager", "cuda-control-2d", "script-compiled"
+    device: str  # "script" for one that chooses its own
+    role: Role
     verdict: Verdict
     reason: str = ""
     failure: Failure | None = None
     tries: int = 0
     seconds: float = 0.0
-    digest: str = ""  # of the files that were run
+    digest: str = ""  # of what was run, and how
+    sources: Mapping[str, str] = field(default_factory=dict)  # those of the files that it imported
+    judge: int = 1
 
     @property
     def id(self) -> str:
         return f"{self.subject}[{self.variant}]"
 
-    @property
-    def device(self) -> str:
-        return self.variant.split("-")[0]
-
-    @property
-    def role(self) -> str:
-        return self.variant.split("-")[1]
-
-    def judged_again(self, variant: Variant, machine: Machine) -> "Result":
+    def judged_again(self, program: Program, machine: Machine) -> "Result":
         """The verdict that the stored failure gets under today's ranges and signatures."""
         if self.verdict in (Verdict.INVALID, Verdict.SKIPPED):
             return self
-        seen = Observation(failure=self.failure, tries=self.tries)
-        verdict, reason = judge(variant, seen, machine)
+        state = State.FAILS if self.failure else State.PASSES
+        verdict, reason = verdict_of(program, Outcome(state, "", self.failure, self.tries), machine)
         return replace(self, verdict=verdict, reason=reason)
 
 
@@ -91,21 +66,6 @@ class Results:
 
     subjects: Mapping[str, Subject] = field(default_factory=dict)
     runs: tuple[Run, ...] = ()
-
-    def judged_again(self, cases: Iterable[Case]) -> "Results":
-        """Under what `cases` declare. Results of any other case go; those of scripts stay."""
-        variants = {variant.id: variant for case in cases for variant in case.variants()}
-
-        def again(run: Run) -> Run:
-            results = (
-                r.judged_again(variants[r.id], run.machine) if r.id in variants else r
-                for r in run.results
-                if r.id in variants or r.variant == SCRIPT_VARIANT
-            )
-            return replace(run, results=tuple(results))
-
-        described = {variant.case.id: Subject.of(variant.case) for variant in variants.values()}
-        return gathered({**self.subjects, **described}, map(again, self.runs))
 
 
 def gathered(subjects: Mapping[str, Subject], runs: Iterable[Run]) -> Results:

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from relapse.model.errors import RelapseError
 
 CONFIDENCE = 0.999
-MIN_TRIES = 20
+MIN_TRIES = 20  # for a case that is declared flaky
+MOST_PROCESSES = 200  # for a measured rate; one hit in twenty would call for thousands
 
 
 def lowest_rate(hits: int, tries: int) -> float:
@@ -31,14 +33,25 @@ def lowest_rate(hits: int, tries: int) -> float:
     return low
 
 
-def tries_needed(hits: int, tries: int) -> int:
-    """Clean tries that rule out, with `CONFIDENCE`, a bug seen `hits` times in `tries`."""
-    return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-lowest_rate(hits, tries)))
+def tries_needed(rate: float, confidence: float = CONFIDENCE) -> int:
+    """Clean tries that rule out, with this confidence, a bug that shows at this rate."""
+    return math.ceil(math.log(1 - confidence) / math.log1p(-rate))
 
 
-def confidence(hits: int, tries: int, clean: int) -> float:
-    """The confidence that `clean` tries give against a bug seen `hits` times in `tries`."""
-    return 1 - (1 - lowest_rate(hits, tries)) ** clean
+class Rate(NamedTuple):
+    """A bug showed `hits` times in `tries`."""
+
+    hits: int
+    tries: int
+
+    @property
+    def attempts(self) -> int:
+        """The clean tries to ask for. Where the cap binds, `confidence` says what they give."""
+        return min(tries_needed(lowest_rate(*self)), MOST_PROCESSES)
+
+    def confidence(self, clean: int) -> float:
+        """That `clean` tries give against it."""
+        return 1 - (1 - lowest_rate(*self)) ** clean
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,4 +75,4 @@ class Flaky:
 
     @property
     def attempts(self) -> int:
-        return max(MIN_TRIES, tries_needed(self.hits, self.tries))
+        return max(MIN_TRIES, tries_needed(lowest_rate(self.hits, self.tries)))

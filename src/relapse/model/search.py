@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from relapse.model.finding import Answer
+from relapse.model.outcome import Answer
 
 Answers = Sequence[Answer | None]
 
@@ -19,7 +19,7 @@ PATIENCE = 4
 
 
 @dataclass(frozen=True)
-class Change:
+class Edge:
     """Two builds that differ. Nothing is known of any between them."""
 
     before: int
@@ -27,9 +27,9 @@ class Change:
     kind: Literal["broke", "fixed"]
 
 
-def changes(answers: Answers) -> list[Change]:
+def edges(answers: Answers) -> list[Edge]:
     return [
-        Change(before, after, "broke" if answers[after] is Answer.PRESENT else "fixed")
+        Edge(before, after, "broke" if answers[after] is Answer.PRESENT else "fixed")
         for before, after in itertools.pairwise(tested(answers))
         if answers[before] is not answers[after]
     ]
@@ -62,7 +62,7 @@ def steps_left(answers: Answers, *, exhaustive: bool = False) -> int:
         return 0
     if exhaustive:
         return untried
-    if changes(answers):
+    if edges(answers):
         halvings = sum(math.ceil(math.log2(len(run) + 1)) for run in _stretches(answers))
         return min(untried, halvings)
     ends = 2 - min(len(tested(answers)), 1)
@@ -70,7 +70,7 @@ def steps_left(answers: Answers, *, exhaustive: bool = False) -> int:
 
 
 def _stretches(answers: Answers) -> list[list[int]]:
-    """The runs of untried builds inside a change."""
-    inside = (at for change in changes(answers) for at in range(change.before, change.after))
+    """The runs of untried builds inside an edge."""
+    inside = (at for edge in edges(answers) for at in range(edge.before, edge.after))
     runs = itertools.groupby(inside, key=lambda at: answers[at] is None)
     return [list(run) for untried, run in runs if untried]

@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 
-ASPECTS = ("value", "dtype", "shape", "stride", "aliasing", "structure", "raises")
+ASPECTS = (
+    "value",
+    "dtype",
+    "shape",
+    "stride",
+    "aliasing",
+    "structure",
+    "raises",
+    "signed_zero",
+    "mode",
+)
 
 
 def check_pattern(pattern: str) -> None:
@@ -23,17 +33,25 @@ def check_pattern(pattern: str) -> None:
 class Raises:
     """An exception of this type, bare or inside torch's wrappers, whose message has `pattern`.
 
-    Where the message says nothing, `inside` names the function that raises it.
+    Where the message says little, `inside` names the function that raises it, and `during` the
+    compiled function whose call it ends.
     """
 
     type: str
     pattern: str = ""
     inside: str = ""
+    during: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.type, str):
             raise RelapseError(f"Raises takes the type's name as a string, not {self.type!r}.")
         check_pattern(self.pattern)
+
+    def __repr__(self) -> str:
+        """Stored digests and bisections have it in their keys, from before there was `during`."""
+        during = f", during={self.during!r}" if self.during else ""
+        stated = f"type={self.type!r}, pattern={self.pattern!r}, inside={self.inside!r}"
+        return f"Raises({stated}{during})"
 
     def matches(self, failure: Failure) -> bool:
         return (
@@ -41,6 +59,7 @@ class Raises:
             and self.type in (failure.name, *failure.wrappers)
             and re.search(self.pattern, failure.message, re.DOTALL) is not None
             and self.inside in ("", failure.where)
+            and self.during in ("", failure.function)
         )
 
 

@@ -1,11 +1,10 @@
-"""From what a variant did, and what its case declares, to a verdict."""
+"""From an outcome, and what the case declares, to a verdict."""
 
-from dataclasses import dataclass
 from enum import Enum
 
-from relapse.model.case import Case, Variant
-from relapse.model.failure import Failure
 from relapse.model.machine import Machine
+from relapse.model.outcome import Outcome, State
+from relapse.model.program import Program
 from relapse.model.versions import Status
 
 
@@ -16,7 +15,7 @@ class Verdict(str, Enum):
     REGRESSED = "regressed"  # fails with its signature where it is declared good
     CHANGED = "changed"  # fails in another way
     INVALID = "invalid"  # eager or a control failed, nothing was compiled, or the harness broke
-    SKIPPED = "skipped"  # the machine lacks something
+    SKIPPED = "skipped"  # the machine lacks something, or cannot show the bug
 
     @property
     def red(self) -> bool:
@@ -39,45 +38,33 @@ _TABLE = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Observation:
-    """What a variant did on a build, before any declared range is consulted."""
-
-    failure: Failure | None = None
-    invalid: str = ""  # why the run proves nothing
-    skipped: str = ""
-    tries: int = 0
-    output: str = ""
-
-
-def judge(variant: Variant, seen: Observation, machine: Machine) -> tuple[Verdict, str]:
+def verdict_of(program: Program, outcome: Outcome, machine: Machine) -> tuple[Verdict, str]:
     """The verdict, and the reason for it in one line."""
-    declared, failure = variant.case.declared, seen.failure
-    if seen.skipped:
-        return Verdict.SKIPPED, seen.skipped
-    if seen.invalid:
-        return Verdict.INVALID, seen.invalid
-    clean = f"not seen in {seen.tries} tries" if declared.flaky and variant.role != "eager" else ""
+    variant, failure = program.variant, outcome.failure
+    if outcome.state is State.SKIPPED:
+        return Verdict.SKIPPED, outcome.reason
+    if variant is None:  # nothing is declared, so neither answer is news
+        verdicts = {State.PASSES: Verdict.PASS, State.BUG: Verdict.KNOWN}
+        return verdicts.get(outcome.state, Verdict.INVALID), outcome.reason
+    if failure and outcome.state is State.EAGER_FAILS and variant.role == "eager":
+        return Verdict.INVALID, f"the eager variant failed: {failure}"
+    if outcome.state not in (State.PASSES, State.BUG, State.FAILS):
+        return Verdict.INVALID, outcome.reason
+
+    declared = variant.case.declared
+    retried = declared.flaky and variant.role != "eager"
+    clean = f"not seen in {outcome.tries} tries" if retried else ""
     if variant.role != "compiled":
         if failure:
-            return Verdict.INVALID, f"the {variant.role} variant failed: {failure}"
+            return Verdict.INVALID, f"the control variant failed: {failure}"
         return Verdict.PASS, clean
-
     status = declared.status(machine, variant.device)
     on_pass, on_signature = _TABLE[status]
     if failure is None:
         return on_pass, clean
-    reason = f"{failure} (on try {seen.tries})" if declared.flaky else str(failure)
+    reason = f"{failure} (on try {outcome.tries})" if retried else str(failure)
     broken = status is Status.BROKEN
     signatures = declared.signatures_on(machine.version) if broken else declared.signatures
     if any(signature.matches(failure) for signature in signatures):
         return on_signature, reason
     return Verdict.CHANGED, reason
-
-
-def edit_recording_fix(case: Case, machine: Machine) -> str:
-    """The `broken=` line that records a pass on this build."""
-    build = machine.version
-    edited = (w.fixed_by(build) if w.contains(build) else w for w in case.declared.windows)
-    windows = tuple(window for window in edited if window is not None)
-    return f"broken={windows[0] if len(windows) == 1 else windows!r}"

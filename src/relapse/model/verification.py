@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
-from relapse.model import retries
-from relapse.model.failure import Failure
 from relapse.model.machine import Machine
+from relapse.model.outcome import Outcome, State
 
 _OF_OTHER_BINARIES = re.compile(
     r"'torch\._C\b[\w.]*' (object )?has no attribute"
@@ -21,28 +20,6 @@ _OF_OTHER_BINARIES = re.compile(
 def wants_other_binaries(message: str) -> bool:
     """Does Python ask the compiled part of torch for something that this build lacks?"""
     return _OF_OTHER_BINARIES.search(message) is not None
-
-
-class State(str, Enum):
-    PASSES = "passes"
-    BUG = "shows the bug"
-    FAILS = "fails"  # in some other way
-    EAGER_FAILS = "fails in eager"
-    UNPROVEN = "passes uncompiled"
-    VOID = "not judged"  # the machine or the harness got in the way
-    SKIPPED = "skipped"
-
-
-@dataclass(frozen=True)
-class Seen:
-    """What a test did on one side."""
-
-    state: State
-    reason: str = ""
-    failure: Failure | None = None
-    tries: int = 0
-    identity: object = None  # equal for two failures that are one
-    rate: tuple[int, int] | None = None  # hits and tries, where the failure may come and go
 
 
 @dataclass(frozen=True)
@@ -73,8 +50,9 @@ class Effect(str, Enum):
 @dataclass(frozen=True)
 class Row:
     probe: Probe
-    before: Seen
-    after: Seen
+    before: Outcome
+    after: Outcome
+    same_bug: bool = False  # on both sides
 
     @property
     def effect(self) -> Effect:
@@ -91,24 +69,21 @@ class Row:
             return Effect.UNKNOWN
         if after is State.PASSES:
             return Effect.FIXED
-        same = self.before.identity == self.after.identity
-        return Effect.STILL_FAILS if same else Effect.DIFFERS
+        return Effect.STILL_FAILS if self.same_bug else Effect.DIFFERS
 
     @property
     def confidence(self) -> float | None:
         """That a failure which comes and goes is gone."""
         if self.effect is not Effect.FIXED or not self.before.rate or self.after.tries == 1:
             return None
-        return retries.confidence(*self.before.rate, self.after.tries)
+        return self.before.rate.confidence(self.after.tries)
 
     @property
     def obstacle(self) -> str:
         """Why its effect is unknown."""
         if self.before.state in (State.PASSES, State.BUG) or self.after.state is State.VOID:
             return f"after the change, {self.after.reason}"
-        hidden = self.before.state is State.FAILS and self.probe.variant
-        lead = "it fails with another signature: " if hidden else ""
-        return f"before the change, {lead}{self.before.reason}"
+        return f"before the change, {self.before.reason}"
 
 
 class Ruling(Enum):
@@ -172,7 +147,7 @@ class Verification:
 def _objection(row: Row, device: str | None) -> Objection | None:
     name, role, effect = str(row.probe), row.probe.role, row.effect
     if effect is Effect.BROKE:
-        return Objection(Ruling.NOT_VERIFIED, name, "passed before and broke", row.after.reason)
+        return Objection(Ruling.NOT_VERIFIED, name, "passed before and broke", row.after.summary)
     if role == "suite":
         matters = effect is Effect.UNKNOWN and row.before.state is State.PASSES
     elif effect is Effect.SKIPPED:
@@ -181,9 +156,9 @@ def _objection(row: Row, device: str | None) -> Objection | None:
         return skipped if asked_for else None
     elif effect in (Effect.STILL_FAILS, Effect.DIFFERS):
         if role == "target":
-            return Objection(Ruling.NOT_VERIFIED, name, effect.value, row.after.reason)
+            return Objection(Ruling.NOT_VERIFIED, name, effect.value, row.after.summary)
         claim = "fails on both sides, so the case is invalid here"
-        return Objection(Ruling.CANNOT_TELL, name, claim, row.after.reason)
+        return Objection(Ruling.CANNOT_TELL, name, claim, row.after.summary)
     else:
         excused = role == "control" and row.after.state is State.PASSES
         matters = effect is Effect.UNKNOWN and not excused

@@ -6,7 +6,7 @@ had landed on the last day. Here a build is before an edge, past it, or nobody k
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 
 from relapse.model.errors import RelapseError
@@ -107,13 +107,6 @@ class Releases:
         if began is False or ended:
             return False
         return True if began and ended is False else None
-
-    def fixed_by(self, build: Version) -> "Releases | None":
-        """This window once a pass on `build` is recorded, or None if nothing is left of it."""
-        edge = Version.parse(str(build))
-        if self.since and Version.parse(self.since).order >= edge.order:
-            return None
-        return replace(self, fixed_in=str(edge))
 
 
 def status_in(windows: Iterable[Releases], build: Version) -> Status:

@@ -8,7 +8,7 @@ It has no entry point on purpose, so that other projects' runs never see its opt
 import pytest
 
 from relapse.model.errors import RelapseError
-from relapse.plugin import settings
+from relapse.plugin import options
 from relapse.plugin.collection import Collection
 from relapse.plugin.summary import Summary
 
@@ -25,14 +25,14 @@ MARKERS = {
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    settings.add_options(parser)
+    options.add_options(parser)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for name, meaning in MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
     try:
-        chosen = settings.read(config)
+        chosen = options.read(config)
     except RelapseError as error:
         raise pytest.UsageError(error) from None
     if chosen.installed_cases and config.args_source is not pytest.Config.ArgsSource.ARGS:

@@ -7,21 +7,21 @@ from functools import cache, cached_property
 import pytest
 
 from relapse.builds.provider import provide
-from relapse.execution.runner import Runner
+from relapse.judge.pool import Pool
 from relapse.model.case import Regression
 from relapse.model.errors import RelapseError
 from relapse.model.versions import Status
 from relapse.plugin.item import VariantItem
-from relapse.plugin.settings import Settings
+from relapse.plugin.options import Choices
 from relapse.workflows import suite
 
 WORKER_ERROR = "relapse_error"
 
 
 class Collection:
-    def __init__(self, config: pytest.Config, settings: Settings) -> None:
+    def __init__(self, config: pytest.Config, choices: Choices) -> None:
         self._config = config
-        self._settings = settings
+        self._choices = choices
         self._open = ExitStack()
         self._declare_area = cache(
             lambda area: config.addinivalue_line("markers", f"{area}: the cases in {area}/")
@@ -30,15 +30,15 @@ class Collection:
             self._declare_area(folder.name)
 
     @cached_property
-    def _runner(self) -> Runner:
+    def _pool(self) -> Pool:
         worker = getattr(self._config, "workerinput", {}).get("workerid", "")
-        runner = Runner(
-            self._open.enter_context(provide(self._settings.build)),
-            isolation=self._settings.isolation,
-            env=self._settings.env,
-            gpu_slot=int("0" + "".join(filter(str.isdigit, worker))),
+        pool = Pool(
+            self._open.enter_context(provide(self._choices.build)),
+            isolation=self._choices.isolation,
+            env=self._choices.env,
+            first_slot=int("0" + "".join(filter(str.isdigit, worker))),
         )
-        return self._open.enter_context(runner)
+        return self._open.enter_context(pool)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
@@ -64,8 +64,8 @@ class Collection:
                 collector,
                 name=f"{name}[{variant.name}]",
                 variant=variant,
-                settings=self._settings,
-                runner=lambda: self._runner,
+                choices=self._choices,
+                pool=lambda: self._pool,
             )
             tried_often = obj.flaky and variant.role != "eager"
             marks = (
@@ -92,7 +92,7 @@ class Collection:
             self._config.workeroutput[WORKER_ERROR] = str(error)
             items.clear()
         yield
-        if shard := self._settings.shard:
+        if shard := self._choices.shard:
             # Whole forms are dealt out, since their variants alternate between cheap and dear.
             forms = sorted({item.nodeid.split("[")[0] for item in items})
             ours = set(forms[shard[0] - 1 :: shard[1]])
@@ -102,11 +102,11 @@ class Collection:
         def numbers(item: pytest.Item) -> set[int]:
             return set(item.variant.case.declared.numbers if isinstance(item, VariantItem) else ())
 
-        if wanted := self._settings.issues:
+        if wanted := self._choices.issues:
             known = {number for item in items for number in numbers(item)}
             for number in sorted(wanted - known):
                 hint = suite.guess(str(number), map(str, known))
-                if self._settings.installed_cases:
+                if self._choices.installed_cases:
                     hint += " For a suite of your own, use `pytest` in place of `relapse run`."
                 raise RelapseError(f"--issue {number} matches no case.{hint}")
             self._retain(items, lambda item: bool(numbers(item) & wanted))
@@ -114,7 +114,7 @@ class Collection:
     def _mark_broken(self, items: list[pytest.Item]) -> None:
         for item in items:
             if isinstance(item, VariantItem) and item.variant.role == "compiled":
-                declared, machine = item.variant.case.declared, self._runner.machine
+                declared, machine = item.variant.case.declared, self._pool.machine
                 if declared.status(machine, item.variant.device) is Status.BROKEN:
                     item.add_marker("broken")
 

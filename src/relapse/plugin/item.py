@@ -3,22 +3,26 @@
 import json
 import os
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from relapse.execution.environment import cleared_variables
-from relapse.execution.runner import DEFAULT_LIMIT, Runner
+from relapse.execution.runner import DEFAULT_LIMIT
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
 from relapse.model.case import Variant
 from relapse.model.errors import RelapseError
-from relapse.model.results import Result, Subject
-from relapse.model.verdict import Observation, Verdict, edit_recording_fix
-from relapse.plugin.settings import Settings
-from relapse.workflows import store
-from relapse.workflows.cases import run_variant
-from relapse.workflows.options import Options
+from relapse.model.outcome import Outcome
+from relapse.model.program import Program
+from relapse.model.ranges import amended, as_source
+from relapse.model.results import Result
+from relapse.model.verdict import Verdict
+from relapse.plugin.options import Choices
+from relapse.storage.conversion import to_json
+from relapse.workflows.run import run_test
 
 # The property that carries a result from a worker to the summary, which takes it off again.
 RECORD = "relapse"
@@ -26,52 +30,54 @@ RECORD = "relapse"
 
 class VariantItem(pytest.Item):
     def __init__(
-        self, *, variant: Variant, settings: Settings, runner: Callable[[], Runner], **node: Any
+        self, *, variant: Variant, choices: Choices, pool: Callable[[], Pool], **node: Any
     ) -> None:
         super().__init__(**node)
         self.variant = variant
-        self._settings = settings
-        self._runner = runner
+        self._choices = choices
+        self._pool = pool
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.variant.case.name}::{self.name}"
 
     def runtest(self) -> None:
-        settings, case, limit = self._settings, self.variant.case, self._chosen_limit()
+        choices, case, limit = self._choices, self.variant.case, self._chosen_limit()
         options = Options(
-            attempts=settings.attempts if case.declared.flaky else None,
+            attempts=choices.attempts if case.declared.flaky else None,
             limit=DEFAULT_LIMIT if limit is None else limit or None,
-            keep=settings.keep,
+            keep=choices.keep,
         )
+        program = replace(Program.of(self.variant), isolation=choices.isolation)
         try:
-            runner = self._runner()
-            result, seen = run_variant(self.variant, runner, options)
+            pool = self._pool()
+            result, seen = run_test(program, pool, options)
         except RelapseError as error:  # the build itself is unusable
             raise pytest.fail.Exception(f"invalid: {error}", pytrace=False) from None
 
         edit = ""
         if result.verdict is Verdict.FIXED:
-            edit = f"{self._module()}, {case.form}: {edit_recording_fix(case, runner.machine)}"
+            windows = amended(case.declared, {pool.machine.torch: False})
+            edit = f"{self._module()}, {case.form}: {as_source(windows)}"
             if len({variant.device for variant in case.variants()}) > 1:
                 edit += " (if it is fixed on both devices; else split the form with .but())"
         record = {
-            "subject": asdict(Subject.of(case)),
-            "result": store.result_to_json(result),
-            "machine": asdict(runner.machine),
+            "subject": program.subject,
+            "result": result,
+            "machine": pool.machine,
             "cleared": cleared_variables(),
             "edit": edit,
         }
         self.user_properties += [("verdict", result.verdict.value), ("tries", result.tries)]
-        self.user_properties.append((RECORD, json.dumps(record)))
+        self.user_properties.append((RECORD, json.dumps(record, default=to_json)))
         # A known failure's output is of use only to someone who asked for logs.
         if result.verdict.red or self.config.getoption("capture") == "no":
-            print(seen.output, end="")
+            print(seen.trace.output, end="")
 
         if result.verdict is Verdict.SKIPPED:
             raise pytest.skip.Exception(result.reason, _use_item_location=True)
         if result.verdict is Verdict.KNOWN:
             pytest.xfail(result.reason)
-        if edit and settings.strict_fixed:
+        if edit and choices.strict_fixed:
             pytest.fail(f"fixed, and not yet recorded. In {edit}", pytrace=False)
         if not result.verdict.passed:
             pytest.fail(self._explain(result, seen, limit), pytrace=False)
@@ -89,14 +95,14 @@ class VariantItem(pytest.Item):
         here = self.config.invocation_params.dir
         return self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
 
-    def _explain(self, result: Result, seen: Observation, limit: float | None) -> str:
+    def _explain(self, result: Result, seen: Outcome, limit: float | None) -> str:
         case, failure = self.variant.case, seen.failure
         parts = [f"{result.verdict.value}: {result.reason}"]
         if result.verdict is Verdict.CHANGED:
-            expected = case.declared.signatures_on(self._runner().machine.version)
+            expected = case.declared.signatures_on(self._pool().machine.version)
             parts.append(f"The case's signature is {' or '.join(map(repr, expected))}.")
         if failure:
             parts.append(failure.traceback or failure.message)
-        rerun = self._settings.command_for(f"{self._module()}::{self.name}", limit)
+        rerun = self._choices.command_for(f"{self._module()}::{self.name}", limit)
         parts.append(f"Report: {case.link}\nRerun:  {rerun}" if case.link else f"Rerun: {rerun}")
         return "\n\n".join(part.strip() for part in parts if part)

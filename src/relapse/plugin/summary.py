@@ -9,18 +9,20 @@ import pytest
 
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
-from relapse.model.results import Result, Results, Run, Subject
+from relapse.model.program import Subject
+from relapse.model.results import Result, Results, Run
 from relapse.model.verdict import Verdict
 from relapse.plugin.collection import WORKER_ERROR
 from relapse.plugin.item import RECORD
-from relapse.plugin.settings import Settings
-from relapse.workflows import store
+from relapse.plugin.options import Choices
+from relapse.storage import results as store
+from relapse.storage.conversion import from_json
 
 
 class Summary:
-    def __init__(self, config: pytest.Config, settings: Settings) -> None:
+    def __init__(self, config: pytest.Config, choices: Choices) -> None:
         self._config = config
-        self._settings = settings
+        self._choices = choices
         self._date = datetime.now(timezone.utc).isoformat(timespec="seconds")
         self._subjects: dict[str, Subject] = {}
         self._results: dict[Machine, list[Result]] = defaultdict(list)
@@ -37,10 +39,10 @@ class Summary:
             return
         self._something_ran |= not report.skipped or hasattr(report, "wasxfail")
         for record in (json.loads(str(text)) for text in records):
-            subject = Subject(**record["subject"])
+            subject = from_json(record["subject"], Subject)
             self._subjects[subject.id] = subject
-            machine = store.machine_from_json(record["machine"])
-            self._results[machine].append(store.result_from_json(record["result"]))
+            machine = from_json(record["machine"], Machine)
+            self._results[machine].append(from_json(record["result"], Result))
             self._cleared.update(record["cleared"])
             if record["edit"]:
                 self._edits[record["edit"]] = None
@@ -52,16 +54,18 @@ class Summary:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         results = self._all()
-        if self._settings.results and (results or self._settings.shard):
+        if self._choices.results and (results or self._choices.shard):
             try:
-                store.write(self._settings.results, self._stored(session))
+                store.write(self._choices.results, self._stored(session))
             except RelapseError as error:
                 self._errors[str(error)] = None
         if self._errors:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
         elif results and not self._something_ran:
             reason = Counter(result.reason for result in results).most_common(1)[0][0]
-            self._errors[f"Nothing ran, so this run is not green. The selection {reason}."] = None
+            self._errors[
+                f"Nothing ran, so this run is not green. The selection was skipped: {reason}."
+            ] = None
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
     def _all(self) -> list[Result]:
@@ -75,8 +79,8 @@ class Summary:
                 machine=machine,
                 date=self._date,
                 results=tuple(sorted(results, key=lambda result: result.id)),
-                env=self._settings.env,
-                shard=self._settings.shard,
+                env=self._choices.env,
+                shard=self._choices.shard,
                 complete=complete,
             )
             for machine, results in self._results.items()
@@ -92,8 +96,8 @@ class Summary:
             line(str(machine))
         if self._cleared:
             line(f"cleared from the environment: {', '.join(sorted(self._cleared))}")
-        if self._settings.env and results:
-            line("set with --env: " + ", ".join(f"{k}={v}" for k, v in self._settings.env.items()))
+        if self._choices.env and results:
+            line("set with --env: " + ", ".join(f"{k}={v}" for k, v in self._choices.env.items()))
 
         for verdict in Verdict:
             found = [result for result in results if result.verdict is verdict]
@@ -111,8 +115,9 @@ class Summary:
             return f"{result.id}  {result.reason}".rstrip()
 
         if verdict is Verdict.SKIPPED:
-            reasons = Counter(result.reason for result in found)
-            return [f"{count} x {reason}" for reason, count in reasons.most_common()]
+            reasons = Counter(result.reason for result in found if not result.tries)
+            lacks = [f"{count} x {reason}" for reason, count in reasons.most_common()]
+            return lacks + [listed(result) for result in found if result.tries]
         if verdict is Verdict.FIXED:
             return [*map(listed, found), *(f"to record it, in {edit}" for edit in self._edits)]
         if verdict is Verdict.PASS:  # only a flaky case has something to add

@@ -9,20 +9,19 @@ from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.failure import Failure
 from relapse.reports.bisect import is_nightly
 from relapse.reports.commit_step import commit_step
-from relapse.workflows.bisect.hunt import Edge, Outcome
+from relapse.workflows.bisect.bisection import Bisection, Boundary
 from relapse.workflows.bisect.trials import Question
-from relapse.workflows.scripts import Script
 
 
 def commands(
-    edge: Edge, outcome: Outcome, typed: str, question: Question, index: str | None
+    edge: Boundary, bisection: Bisection, question: Question, index: str | None
 ) -> str | None:
-    """For the TARGET `typed`. None for releases, whose commits lie on different branches."""
+    """None for releases, whose commits lie on different branches."""
     if not (is_nightly(edge.before) and is_nightly(edge.after)):
         return None
     target, options = question.target, question.options
-    rate, bug = outcome.rate, outcome.bug and outcome.bug.finding.failure
-    inferred = _pattern(bug) if bug and isinstance(target, Script) else None
+    rate, bug = bisection.rate, bisection.bug and bisection.bug.outcome.failure
+    inferred = _pattern(bug) if bug and target.programs[0].signatures is None else None
     settings = {
         "--build": _build(edge.after.source),
         "--index": index and web.without_password(index),
@@ -30,20 +29,21 @@ def commands(
         "--timeout": None if options.limit == DEFAULT_LIMIT else options.limit or 0,
         "--device": options.device,
         "--match": options.match or inferred,
-        "--rtol": options.rtol,
-        "--atol": options.atol,
+        "--rtol": options.comparison.rtol,
+        "--atol": options.comparison.atol,
+        "--calls": options.calls,
     }
     flags = [f"{name}={value}" for name, value in settings.items() if value is not None]
     flags += [f"--with={package}" for package in question.packages]
     flags += [f"--env={name}={value}" for name, value in question.env.items()]
-    flags += ["--strides"] if options.strides else []
-    path = target.path if isinstance(target, Script) else target.cases[0].module
+    flags += ["--strides"] * options.comparison.strides
+    flags += ["--signed-zeros"] * options.comparison.signed_zeros
     return commit_step(
         edge.before.main or "OLDER_COMMIT_ON_MAIN",
         edge.after.main or "NEWER_COMMIT_ON_MAIN",
-        typed if "::" in typed else str(path.absolute()),  # no path names one form of a case
+        target.word,
         flags,
-        arguments=target.arguments if isinstance(target, Script) else (),
+        arguments=target.programs[0].entry.arguments,
         find_fix=edge.kind == "fixed",
     )
 

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 from relapse.model.case import DEVICES, Case, Regression
 from relapse.model.machine import Needs
+from relapse.model.program import Program
 from relapse.model.results import Results
 from relapse.model.signatures import FailedClaim, Hang, Mismatch, Raises, Signal, Signature
 from relapse.model.versions import Releases, Version
 from relapse.reports import markup
 from relapse.reports.grid import grid_of
+from relapse.storage.digests import digest_of
 
 _INTRODUCTION = """\
-`relapse catalogue` writes this page from the cases and from `results/current.json`. Layers and
+`relapse catalogue` writes this page from the cases and from `results/current.d`. Layers and
 descriptions are model-labelled; outcomes are measured.
 
 - **Affected** is the range that the case declares. An edge marked *inferred* is not among the
@@ -59,12 +61,12 @@ _SECTIONS = (
 def objections(cases: Sequence[Case], results: Results) -> list[str]:
     """Where the cases and the results disagree. `results` has been judged against `cases`."""
     missing = [f"{case.id} has no result" for case in cases if case.id not in results.subjects]
-    digests = {case.id: case.digest for case in cases}
+    digests = {v.id: digest_of(Program.of(v)) for case in cases for v in case.variants()}
     stale = dict.fromkeys(
         f"{result.subject} has changed since it ran on {run.machine.torch}"
         for run in results.runs
         for result in run.results
-        if digests.get(result.subject, result.digest) != result.digest
+        if digests.get(result.id, result.digest) != result.digest
     )
     return [*missing, *stale] + [
         f"{cell.deciding.id} is {cell.verdict.value} on {column.label} {cell.deciding.reason}"
@@ -128,6 +130,8 @@ def _remarks(declared: Regression) -> Iterator[str]:
         yield f"**Depends on the hardware:** {markup.prose(declared.hardware.why)}."
     if needs := ", ".join(_needs(declared.needs)):
         yield f"*Needs* {needs}."
+    if declared.duplicates:
+        yield f"*One bug with* {', '.join(map(str, declared.duplicates))}."
     if also := declared.numbers[1:]:
         yield f"*Also reported as* {', '.join(map(str, also))}."
 
@@ -138,6 +142,8 @@ def _sign(signature: Signature) -> str:
             return markup.code(signature.type)
         case Mismatch(aspect="raises"):
             return "a result where eager raises"
+        case Mismatch(aspect="signed_zero"):
+            return "a zero with the wrong sign"
         case Mismatch():
             return f"the wrong {signature.aspect}"
         case Signal():

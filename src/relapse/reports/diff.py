@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from relapse.model.changes import Change, Shift
-from relapse.model.results import SCRIPT_VARIANT
+from relapse.model.program import SCRIPT_VARIANT
+from relapse.model.transitions import Shift, Transition
 from relapse.reports import markup
 from relapse.reports.grid import short_names
 from relapse.reports.markdown import fitted
@@ -69,7 +69,7 @@ def _sections(diff: Diff) -> Iterator[tuple[str, list[_Entry]]]:
     subjects = {**diff.before.subjects, **diff.after.subjects}
     names = short_names(subjects.values())
 
-    def entry(change: Change) -> _Entry:
+    def entry(change: Transition) -> _Entry:
         result, subject = change.latest, subjects[change.latest.subject]
         script = result.variant == SCRIPT_VARIANT
         failure = result.failure or (change.before.failure if change.before else None)
@@ -89,11 +89,11 @@ def _sections(diff: Diff) -> Iterator[tuple[str, list[_Entry]]]:
             yield f"{heading} ({len(listed)})", [entry(change) for change in listed]
 
 
-def _matters(change: Change) -> bool:
+def _matters(change: Transition) -> bool:
     return change.latest.role == "compiled" or change.latest.verdict.red
 
 
-def _details(change: Change) -> Iterator[tuple[str, str]]:
+def _details(change: Transition) -> Iterator[tuple[str, str]]:
     if change.before and change.before.failure:
         yield "was", change.before.reason
     if change.after and change.after.reason:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from relapse.model.results import Result, Results, Run, Subject
+from relapse.model.program import Subject
+from relapse.model.results import Result, Results, Run
 from relapse.model.verdict import Verdict
 
 SYMBOLS = {
@@ -156,6 +157,7 @@ _TRAITS: tuple[Callable[[Run], str], ...] = (
     lambda run: run.machine.gpu.name if run.machine.gpu else "",
     lambda run: run.machine.cpu,
     lambda run: " ".join(f"{name}={value}" for name, value in run.env.items()),
+    lambda run: "patched" * run.machine.patched,
     lambda run: run.machine.commit[:7],
     lambda run: f"Python {run.machine.python}",
     lambda run: run.machine.compiler or "no C++ compiler",

@@ -5,13 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 from relapse.model.failure import scrub
-from relapse.model.finding import Answer
+from relapse.model.outcome import Answer
 from relapse.reports import markup
-from relapse.workflows.store import failure_to_json
+from relapse.workflows.similar import Neighbour
 from relapse.workflows.triage import Triage
 from relapse.workflows.triage.blame import Blame
 from relapse.workflows.triage.culprit import Culprit
-from relapse.workflows.triage.similar import Neighbour
 from relapse.workflows.triage.trials import Trial
 
 _LAYERS = {
@@ -36,7 +35,7 @@ def as_json(triage: Triage) -> dict[str, Any]:
     culprit = triage.blame.culprit
     return {
         "target": triage.target,
-        "failure": failure_to_json(triage.failure),
+        "failure": triage.failure,
         "reason": triage.reason,
         "layer": triage.blame.layer or None,
         "certain": triage.blame.certain,
@@ -52,7 +51,7 @@ def as_json(triage: Triage) -> dict[str, Any]:
             for n in triage.similar
         ],
         "notes": list(triage.notes),
-        "machine": asdict(triage.machine),
+        "machine": triage.machine,
         "env": dict(triage.env),
         "runs": triage.runs,
     }

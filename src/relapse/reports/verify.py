@@ -6,10 +6,10 @@ from dataclasses import asdict
 from typing import Any
 
 from relapse.builds.patches import Patch
-from relapse.model.verification import Effect, Row, Ruling, Seen, State, Verification
+from relapse.model.outcome import Outcome, State
+from relapse.model.verification import Effect, Row, Ruling, Verification
 from relapse.reports import markup
-from relapse.workflows.store import failure_to_json
-from relapse.workflows.verify_change import Change
+from relapse.workflows.verify.change import Change
 
 _MOST_DROPPED = 30
 _OTHER_CASES = {
@@ -43,10 +43,14 @@ def document(found: Verification, change: Change | None, env: Mapping[str, str])
     def of_patch(patch: Patch) -> dict[str, Any]:
         return {"label": patch.label, "head": patch.head or None, "reverted": patch.backwards}
 
-    def of_side(seen: Seen) -> dict[str, Any]:
-        failure = seen.failure and failure_to_json(seen.failure)
-        said = {"state": seen.state.value, "reason": seen.reason, "tries": seen.tries}
-        return {**said, "failure": failure}
+    def of_side(seen: Outcome) -> dict[str, Any]:
+        reason = "" if seen.state is State.PASSES else seen.summary
+        return {
+            "state": seen.state.value,
+            "reason": reason,
+            "tries": seen.tries,
+            "failure": seen.failure,
+        }
 
     return {
         **summary(found.ruling, map(str, found.objections)),
@@ -56,8 +60,8 @@ def document(found: Verification, change: Change | None, env: Mapping[str, str])
             "on_both_sides": list(map(of_patch, change.below)),
             "dropped": change.dropped,
         },
-        "before": asdict(found.before),
-        "after": found.after and asdict(found.after),
+        "before": found.before,
+        "after": found.after,
         "env": dict(env),
         "tests": [
             {
@@ -98,14 +102,14 @@ def _table(rows: list[Row]) -> str:
     return "\n".join(markup.table(("Test", "Before", "After"), lines))
 
 
-def _cell(seen: Seen) -> str:
+def _cell(seen: Outcome) -> str:
     if seen.state is State.PASSES:
         return f"passes {seen.tries} tries" if seen.tries > 1 else "passes"
     if seen.state not in (State.BUG, State.FAILS):
         return f"{seen.state.value}: {_code(seen.reason)}"
     when = f" on try {seen.tries}" if seen.tries > 1 else ""
     rate = " (hit rate {} in {})".format(*seen.rate) if seen.rate and seen.rate[1] > 1 else ""
-    return f"fails{when}{rate}: {_code(seen.reason)}"
+    return f"fails{when}{rate}: {_code(seen.summary)}"
 
 
 def _percent(share: float) -> str:
@@ -137,7 +141,7 @@ def _suite(rows: list[Row]) -> Iterator[str]:
 def _telling(row: Row) -> str:
     if row.effect is Effect.UNKNOWN:
         return row.obstacle
-    return row.before.reason if row.effect is Effect.FIXED else row.after.reason
+    return (row.before if row.effect is Effect.FIXED else row.after).summary
 
 
 def _facts(found: Verification, change: Change | None, env: Mapping[str, str]) -> Iterator[str]:

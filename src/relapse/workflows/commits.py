@@ -7,8 +7,8 @@ from dataclasses import replace
 from relapse.builds.checkouts import Checkout
 from relapse.builds.layout import listed
 from relapse.builds.overlay import overlay_of
-from relapse.model.finding import Answer, Finding
 from relapse.model.machine import Build, Machine
+from relapse.model.outcome import Outcome, State
 from relapse.model.verification import wants_other_binaries
 
 _MOST_NAMED = 5
@@ -27,15 +27,15 @@ def laid_over(checkout: Checkout | None, build: Build) -> Iterator[tuple[Build, 
 
 
 def qualify(
-    finding: Finding, checkout: Checkout, machine: Machine, *, any_failure_counts: bool
-) -> Finding:
+    outcome: Outcome, checkout: Checkout, machine: Machine, *, any_failure_counts: bool
+) -> Outcome:
     """Say what was left untested. Python that does not fit the wheel is no bug of the commit's."""
-    finding = replace(finding, notes=(*finding.notes, *_untested(checkout, machine)))
-    failure = finding.failure
+    outcome = replace(outcome, notes=(*outcome.notes, *_untested(checkout, machine)))
+    failure = outcome.failure
     if failure and any_failure_counts and wants_other_binaries(failure.message):
         reason = f"this commit needs compiled code that the build lacks: {failure}"
-        return replace(finding, answer=Answer.UNTESTABLE, reason=reason)
-    return finding
+        return replace(outcome, state=State.VOID, reason=reason)
+    return outcome
 
 
 def _untested(checkout: Checkout, machine: Machine) -> Iterator[str]:

@@ -8,13 +8,14 @@ from datetime import datetime
 from pathlib import Path
 
 from relapse.model import merging
-from relapse.model.changes import Change, Shift, changes, fails
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
-from relapse.model.results import SCRIPT_VARIANT, Result, Results, Run, Subject
+from relapse.model.program import SCRIPT_VARIANT, Subject
+from relapse.model.results import Result, Results, Run
+from relapse.model.transitions import Shift, Transition, fails, transitions
 from relapse.model.verdict import Verdict
 from relapse.model.versions import Version
-from relapse.workflows import store
+from relapse.storage import results as store
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,9 @@ class Side:
 class Diff:
     before: Side
     after: Side
-    changes: tuple[Change, ...]
+    changes: tuple[Transition, ...]
 
-    def of(self, shift: Shift) -> list[Change]:
+    def of(self, shift: Shift) -> list[Transition]:
         return [change for change in self.changes if change.shift is shift]
 
     @property
@@ -48,14 +49,17 @@ class Diff:
             return "The two sides have no test in common. Run the same cases on both."
         return ""
 
-    def bisect_command(self, change: Change) -> str:
+    def bisect_command(self, change: Transition) -> str:
         """What finds the build that lost this test. Empty where no range holds both builds."""
         result, span = change.latest, _span(self.before.machine, self.after.machine)
         if change.shift is not Shift.LOST or result.role != "compiled" or not span:
             return ""
         words = ["relapse", "bisect"]
         if result.variant == SCRIPT_VARIANT:
-            words += [result.subject, *span]
+            words += [
+                *(result.subject.split() if result.subject[:3] == "-m " else [result.subject]),
+                *span,
+            ]
         else:
             words += [result.subject.rpartition("/")[2], *span, f"--device={result.device}"]
         if result.verdict is Verdict.CHANGED and result.failure:  # its signature would not count
@@ -66,12 +70,12 @@ class Diff:
 def compare(before: str, after: str) -> Diff:
     """Each side is a results file, or FILE:VERSION where the file holds several builds."""
     old, new = _side(before), _side(after)
-    return Diff(old, new, tuple(changes(old.results, new.results)))
+    return Diff(old, new, tuple(transitions(old.results, new.results)))
 
 
 def _side(text: str) -> Side:
     name, _, wanted = text.rpartition(":")
-    if Path(text).exists() or not Path(name).is_file():
+    if Path(text).exists() or not store.exists(Path(name)):
         name, wanted = text, ""
     stored = store.read(Path(name))
     builds = list(dict.fromkeys(run.machine.torch for run in stored.runs))

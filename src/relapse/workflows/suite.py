@@ -5,7 +5,6 @@ tests/regressions/<area>/test_<name>.py    repros/<area>/<name>.py
 
 import ast
 import difflib
-import hashlib
 import re
 import runpy
 from collections.abc import Iterable
@@ -14,6 +13,7 @@ from pathlib import Path
 import relapse
 from relapse.model.case import Case, Regression
 from relapse.model.errors import RelapseError
+from relapse.storage.first_release import case_digest
 
 MODULES = Path("tests", "regressions")
 
@@ -58,7 +58,7 @@ def locate(declared: Regression, form: str, module: Path) -> Case:
         area=area.as_posix(),
         title=" ".join(docstring.split("\n\n")[0].split()),
         link=link[0] if link else "",
-        digest=hashlib.sha256(source + declared.procedure.encode()).hexdigest()[:12],
+        digest=case_digest(source, declared),
     )
 
 

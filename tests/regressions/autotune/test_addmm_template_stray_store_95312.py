@@ -4,7 +4,10 @@ test_ragged_tiles = regression(
     issue=95312,
     layer="inductor",
     devices="cuda",
-    fails=(Raises("AcceleratorError", "an illegal memory access"), Mismatch("bands")),
+    fails=(
+        Raises("AcceleratorError", "an illegal memory access", during="add_product"),
+        Mismatch("bands"),
+    ),
     broken=(),
     measured_from="2.11.0",
     needs=Needs(sms=68),

@@ -5,7 +5,7 @@ test_far_slice = regression(
     fix=179333,
     layer="inductor",
     devices="cuda",
-    fails=Raises("AcceleratorError", "an illegal memory access"),
+    fails=Raises("AcceleratorError", "an illegal memory access", during="far_product"),
     broken=Releases(),
     measured_from="2.11.0",
     needs=Needs(sms=68, gpu_memory_gb=10),

@@ -4,7 +4,7 @@ test_resize = regression(
     issue=191589,
     layer="inductor",
     devices="cuda",
-    fails=Raises("RuntimeError", "storage data ptrs are not allocated in pool"),
+    fails=Raises("RuntimeError", "storage data ptrs are not allocated in pool", during="grow"),
     broken=Releases(seen_on=("2.14.0.dev20260729",)),
     measured_from="2.8.0",
     preconditions=CudaGraphRecorded(),

@@ -5,7 +5,7 @@ test_while_loop = regression(
     fix=176267,
     layer="inductor",
     devices="cuda",
-    fails=Raises("RuntimeError", "storage data ptrs are not allocated in pool"),
+    fails=Raises("RuntimeError", "storage data ptrs are not allocated in pool", during="iterate"),
     broken=Releases(),
     measured_from="2.11.0",
     preconditions=CudaGraphRecorded(),

@@ -11,6 +11,6 @@ test_literal_index = regression(
 
 test_on_cuda = test_literal_index.but(
     devices="cuda",
-    fails=Raises("AcceleratorError", "an illegal memory access"),
+    fails=Raises("AcceleratorError", "an illegal memory access", during="choose"),
     measured_from="2.11.0",
 )

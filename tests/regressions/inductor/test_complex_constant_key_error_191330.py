@@ -4,7 +4,7 @@ test_constant = regression(
     issue=191330,
     layer="inductor",
     devices="cuda",
-    fails=Raises("KeyError", "^'complex64'$", inside="_type_of"),
+    fails=Raises("KeyError", "^'complex64'$", inside="_type_of", during="shift"),
     broken=Releases(),
     measured_from="2.11.0",
     controls={

@@ -7,7 +7,7 @@ test_default_mode = regression(
     fix=185501,
     layer="inductor",
     devices="cuda",
-    fails=Raises("KeyError", "^'complex64'$", inside="_type_of"),
+    fails=Raises("KeyError", "^'complex64'$", inside="_type_of", during="heads"),
     accepts=[
         Raises(kind, UNSUPPORTED)
         for kind in ("InductorError", "Unsupported", "NotImplementedError", "RuntimeError")

@@ -10,6 +10,6 @@ test_gradient_of_sgn = regression(
 
 test_on_cuda = test_gradient_of_sgn.but(
     devices="cuda",
-    fails=Raises("AcceleratorError", "an illegal memory access"),
+    fails=Raises("AcceleratorError", "an illegal memory access", during="<lambda>"),
     measured_from="2.11.0",
 )

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 
-def main() -> None:
+def load_relapse() -> None:
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
     spec = importlib.util.spec_from_file_location("relapse", here.parents[1] / "__init__.py")
@@ -18,6 +18,10 @@ def main() -> None:
     spec.loader.exec_module(sys.modules["relapse"])
     importlib.import_module("relapse.execution.child.toolchain").share()
     importlib.import_module("relapse.execution.child.imports").hasten()
+
+
+def main() -> None:
+    load_relapse()
     role, *arguments = sys.argv[1:]
     importlib.import_module(f"relapse.execution.child.{role}").main(*arguments)
 

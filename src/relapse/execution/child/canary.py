@@ -2,14 +2,14 @@
 
 import torch
 
-from relapse.execution.canary import Canary
 from relapse.execution.child import compiler, exceptions
+from relapse.execution.tasks import Canary
 
 
 def perform(task: Canary) -> str:
     if not compiler.compiler_is_on():
         return "Dynamo makes no graphs"
-    if compiler.suppresses_errors():
+    if torch._dynamo.config.suppress_errors:
         return "Dynamo's suppress_errors is on, which hides failures"
     try:
         # Inductor hands a lone matmul to a library, so no kernel has to be built.

@@ -1,15 +1,23 @@
 """Say what build and machine this is."""
 
+import csv
 import importlib.metadata
 import importlib.util
 import os
 import platform
+import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from relapse.execution.tasks import Describe, Description
 from relapse.model.errors import CannotTell
 from relapse.model.machine import Gpu, Machine
+
+_COMPILER = re.compile(
+    r"torch/(_dynamo|_inductor|_functorch|_decomp|_refs|_subclasses|_higher_order_ops|_?export|fx)"
+    r"/.*\.py"
+)
 
 
 def perform(task: Describe) -> Description:
@@ -42,9 +50,10 @@ def perform(task: Describe) -> Description:
         triton=_triton(),
         python=platform.python_version(),
         compiler=_compiler(),
-        cpu=torch.backends.cpu.get_cpu_capability(),
+        cpu=_vector_level(),
         gpu=gpu,
         why_no_gpu=why_no_gpu,
+        patched=_is_patched(Path(torch.__file__).parent),
     )
     return Description(machine, str(Path(torch.__file__).parent), env)
 
@@ -65,3 +74,23 @@ def _compiler() -> str | None:
     except (OSError, subprocess.CalledProcessError):
         return None
     return said.split("\n")[0]
+
+
+def _vector_level() -> str:
+    """ATen's answer will not do: Inductor uses only what the C++ compiler can build and load."""
+    with suppress(Exception):  # without a compiler it uses none
+        isa = importlib.import_module("torch._inductor.cpu_vec_isa").pick_vec_isa()
+        return str(isa).split()[0].upper() if isa else "DEFAULT"
+    return "DEFAULT"
+
+
+def _is_patched(torch: Path) -> bool:
+    """Has a file of the compiler another size than the installer noted?"""
+    installed = next(iter(importlib.metadata.distributions(name="torch")), None)
+    listing = installed and installed.read_text("RECORD")
+    for name, _, size in csv.reader((listing or "").splitlines()):
+        if _COMPILER.fullmatch(name) and size:
+            file = torch.parent / name
+            if not file.exists() or file.stat().st_size != int(size):
+                return True
+    return False

@@ -3,6 +3,7 @@
 import traceback
 from pathlib import Path
 
+from relapse.execution.child import origins
 from relapse.model.failure import Failure
 
 # Which of these surround an error changes from release to release.
@@ -29,6 +30,10 @@ def _wrapped_by(error: BaseException) -> BaseException | None:
 
 
 def describe(error: BaseException) -> Failure:
+    own_frames = origins.frames_of(traceback.extract_tb(error.__traceback__))
+    if isinstance(error, SystemExit):
+        status, said = (error.code, "") if isinstance(error.code, int) else (1, str(error.code))
+        return Failure("exit", f"exit status {status:d}", said, frames=own_frames)
     chain = [error]
     while (inner := _wrapped_by(chain[-1])) and inner not in chain:
         chain.append(inner)
@@ -43,12 +48,9 @@ def describe(error: BaseException) -> Failure:
         frames[-1].name if frames else "",
         tuple(type(wrapper).__name__ for wrapper in wrappers),
         _both_ends("".join(shown.format()), 30_000),
+        # Dynamo's errors have the lines that it was tracing.
+        frames=own_frames + origins.frames_of(getattr(error, "real_stack", None) or ()),
     )
-
-
-def is_from_compiler(failure: Failure) -> bool:
-    """Did compilation break, as opposed to the program raising?"""
-    return bool({failure.name, *failure.wrappers} & (_WRAPPERS - {"TorchRuntimeError"}))
 
 
 def _both_ends(text: str, size: int = 4000) -> str:

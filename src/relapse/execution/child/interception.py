@@ -1,4 +1,4 @@
-"""Step between a script and its own calls of `torch.compile`, leaving torch's inner ones alone."""
+"""Step between a program and its own calls of `torch.compile`, leaving torch's inner ones alone."""
 
 import collections
 import functools
@@ -11,10 +11,11 @@ from typing import Any
 
 import torch
 
-from relapse.execution.child.compiler import Compiler, identity
-from relapse.execution.tasks import RunScript
+from relapse.execution.child import origins, places
+from relapse.execution.child.compiler import Compiler
+from relapse.model.trace import Compiled, Entered
 
-# These call torch.compile for the script: `module.compile()` and `torch.compiler.compile`.
+# These call torch.compile for the program: `module.compile()` and `torch.compiler.compile`.
 _ON_BEHALF = ("torch.nn.modules.module", "torch.compiler")
 
 OnCall = Callable[[str, Any, Callable[[], Any], Any, Any], Any]
@@ -22,14 +23,22 @@ OnBackward = Callable[[Callable[[], Any]], Any]
 
 
 class Interception:
-    """Hands each outermost compiled call to `on_call`, and each backward pass to `on_backward`."""
+    """Hands each outermost compiled call to `on_call`, and each backward pass to `on_backward`.
 
-    def __init__(self, task: RunScript, on_call: OnCall, on_backward: OnBackward) -> None:
-        self._compiled = task.compiled
-        self._compiler = Compiler(task.tuning)
+    With no `compiler`, the program's `torch.compile` does nothing.
+    """
+
+    def __init__(
+        self,
+        compiler: Compiler | None,
+        on_call: OnCall,
+        on_backward: OnBackward,
+        write: Callable[[object], None] = lambda record: None,
+    ) -> None:
+        self.compiler, self.write = compiler, write
         self._on_call = on_call
-        self._names: collections.Counter[str] = collections.Counter()
-        self._busy: set[int | None] = set()  # the threads that are inside an intercepted call
+        self._names: collections.Counter[tuple[str, str]] = collections.Counter()
+        self._busy: set[int] = set()  # the threads that are inside an intercepted call
         real_compile, real_backward = torch.compile, torch.autograd._engine_run_backward
 
         @functools.wraps(real_compile)
@@ -39,68 +48,93 @@ class Interception:
             caller = sys._getframe(1).f_globals.get("__name__", "")
             if caller.split(".")[0] == "torch" and caller not in _ON_BEHALF:
                 return real_compile(model, **options)
-            if model is None:
-                return functools.partial(self._compile, **options)
-            return self._compile(model, **options)
+            return self.compile(model, **options)
 
         torch.compile = compile
         self._backward = self._outermost(real_backward, lambda run, *_: on_backward(run))
         torch.autograd._engine_run_backward = self._backward
 
     @property
-    def graphs(self) -> int:
-        return self._compiler.graphs
+    def is_busy(self) -> bool:
+        """Is this thread inside an intercepted call, or working for a backward pass?"""
+        return threading.get_ident() in self._busy or torch._C._current_graph_task_id() >= 0
 
-    def _compile(self, model: Any, **options: Any) -> Any:
+    def compile(self, model: Any = None, **options: Any) -> Any:
+        if model is None:
+            return functools.partial(self.compile, **options)
         # Eager imports it too, since scripts lean on what torch.compile happens to import.
         eval_frame = importlib.import_module("torch._dynamo.eval_frame")
         eval_frame.skip_code(self._backward.__code__)
-        compiled = (self._compiler if self._compiled else identity)(model, **options)
+        said = {k: v if _is_plain(v) else type(v).__name__ for k, v in options.items()}
+        self.write(Compiled(said, origins.caller()))
+        compiled = self.compiler(model, **options) if self.compiler else model
         if inspect.isclass(model):
             return compiled
+        return self.watched(compiled, model, self.name_for(model))
 
-        owner = getattr(model, "__self__", model) if inspect.ismethod(model) else model
+    def name_for(self, model: Any, template: str = "{}") -> str:
+        owner = model.__self__ if inspect.ismethod(model) else model
         is_module = isinstance(owner, torch.nn.Module)
         name = str(type(owner).__name__ if is_module else getattr(model, "__name__", "a callable"))
-        self._names[name] += 1
-        if self._names[name] > 1:
-            name += f" (number {self._names[name]})"
+        key = places.stage(), template.format(name)
+        self._names[key] += 1
+        return key[1] + (f" (number {self._names[key]})" if self._names[key] > 1 else "")
+
+    def watched(self, compiled: Any, model: Any, name: str) -> Any:
+        """`compiled`, which stands for `model`, with its calls intercepted."""
+        frame = origins.caller()
+        entered = functools.cache(lambda: self.write(Entered(frame)))
 
         def on_call(run: Callable[[], Any], args: Any, kwargs: Any) -> Any:
             return self._on_call(name, model, run, args, kwargs)
 
-        if not isinstance(model, torch.nn.Module):
-            return functools.wraps(compiled)(self._outermost(compiled, on_call))
-        if compiled is model:
+        def intercepting(function: Callable[..., Any]) -> Any:
+            return functools.wraps(function)(self._outermost(function, on_call, entered))
+
+        if not isinstance(compiled, torch.nn.Module):
+            return intercepting(compiled)
+        if compiled is model:  # in eager
             compiled = Uncompiled(model)
-        compiled.forward = functools.wraps(compiled.forward)(
-            self._outermost(compiled.forward, on_call)
-        )
+        compiled.forward = intercepting(compiled.forward)
         return compiled
 
-    def _outermost(self, function: Callable[..., Any], handler: Callable[..., Any]) -> Any:
-        busy, main = self._busy, threading.main_thread().ident
-
+    def _outermost(
+        self,
+        function: Callable[..., Any],
+        handler: Callable[..., Any],
+        entered: Callable[[], None] = lambda: None,
+    ) -> Any:
         def intercepted(*args: Any, **kwargs: Any) -> Any:
             # Dynamo may be tracing this very function, from an outer compiled one.
-            if torch.compiler.is_compiling():
+            if torch.compiler.is_dynamo_compiling():
                 return function(*args, **kwargs)
+            if not self.compiler:  # or Dynamo would be handed this helper too
+                entered()
             thread = threading.get_ident()
-            if thread in busy or main in busy:
+            if thread in self._busy or torch._C._current_graph_task_id() >= 0:
                 return function(*args, **kwargs)
-            busy.add(thread)
+            self._busy.add(thread)
             try:
                 return handler(functools.partial(function, *args, **kwargs), args, kwargs)
             finally:
-                busy.remove(thread)
+                self._busy.discard(thread)
 
         return intercepted
+
+    def aside(self, run: Callable[[], Any]) -> Any:
+        """Nothing that `run` does is intercepted."""
+        return self._outermost(run, lambda run, *_: run())()
+
+
+def _is_plain(option: object) -> bool:
+    parts = option.values() if isinstance(option, dict) else [option]
+    return all(isinstance(part, (str, int, float, type(None))) for part in parts)
 
 
 class Uncompiled(torch.nn.Module):  # type: ignore[misc]
     """A wrapper that has a compiled module's attributes and keys, and none of its machinery.
 
-    The module itself would not do: the script's direct calls to it would be recorded too.
+    The module itself would not do: the program's direct calls to it would be recorded too.
     """
 
     def __init__(self, module: torch.nn.Module) -> None:

@@ -17,7 +17,7 @@ from typing import Literal, NoReturn
 from relapse.execution.child import worker
 from relapse.execution.child.processes import end_descendants
 from relapse.execution.child.standby import Standby
-from relapse.execution.tasks import CLOCK, TRY, WARM_UP, Job, Remains
+from relapse.execution.tasks import CLOCK, WARM_UP, Exit, Job
 
 _PR_SET_CHILD_SUBREAPER = 36
 _KEPT_OUTPUT = 2**20  # bytes from each end of a flood
@@ -54,7 +54,7 @@ def main(socket: str, owner: str, scratch: str, isolation: str) -> None:
     leave()
 
 
-def _supervise(job: Job, standby: Standby) -> Remains:
+def _supervise(job: Job, standby: Standby) -> Exit:
     child = standby.child_for(job)
     child.line.send(job)
 
@@ -84,7 +84,7 @@ def _supervise(job: Job, standby: Standby) -> Remains:
             status = os.waitstatus_to_exitcode(wait_status)
             break
         now = time.monotonic()
-        if clock is None and sent.startswith(TRY + CLOCK):
+        if clock is None and sent.startswith(CLOCK):
             clock = now
         if job.deadline and clock and now > clock + job.deadline:
             stopped_by = "deadline"
@@ -97,7 +97,7 @@ def _supervise(job: Job, standby: Standby) -> Remains:
     while collect(0):
         pass
     child.close()
-    return Remains(status=status, stopped_by=stopped_by, sent=bytes(sent), output=bytes(output))
+    return Exit(status=status, stopped_by=stopped_by, sent=bytes(sent), output=bytes(output))
 
 
 class _Output:

@@ -8,14 +8,15 @@ from typing import Any
 
 import torch
 
-from relapse.execution.child.snapshot import walk
+from relapse.execution.child import origins
+from relapse.execution.child.values import Found, walk
 
 
-def state_of(model: Any) -> Iterator[tuple[str, Any]]:
+def state_of(model: Any) -> Found:
     roots: dict[str, Any] = {}
     _gather(model, roots, set())
     for name, value in roots.items():
-        yield from walk(name, value)
+        yield from walk((name,), value)
 
 
 def _gather(target: Any, roots: dict[str, Any], seen: set[int]) -> None:
@@ -35,7 +36,7 @@ def _gather(target: Any, roots: dict[str, Any], seen: set[int]) -> None:
             _gather(kind.forward, roots, seen)
     elif hasattr(target, "__wrapped__"):
         _gather(target.__wrapped__, roots, seen)
-    elif target.__globals__.get("__name__") == "__main__":
+    elif origins.is_own(target.__code__.co_filename):
         for name, value in _names_used_by(target):
             if type(value) is types.FunctionType:
                 _gather(value, roots, seen)
@@ -53,3 +54,20 @@ def _names_used_by(function: types.FunctionType) -> Iterator[tuple[str, Any]]:
         for name in code.co_names:
             if name in function.__globals__:
                 yield name, function.__globals__[name]
+
+
+def global_modes() -> dict[str, str]:
+    """Those of torch's settings that outlast a call which fails to put them back."""
+    modes = {
+        "torch.is_grad_enabled()": torch.is_grad_enabled(),
+        "torch.is_inference_mode_enabled()": torch.is_inference_mode_enabled(),
+        "torch.get_default_dtype()": torch.get_default_dtype(),
+        "torch.get_deterministic_debug_mode()": torch.get_deterministic_debug_mode(),
+    }
+    for device in ("cpu", "cuda"):
+        modes[f"torch.is_autocast_enabled({device!r})"] = torch.is_autocast_enabled(device)
+        modes[f"torch.get_autocast_dtype({device!r})"] = torch.get_autocast_dtype(device)
+    with suppress(RuntimeError):  # as when the old and the new way to set it have both been used
+        modes["torch.get_default_device()"] = torch.get_default_device()
+        modes["torch.get_float32_matmul_precision()"] = torch.get_float32_matmul_precision()
+    return {name: str(value) for name, value in modes.items()}

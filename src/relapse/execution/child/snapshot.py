@@ -1,177 +1,147 @@
 """Freeze the values that a program made, so that another process can compare its own with them."""
 
 import collections
-import enum
-import numbers
-import sys
-import weakref
+import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
-MAX_ELEMENTS = 2**24  # of one tensor; beyond it, the two ends are kept
-_MAX_DEPTH = 40
-_PLAIN = (type(None), bool, int, float, complex, str, bytes)
-_MODULE_MACHINERY = frozenset(vars(torch.nn.Module())) - {"training"}
+from relapse.execution.child.values import Unreadable, plain_tensors
+from relapse.model.failure import Item
+
+MOST_ELEMENTS = 2**24  # of one tensor; beyond it, a sample is kept
 
 
 @dataclass(frozen=True)
 class Leaf:
     """A tensor (if it has a dtype), a plain Python value, or a container's outline."""
 
-    value: Any  # None for a tensor whose values cannot be read
+    role: str
+    value: Any  # None for a tensor that has no values, as one on the meta device
     dtype: torch.dtype | None = None
+    device: str = ""
     shape: tuple[int, ...] = ()
     stride: tuple[int, ...] = ()
-    aliases: tuple[str, ...] = ()  # earlier paths of the same snapshot that overlap it in memory
+    aliases: tuple[Item, ...] = ()  # earlier items of the same snapshot that overlap it in memory
+    step: int = 1  # of a sample: `value` has every so many of the elements, and then the last ones
+
+    @property
+    def bytes(self) -> int:
+        copied = isinstance(self.value, torch.Tensor)
+        return 500 + (self.value.numel() * self.value.element_size() if copied else 0)
+
+    def index_of(self, position: int) -> tuple[int, ...]:
+        """Where in the tensor this element of `value` came from."""
+        size = torch.Size(self.shape).numel()
+        if self.step > 1:
+            strided = -(-size // self.step)
+            last = size - (self.value.numel() - position)
+            position = position * self.step if position < strided else last
+        index: list[int] = []
+        for length in reversed(self.shape):
+            position, at = divmod(position, length)
+            index.insert(0, at)
+        return tuple(index)
 
 
-@dataclass(frozen=True)
-class Outline:
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
+Snapshot = dict[Item, Leaf]
 
 
-@dataclass(frozen=True)
-class Opaque:
-    """An object that cannot be compared."""
+class _Span(NamedTuple):
+    start: int
+    stop: int
+    solid: bool  # its elements fill it; the halves of a split row only interleave
 
-    type: str
-
-
-def walk(path: str, value: Any, above: tuple[int, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """Every tensor, plain value and container in `value`, with a path that reads as Python."""
-    kind = type(value)
-    if kind in _PLAIN or issubclass(kind, torch.Tensor):
-        yield path, value
-    elif issubclass(kind, (enum.Enum, torch.dtype, torch.device)):
-        yield path, Outline(str(value))
-    elif kind.__module__ == "numpy" and hasattr(kind, "dtype") and value.dtype.kind in "biufc":
-        yield path, torch.tensor(sys.modules["numpy"].array(value, order="C"))
-    elif id(value) in above or len(above) > _MAX_DEPTH:
-        yield path, Outline("a cycle")
-    else:
-        above = (*above, id(value))
-        outline, parts = _parts(value)
-        yield path, outline
-        for suffix, part in parts:
-            yield from walk(path + suffix, part, above)
+    def overlaps(self, other: "_Span") -> bool:
+        touching = max(self.start, other.start) < min(self.stop, other.stop)
+        return touching and (self.solid or other.solid or self.start == other.start)
 
 
-def _parts(value: Any) -> tuple[Outline | Opaque, list[tuple[str, Any]]]:
-    kind = type(value)
-    if issubclass(kind, dict):
-        names = [_key(key, index) for index, key in enumerate(value)]
-        parts = [(f"[{name}]", part) for name, part in zip(names, value.values(), strict=True)]
-        return Outline(f"keys {', '.join(names)}"), parts
-    if issubclass(kind, (list, tuple, collections.deque)):
-        return Outline(f"{len(value)} items"), [(f"[{i}]", part) for i, part in enumerate(value)]
-    if issubclass(kind, (set, frozenset)):
-        return Outline(f"{{{', '.join(sorted(_key(key, 0) for key in value))}}}"), []
-    if issubclass(kind, torch.nn.Module):
-        own = vars(value)
-        plain = {k: v for k, v in own.items() if k not in _MODULE_MACHINERY}
-        held = (own.get(name, {}) for name in ("_parameters", "_buffers", "_modules"))
-        return Outline("a module"), _attributes(collections.ChainMap(plain, *held))
-    if issubclass(kind, torch.optim.Optimizer):
-        groups = [group["params"] for group in value.param_groups]
-        return Outline("an optimizer"), [(".params", groups)]
-    # A library's objects hold caches and counters that rightly differ under the compiler.
-    owner = value if issubclass(kind, type) else kind
-    is_data = kind.__name__ == "SimpleNamespace" or hasattr(kind, "__dataclass_fields__")
-    if (is_data or owner.__module__ == "__main__") and hasattr(value, "__dict__"):
-        return Outline("an object"), _attributes(vars(value))
-    return Opaque(kind.__name__), []
+@contextmanager
+def unobserved() -> Iterator[None]:
+    """None of the program's modes applies to what Relapse itself does with tensors."""
+    with (
+        torch.no_grad(),
+        torch._C._DisableAutocast(),
+        torch._C._DisableTorchDispatch(),
+        torch._C.DisableTorchFunction(),
+        torch._C._DisableFuncTorch(),  # or a copy made inside torch.func.grad is its wrapper
+    ):
+        yield
 
 
-def _attributes(namespace: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    hidden = ("__", "_torchdynamo", "_dynamo", "_is_torch_compile", "_compiled_call", "_abc_")
-    return [(f".{name}", part) for name, part in namespace.items() if not name.startswith(hidden)]
+def take(found: Mapping[str, Mapping[Item, Any]], most_of_weights: int) -> Snapshot:
+    """`found` is by role. Copies stay on their device, so that taking one synchronises nothing."""
+    leaves: Snapshot = {}
+    spans: dict[int, list[tuple[Item, _Span]]] = collections.defaultdict(list)
+    for role, values in found.items():
+        for whole, value in values.items():
+            if not issubclass(type(value), torch.Tensor):
+                leaves[whole] = Leaf(role, value)
+                continue
+            is_weight = role == "gradient" or isinstance(value, torch.nn.Parameter)
+            try:
+                for item, part in list(plain_tensors(whole, value)):
+                    leaves[item] = Leaf(role, part)
+                    if isinstance(part, torch.Tensor):
+                        with unobserved():
+                            leaf = _copy(
+                                role, part, most_of_weights if is_weight else MOST_ELEMENTS
+                            )
+                            span, storage = _span(part), part.untyped_storage()._cdata
+                        shared = (earlier for earlier, its in spans[storage] if span.overlaps(its))
+                        leaves[item] = replace(leaf, aliases=tuple(shared))
+                        # The parts of a sparse tensor are made for us, and their memory is reused.
+                        spans[storage] += [(item, span)] if part is value else []
+            except (RuntimeError, TypeError) as error:  # freed, or a CUDA graph's stale output
+                leaves = {
+                    item: leaf for item, leaf in leaves.items() if item[: len(whole)] != whole
+                }
+                leaves[whole] = Leaf(role, Unreadable(f"a tensor: {str(error).splitlines()[0]}"))
+    return leaves
 
 
-def _key(key: object, index: int) -> str:
-    return repr(key) if isinstance(key, (str, numbers.Number)) else f"<key {index}>"
+def _span(tensor: torch.Tensor) -> _Span:
+    start = tensor.data_ptr() if tensor.numel() else 0
+    moving = [
+        (size, step) for size, step in zip(tensor.shape, tensor.stride(), strict=True) if step
+    ]
+    length = 1 + sum((size - 1) * step for size, step in moving) if start else 0
+    solid = length <= torch.Size(size for size, _ in moving).numel()
+    return _Span(start, start + length * tensor.element_size(), solid)
 
 
-class Camera:
-    """Takes snapshots. Copies stay on their device, so that taking one synchronises nothing."""
-
-    def __init__(self) -> None:
-        self.bytes = 0
-        self.cropped = False
-        self._unchanged: dict[int, tuple[weakref.ref[torch.Tensor], tuple[int, int], Leaf]] = {}
-
-    def snapshot(self, found: Mapping[str, Any]) -> dict[str, Leaf]:
-        leaves = {}
-        spans: dict[object, list[tuple[str, range]]] = collections.defaultdict(list)
-        with (
-            torch.no_grad(),
-            torch._C._DisableTorchDispatch(),
-            torch._C.DisableTorchFunction(),
-            torch._C._DisableFuncTorch(),  # or a copy made inside torch.func.grad is its wrapper
-        ):
-            for path, value in found.items():
-                self.bytes += 500
-                if not issubclass(type(value), torch.Tensor):
-                    leaves[path] = Leaf(value)
-                    continue
-                try:
-                    leaf, storage, span = self._tensor(value)
-                except RuntimeError:  # sparse, nested, batched, or a CUDA graph's stale output
-                    leaves[path] = Leaf(None, value.dtype)
-                    continue
-                overlapping = (p for p, other in spans[storage] if _overlap(span, other))
-                leaves[path] = replace(leaf, aliases=tuple(overlapping))
-                spans[storage].append((path, span))
-        return leaves
-
-    def _tensor(self, tensor: torch.Tensor) -> tuple[Leaf, object, range]:
-        shape, stride = tuple(tensor.shape), tensor.stride()
-        subclass = type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
-        if subclass or tensor.is_meta or tensor.is_quantized or not tensor.numel():
-            return Leaf(None, tensor.dtype, shape, stride), None, range(0)
-        start = tensor.data_ptr()
-        last = sum((size - 1) * step for size, step in zip(shape, stride, strict=True))
-        span = range(start, start + (last + 1) * tensor.element_size()) if start else range(0)
-        storage = start - tensor.storage_offset() * tensor.element_size()
-
-        # A model's weights are copied again only when they have changed.
-        is_weight = isinstance(tensor, torch.nn.Parameter) and not tensor.is_inference()
-        state = (start, tensor._version) if is_weight else (0, 0)
-        known = self._unchanged.get(id(tensor))
-        if known and known[0]() is tensor and known[1] == state:
-            return known[2], storage, span
-        leaf = Leaf(self._copy(tensor), tensor.dtype, shape, stride)
-        if is_weight:
-            self._unchanged[id(tensor)] = weakref.ref(tensor), state, leaf
-        return leaf, storage, span
-
-    def _copy(self, tensor: torch.Tensor) -> torch.Tensor:
-        plain = tensor.detach().resolve_conj().resolve_neg()
-        if plain.numel() > MAX_ELEMENTS:
-            self.cropped = True
-            flat, half = plain.reshape(-1), MAX_ELEMENTS // 2
-            plain = torch.cat((flat[:half], flat[-half:]))
-        self.bytes += plain.numel() * plain.element_size()
-        return plain.clone(memory_format=torch.contiguous_format)
+def _copy(role: str, tensor: torch.Tensor, most: int) -> Leaf:
+    leaf = Leaf(role, None, tensor.dtype, tensor.device.type, tuple(tensor.shape), tensor.stride())
+    if tensor.is_meta or not tensor.numel():
+        return leaf
+    if not tensor._is_zerotensor():
+        span, storage = _span(tensor), tensor.untyped_storage()
+        if not span.start or span.stop > storage.data_ptr() + storage.nbytes():
+            raise RuntimeError("it has no memory for its values")
+    plain, step = tensor.detach().as_subclass(torch.Tensor).resolve_conj().resolve_neg(), 1
+    if plain.numel() > most:
+        step = 2 * (plain.numel() // most) + 1  # odd, so that it visits every column
+        flat = plain.reshape(-1)
+        plain = torch.cat((flat[::step], flat[-most // 4 :]))
+    return replace(leaf, value=plain.clone(memory_format=torch.contiguous_format), step=step)
 
 
-def _overlap(one: range, other: range) -> bool:
-    return max(one.start, other.start) < min(one.stop, other.stop)
-
-
-def save(record: object, path: str) -> None:
+def save(snapshot: Snapshot, path: Path) -> None:
+    """Whole or not at all, since the run may be stopped, and two processes may share a label."""
+    partial = path.with_suffix(f".{os.getpid()}")
     try:
-        torch.save(record, path)
+        torch.save(snapshot, partial)
     except RuntimeError as error:  # torch's word for a write that failed
-        Path(path).unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
         raise OSError(str(error).split("\n")[0]) from None
+    partial.replace(path)
 
 
-def load(path: str) -> Any:
-    return torch.load(path, map_location="cpu", weights_only=False)
+def load(path: Path) -> Snapshot:
+    snapshot: Snapshot = torch.load(path, map_location="cpu", weights_only=False)
+    return snapshot

@@ -6,44 +6,23 @@ This module does not import torch, which a script must do for itself.
 """
 
 import functools
-import importlib
-import json
 import os
 from collections.abc import Callable
 from typing import Any
 
 from relapse.execution.child.imports import once_imported
-from relapse.execution.steps import Steer, Steering
+from relapse.model.settings import Steering
+from relapse.model.trace import Pattern, Step
 
-Note = Callable[..., None]
-
-
-def perform(task: Steer[Any]) -> Any:
-    def note(*entry: object) -> None:
-        with open(task.log, "a", encoding="utf-8") as log:  # noqa: PTH123
-            print(json.dumps(entry, default=lambda value: type(value).__name__), file=log)
-
-    once_imported("relapse.execution.child.compiler", functools.partial(_watch_options, note))
-    if task.steering.backend:
-        for module, patch in (("compiler_bisector", _steer), ("pattern_matcher", _watch_patterns)):
-            once_imported(
-                f"torch._inductor.{module}", functools.partial(patch, task.steering, note)
-            )
-    return importlib.import_module(f"relapse.execution.child.{task.task.entry}").perform(task.task)
+Write = Callable[[object], None]
 
 
-def _watch_options(note: Note, compiler: Any) -> None:
-    compile = compiler.Compiler.__call__
-
-    def noting(self: Any, model: Any = None, **options: Any) -> Any:
-        if model is not None:
-            note("compile", options)
-        return compile(self, model, **options)
-
-    compiler.Compiler.__call__ = noting
+def start(steering: Steering, write: Write) -> None:
+    for module, patch in (("compiler_bisector", _steer), ("pattern_matcher", _watch_patterns)):
+        once_imported(f"torch._inductor.{module}", functools.partial(patch, steering, write))
 
 
-def _steer(steering: Steering, note: Note, module: Any) -> None:
+def _steer(steering: Steering, write: Write, module: Any) -> None:
     os.environ["TORCH_BISECT_BACKEND"] = steering.backend
     if steering.subsystem:
         os.environ["TORCH_BISECT_SUBSYSTEM"] = steering.subsystem
@@ -57,7 +36,7 @@ def _steer(steering: Steering, note: Note, module: Any) -> None:
         if backend != steering.backend:
             return False
         name = _step_name(debug_info) if debug_info else subsystem
-        note("step", subsystem, name)
+        write(Step(subsystem, name))
         return disable(backend, subsystem, debug_info) or name in steering.without
 
     bisector.disable_subsystem = staticmethod(noting)
@@ -70,14 +49,14 @@ def _step_name(debug_info: Callable[[], str]) -> str:
     return str(_captured(debug_info, "op") or debug_info())
 
 
-def _watch_patterns(steering: Steering, note: Note, module: Any) -> None:
+def _watch_patterns(steering: Steering, write: Write, module: Any) -> None:
     """To the bisector, a whole list of patterns is one step with a name like "pass_pattern_1"."""
 
     def noting(apply: Callable[..., None]) -> Callable[..., None]:
         def apply_unless_left_out(entry: Any, *args: Any) -> None:
             name = _pattern_name(entry)
             if name not in steering.without:
-                note("pattern", name)
+                write(Pattern(name))
                 apply(entry, *args)
 
         return apply_unless_left_out

@@ -2,9 +2,6 @@
 
 import ast
 import collections
-import random
-import sys
-import types
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -13,11 +10,11 @@ from typing import Any
 
 import torch
 
-from relapse.execution.child.imports import once_imported
+from relapse.execution.child.entries import run_script
 from relapse.execution.child.interception import Interception
+from relapse.execution.child.observing import seed_generators
 from relapse.execution.child.recipes import Describer, modes_in_force
 from relapse.execution.survey import Event, Observations, Span, Survey, Value, span_of
-from relapse.execution.tasks import RunScript
 
 _LOOKS = 8  # at one expression; a long loop seldom shows anything new after that
 _NOTED = (
@@ -29,24 +26,18 @@ _NOTED = (
 
 def perform(task: Survey) -> Observations:
     """What was seen up to the script's end, however it ended."""
-    script = task.script
-    hooks = _Hooks()
+    script, hooks = task.entry, _Hooks()
     tree = ast.fix_missing_locations(hooks.visit(ast.parse(Path(script.path).read_bytes())))
-    surveyor = _Surveyor(script, hooks.spans)
-    main = sys.modules["__main__"] = types.ModuleType("__main__")
-    vars(main).update(
-        __file__=script.path,
-        __begins__=surveyor.begins,
-        __calls__=surveyor.calls,
-        __gives__=surveyor.gives,
-    )
-    sys.argv = [script.path]
-    sys.path.insert(0, script.folder)
-    torch.manual_seed(0)
-    random.seed(0)
-    once_imported("numpy.random", lambda module: module.seed(0))
+    surveyor = _Surveyor(script.path, hooks.spans)
+    seed_generators()
     with suppress(Exception, SystemExit):
-        exec(compile(tree, script.path, "exec", dont_inherit=True), vars(main))
+        run_script(
+            script,
+            tree,
+            __begins__=surveyor.begins,
+            __calls__=surveyor.calls,
+            __gives__=surveyor.gives,
+        )
     return surveyor.observations()
 
 
@@ -82,8 +73,8 @@ def _hook(name: str, index: int, *wrapped: ast.expr) -> ast.expr:
 class _Surveyor:
     """Even eager `torch.cond` has Dynamo trace its branches, so each hook steps aside for that."""
 
-    def __init__(self, script: RunScript, spans: list[Span]) -> None:
-        self._describer, self._spans = Describer(script.path), spans
+    def __init__(self, path: str, spans: list[Span]) -> None:
+        self._describer, self._spans = Describer(path), spans
         self._values: dict[int, Value] = {}
         self._looks: collections.Counter[int] = collections.Counter()
         self._runs: dict[int, collections.Counter[int]] = collections.defaultdict(
@@ -94,7 +85,7 @@ class _Surveyor:
         self._compiled: set[int] = set()
         self._events: list[Event] = []
         self._counts: collections.Counter[str] = collections.Counter()
-        Interception(script, self._call, self._backward)
+        Interception(None, self._call, self._backward)
 
     def begins(self, index: int) -> None:
         if not torch.compiler.is_compiling():

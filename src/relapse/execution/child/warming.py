@@ -45,8 +45,8 @@ def warm_up() -> bool:
     except Exception:
         traceback.print_exc()
         return False
-    for entry in ("repro", "script"):
-        importlib.import_module(f"relapse.execution.child.{entry}")
+    for module in ("observing", "observer", "repros"):
+        importlib.import_module(f"relapse.execution.child.{module}")
     gc.freeze()
     return not has_gpu or _a_child_can_use_the_gpu()
 

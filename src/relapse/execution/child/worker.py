@@ -1,5 +1,6 @@
 """A child's life: perform one task and send the answer to the parent."""
 
+import ctypes
 import faulthandler
 import importlib
 import os
@@ -11,7 +12,8 @@ import tempfile
 import traceback
 from contextlib import suppress
 
-from relapse.execution.tasks import ANSWER, RunScript
+from relapse.execution.child.imports import once_imported
+from relapse.execution.tasks import ANSWER, Observe, RunPlainly
 from relapse.model.errors import RelapseError
 
 SHOW_STACK = signal.SIGUSR2
@@ -25,18 +27,27 @@ def send(message: bytes) -> None:
         channel.write(message)
 
 
+def _reclaim_signals(_: object) -> None:
+    """What torch imports may hide a crash behind its own, as gmpy2 turns SIGFPE into SIGABRT."""
+    faulthandler.disable()
+    for number in (signal.SIGFPE, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL):
+        ctypes.CDLL(None).signal(number, None)
+    faulthandler.enable(2)
+
+
 def work(pickled_task: bytes, channel: int) -> object:
     global _channel
     _channel, pid = channel, os.getpid()
     tempfile.tempdir = None
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    once_imported("torch._dynamo", _reclaim_signals)
     faulthandler.enable()
     faulthandler.register(SHOW_STACK)
     task = None
     try:
         task = pickle.loads(pickled_task)
-        answer = importlib.import_module(f"relapse.execution.child.{task.entry}").perform(task)
+        answer = importlib.import_module(f"relapse.execution.child.{task.module}").perform(task)
     except RelapseError as error:
         answer = error
     except OSError as error:
@@ -57,6 +68,6 @@ def main(task: str, channel: str) -> None:
         file.seek(0)
         pickled_task = file.read()
     done = work(pickled_task, int(channel))
-    # A compiled script's interpreter shuts down as usual, since a corrupt heap may show only then.
-    if not (isinstance(done, RunScript) and done.compiled):
+    # A compiled program's interpreter shuts down as usual, since a corrupt heap may show only then.
+    if not (isinstance(done, RunPlainly) or (isinstance(done, Observe) and done.compiled)):
         os._exit(0)

@@ -2,31 +2,29 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from relapse.builds.provider import BuildSpec, provide
-from relapse.execution.runner import Runner
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
 from relapse.model.case import LADDER, Case
 from relapse.model.errors import CannotTell
+from relapse.model.outcome import Outcome, State
+from relapse.model.program import Program
 from relapse.model.ranges import windows_from
 from relapse.model.retries import Flaky
-from relapse.model.verdict import Observation
 from relapse.model.versions import Version
 from relapse.workflows import suite
 from relapse.workflows.add import near_misses
-from relapse.workflows.add.files import Draft, claim_of, signature_of, symptom_of
+from relapse.workflows.add.files import Draft, claim_of, raises_of, signature_of, symptom_of
 from relapse.workflows.add.near_misses import Option, Switch
-from relapse.workflows.cases import observe
 from relapse.workflows.minimize import standalone
+from relapse.workflows.minimize.candidate import Candidate
 from relapse.workflows.minimize.passes.preparing import backend_of
-from relapse.workflows.minimize.program import Program
-from relapse.workflows.minimize.session import Outcome
-from relapse.workflows.minimize.trials import Trials, Way
-from relapse.workflows.options import Options
+from relapse.workflows.minimize.session import Minimized
+from relapse.workflows.minimize.trials import Trials
 
 # What these kinds of a script's failure become in a case, which words them differently.
 _AS_A_CASE = {("mismatch", "mismatch"), ("timeout", "hang"), ("exit", "exception")}
@@ -35,7 +33,7 @@ _DRAFTS = 3  # of those, run compiled
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wishes:
+class Naming:
     """What the user or the report has said about the case. The rest is worked out."""
 
     issue: int
@@ -45,50 +43,56 @@ class Wishes:
     area: str | None = None
 
 
-def draft(outcome: Outcome, wishes: Wishes, trials: Trials, say: Callable[[str], None]) -> Draft:
-    program = Program(outcome.core, trials.survey(outcome.core))
+def draft(
+    minimized: Minimized, naming: Naming, trials: Trials, say: Callable[[str], None]
+) -> Draft:
+    program = Candidate(minimized.core, trials.survey(minimized.core))
     say("looking for near misses")
     found = near_misses.switches(program, trials)
     say("running the case as the suite would")
     options = tuple({o.control: o for o in near_misses.options(program)}.values())
     # A parameter is a closure's variable to Dynamo, and that alone can hide a bug.
     choices = [found, *([switch] for switch in found if found[1:]), *([[]] if found else [])]
-    bench = _Bench(partial(trials.runner, Way.FORK), trials.options)
-    for switches in choices:
-        for tried in islice(_drafts(program, outcome, wishes, trials, switches), _DRAFTS):
-            if shown := _with_its_signature(tried, bench, trials):
-                controlled = replace(shown, controls=(*switches, *options))
-                good = bench.passing_controls(controlled)
-                if all(switch in good for switch in switches):
-                    return replace(controlled, controls=good)
+    rehearsal = _Rehearsal(trials.pool, trials.options)
+    # A control that compiles nothing makes the case `graphless`, so any other is preferred.
+    for graphless, switches in product((False, True), choices):
+        for tried in islice(_drafts(program, minimized, naming, trials, switches), _DRAFTS):
+            if shown := _with_its_signature(tried, rehearsal, trials):
+                controlled = replace(shown, controls=(*switches, *options), graphless=graphless)
+                good = rehearsal.passing_controls(controlled)
+                if all(switch in good for switch in switches) and (good or graphless):
+                    return replace(controlled, controls=good, graphless=graphless and bool(good))
                 break
     raise CannotTell("The reduced script does not show its bug when it is run as a case.")
 
 
 def _drafts(
-    program: Program, outcome: Outcome, wishes: Wishes, trials: Trials, switches: Sequence[Switch]
+    program: Candidate,
+    minimized: Minimized,
+    naming: Naming,
+    trials: Trials,
+    switches: Sequence[Switch],
 ) -> Iterator[Draft]:
     """Those whose repro passes its own check without the compiler."""
-    failure, machine, rate = outcome.failure, trials.machine, trials.rate
+    failure, machine, rate = minimized.failure, trials.pool.machine, trials.rate
     layer = LADDER.get(backend_of(program) or "eager", "inductor")
-    device = "cuda" if "cuda" in outcome.core else "cpu"
+    device = "cuda" if "cuda" in minimized.core else "cpu"
     hardware = machine.gpu.name if device == "cuda" and machine.gpu else f"CPU {machine.cpu}"
     wiring = [switch.wiring for switch in switches]
-    harnesses = standalone.harnesses(program, trials.finding(outcome.core), wiring)
+    harnesses = standalone.harnesses(program, failure, wiring)
     for harness in islice(harnesses, _HARNESSES):
         tried = Draft(
-            issue=wishes.issue,
-            link=wishes.link or f"https://github.com/pytorch/pytorch/issues/{wishes.issue}",
-            title=claim_of(wishes.title, failure),
-            symptom=wishes.symptom or symptom_of(wishes.title, failure),
-            area=wishes.area or layer.replace("decompositions", "inductor"),
+            issue=naming.issue,
+            link=naming.link or f"https://github.com/pytorch/pytorch/issues/{naming.issue}",
+            title=claim_of(naming.title, failure),
+            symptom=naming.symptom or symptom_of(naming.title, failure),
+            area=naming.area or layer.replace("decompositions", "inductor"),
             layer=layer,
             device=device,
             harness=harness,
             signature=signature_of(failure, trials.options.limit),
             controls=tuple(switches),
-            # Such bugs are often mended by falling back to eager, which leaves no graph here.
-            graphless=layer == "dynamo" or "forward_ad" in outcome.core,
+            eager_raises=failure.rejection and raises_of(failure.rejection),
             measured_from=str(machine.version),
             flaky=rate and Flaky(hits=rate.hits, tries=rate.tries, on=hardware, fresh=True),
         )
@@ -96,11 +100,11 @@ def _drafts(
             yield tried
 
 
-def _with_its_signature(tried: Draft, bench: "_Bench", trials: Trials) -> Draft | None:
+def _with_its_signature(tried: Draft, rehearsal: "_Rehearsal", trials: Trials) -> Draft | None:
     """None unless the case shows the script's bug, and the repro fails on its own too."""
-    seen = bench.observe(tried)
+    seen = rehearsal.judge(tried)
     bug, failure = trials.bug, seen.failure
-    if not bug or not failure or seen.invalid:
+    if not bug or not failure or seen.state not in (State.BUG, State.FAILS):
         return None
     same = bug.is_like(failure) or (bug.failure.kind, failure.kind) in _AS_A_CASE
     if not same or not (failure.kind == "hang" or trials.rate or trials.plainly(tried.repro)):
@@ -108,29 +112,26 @@ def _with_its_signature(tried: Draft, bench: "_Bench", trials: Trials) -> Draft 
     return replace(tried, signature=signature_of(failure, trials.options.limit))
 
 
-class _Bench:
+class _Rehearsal:
     """Runs a draft from the very files that it would become."""
 
-    def __init__(
-        self, runner: Callable[[], AbstractContextManager[Runner]], options: Options
-    ) -> None:
-        self._runner = runner
+    def __init__(self, pool: Pool, options: Options) -> None:
+        self._pool = pool
         # A case's hang has its own deadline, for which the limit must leave room.
         self._options = Options(
             attempts=options.attempts, limit=options.limit and 2 * options.limit
         )
 
-    def observe(self, tried: Draft, control: str = "") -> Observation:
-        with tempfile.TemporaryDirectory(prefix="relapse-") as root, self._runner() as runner:
-            case = load(tried.write(Path(root))[1])
-            (variant,) = (
-                v for v in case.variants() if v.role != "eager" and v.control_name == control
-            )
-            return observe(variant, runner, self._options)
+    def judge(self, tried: Draft, control: str = "") -> Outcome:
+        with tempfile.TemporaryDirectory(prefix="relapse-") as root:
+            variants = load(tried.write(Path(root))[1]).variants()
+            (variant,) = (v for v in variants if v.role != "eager" and v.control_name == control)
+            return self._pool.judge(Program.of(variant), self._options)
 
     def passing_controls(self, tried: Draft) -> tuple[Switch | Option, ...]:
-        seen = ((control, self.observe(tried, control.control)) for control in tried.controls)
-        return tuple(c for c, run in seen if not (run.failure or run.invalid or run.skipped))
+        return tuple(
+            c for c in tried.controls if self.judge(tried, c.control).state is State.PASSES
+        )
 
 
 def load(module: Path) -> Case:
@@ -150,17 +151,20 @@ def with_range(
     for spec in specs:
         say(f"running the case on {spec.build}")
         try:
-            with provide(spec) as build, Runner(build, env=env, warm_up=False) as runner:
-                bench = _Bench(lambda: nullcontext(runner), options)
-                version = str(runner.machine.version)
-                seen, controls = bench.observe(case), bench.passing_controls(case)
+            with provide(spec) as build, Pool(build, env, warm_up=False) as pool:
+                rehearsal, version = _Rehearsal(pool, options), str(pool.machine.version)
+                seen = rehearsal.judge(case)
+                if seen.state is State.UNPROVEN:  # its fix may be to leave the function to eager
+                    again = rehearsal.judge(graphless := replace(case, graphless=True))
+                    case, seen = (graphless, again) if again.state is State.PASSES else (case, seen)
+                controls = rehearsal.passing_controls(case)
         except CannotTell as error:
             notes.append(f"{spec.build} was left out: {error}")
             continue
-        if seen.invalid or seen.skipped:
-            notes.append(f"{version} was left out: {seen.invalid or seen.skipped}")
-        elif seen.failure and not case.signature.matches(seen.failure):
+        if seen.state is State.FAILS:
             notes.append(f"{version} was left out: it fails in another way, {seen.failure}")
+        elif seen.state not in (State.PASSES, State.BUG):
+            notes.append(f"{version} was left out: {seen.reason}")
         else:
             measured[version] = seen.failure is not None
             failing = [control.control for control in case.controls if control not in controls]

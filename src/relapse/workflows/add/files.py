@@ -1,6 +1,5 @@
 """The text of a new case, and its place in a repository."""
 
-import importlib.util
 import re
 import subprocess
 import sys
@@ -47,6 +46,7 @@ class Draft:
     measured_from: str
     flaky: Flaky | None = None
     graphless: bool = False
+    eager_raises: Raises | None = None
 
     def paths(self, root: Path) -> tuple[Path, Path]:
         """Of the repro and the test module."""
@@ -57,7 +57,9 @@ class Draft:
     def repro(self) -> str:
         switches = [control for control in self.controls if isinstance(control, Switch)]
         keywords = "".join(f", {switch.parameter}={switch.default}" for switch in switches)
-        code = self.harness.source(keywords and f", *{keywords}", "if __name__ == '__main__': {}")
+        code = self.harness.source(
+            keywords and f", *{keywords}", "if __name__ == '__main__':\n    {}"
+        )
         text = f"{self.title}\n\n{self.link}\n".replace("\\", "\\\\").replace('"', "'")
         return f'"""{text}"""\n\n{formatted(code)}'
 
@@ -69,6 +71,7 @@ class Draft:
             f"issue={self.issue}",
             f"layer={self.layer!r}",
             *([f"devices={self.device!r}"] if self.device != "cpu" else []),
+            *([f"eager_raises={_spelled(self.eager_raises)}"] if self.eager_raises else []),
             f"fails={_spelled(self.signature)}",
             as_source(self.broken),
             f"measured_from={self.measured_from!r}",
@@ -77,11 +80,11 @@ class Draft:
             *(["graphless=True"] if self.graphless else []),
             f"controls={{{controls}}}",
         ]
-        declaration = f"test_{self.symptom} = regression({', '.join(fields)})"
+        declaration = f"test_{self.symptom} = regression({', '.join(fields)},)"
         needed = syntax.reads(*syntax.statements(declaration))
         imports = "import torch\n" if "torch" in needed else ""
         imports += f"from relapse import {', '.join(needed - {'torch'})}\n"
-        return formatted(imports + declaration, explode="regression")
+        return formatted(imports + declaration)
 
     def write(self, root: Path) -> tuple[Path, Path]:
         paths = self.paths(root)
@@ -123,6 +126,10 @@ def signature_of(failure: Failure, limit: float | None) -> Signature:
         return Signal(failure.name)
     if failure.kind in ("timeout", "hang"):
         return Hang(limit or 0)
+    return raises_of(failure)
+
+
+def raises_of(failure: Failure) -> Raises:
     steady = max(re.split(r"<(?:address|path|name)>", scrub(failure.headline)), key=len)
     words = textwrap.wrap(steady, 50, break_on_hyphens=False)[:1]
     if not (words and re.search(r"[A-Za-z]{3}", words[0])):
@@ -188,15 +195,6 @@ def apply_house_rules(paths: Sequence[Path], root: Path) -> None:
 
     They are waived line by line and never fixed, since a fix could take the bug with it.
     """
-    if importlib.util.find_spec("ruff"):
-        for action in (["format"], ["check", "--select=I", "--fix"], ["check", "--add-noqa"]):
-            ruff = [
-                sys.executable,
-                "-m",
-                "ruff",
-                *action,
-                "--no-cache",
-                "--quiet",
-                *map(str, paths),
-            ]
-            subprocess.run(ruff, cwd=root, capture_output=True, check=False)
+    for action in (["format"], ["check", "--select=I", "--fix"], ["check", "--add-noqa"]):
+        ruff = [sys.executable, "-m", "ruff", *action, "--no-cache", "--quiet", *map(str, paths)]
+        subprocess.run(ruff, cwd=root, capture_output=True, check=False)

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from relapse.model.finding import Answer
+from relapse.model.outcome import Answer
 from relapse.workflows.minimize import syntax
+from relapse.workflows.minimize.candidate import Candidate, Edit, size_of
 from relapse.workflows.minimize.passes import deleting, preparing, values
-from relapse.workflows.minimize.program import Edit, Program, size_of
 from relapse.workflows.minimize.trials import Trials
 
 _MOST_TRIED = 12
@@ -36,7 +36,7 @@ class Option:
     workaround: str = ""
 
 
-def options(program: Program) -> Iterator[Option]:
+def options(program: Candidate) -> Iterator[Option]:
     for compiler in program.compilers:
         for keyword in getattr(program.parent(compiler), "keywords", ()):
             if keyword.arg in _COMPILE_DEFAULTS:
@@ -48,32 +48,34 @@ def options(program: Program) -> Iterator[Option]:
         yield Option(f"backend_{below}", {"backend": below})
 
 
-def switches(program: Program, trials: Trials) -> list[Switch]:
+def switches(program: Candidate, trials: Trials) -> list[Switch]:
     """Those that change the least come first, and no two touch the same code."""
     by_source: dict[str, Switch] = {}
     for switch in _proposed(program):
         if (source := program.candidate([switch.change])) and source != program.source:
             by_source.setdefault(source, switch)
     working = [
-        s for s, ok in zip(by_source, trials.pool.map(trials.works, by_source), strict=True) if ok
+        s
+        for s, ok in zip(by_source, trials.threads.map(trials.works, by_source), strict=True)
+        if ok
     ]
     nearest = sorted(working, key=lambda source: -size_of(source).nodes)[:_MOST_TRIED]
     chosen: list[Switch] = []
     touched: set[ast.AST] = set()
-    findings = dict(zip(nearest, trials.pool.map(trials.finding, nearest), strict=True))
-    for source, finding in findings.items():
+    outcomes = dict(zip(nearest, trials.threads.map(trials.outcome, nearest), strict=True))
+    for source, outcome in outcomes.items():
         switch = by_source[source]
         nodes = {n for node in switch.wiring.swaps for n in program.every(ast.expr, node)}
         is_new = nodes.isdisjoint(touched) and all(s.control != switch.control for s in chosen)
-        if finding.answer is Answer.ABSENT and is_new:
+        if outcome.answer is Answer.ABSENT and is_new:
             chosen.append(switch)
             touched |= nodes
     # For want of better, one that Dynamo handles rightly by leaving it to eager.
-    graphless = [by_source[source] for source, finding in findings.items() if not finding.failure]
+    graphless = [by_source[source] for source, outcome in outcomes.items() if not outcome.failure]
     return chosen[:_MOST_KEPT] or graphless[:1]
 
 
-def _proposed(program: Program) -> Iterator[Switch]:
+def _proposed(program: Candidate) -> Iterator[Switch]:
     names = syntax.Names({*syntax.names_in(program.tree), "device"})
 
     def flag(wish: str) -> str:

@@ -9,7 +9,7 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from relapse.model.errors import RelapseError
-from relapse.workflows.check import MAX_SCRIPT_BYTES, parse_script
+from relapse.workflows.targets import MAX_SCRIPT_BYTES, parse_script
 
 _FENCED = re.compile(
     r"^[ \t]*(?P<fence>`{3,}|~{3,})[^\n`]*\n(?P<code>.*?)(^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)",

@@ -19,16 +19,16 @@ class Range:
 def range_of(
     releases: str | None, nightlies: str | None, folder: Path | None, spec: BuildSpec
 ) -> Range:
-    variant, index = spec.variant, spec.index
+    flavour, index = spec.flavour, spec.index
     match releases, nightlies, folder:
         case str(text), None, None:
-            names = stable.releases(text, variant, index)
-            found = Range([stable.source(name, variant, index) for name in names], [])
+            names = stable.releases(text, flavour, index)
+            found = Range([stable.source(name, flavour, index) for name in names], [])
         case None, str(text), None:
             days = parse_days(text)
-            found = Range(*NightlyIndex(variant, index).between(*days))
+            found = Range(*NightlyIndex(flavour, index).between(*days))
         case None, None, Path() as path:
-            found = Range(wheels.in_folder(path, variant, index), [])
+            found = Range(wheels.in_folder(path, flavour, index), [])
         case _:
             raise RelapseError(
                 "Give one of --releases 2.8..2.16, --nightlies DATE..DATE and --wheels DIR."

@@ -1,56 +1,50 @@
 """Try the target on one build, and keep the answer so that a bisection can resume."""
 
-import ast
-import hashlib
 import json
 import os
 import platform
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relapse import __version__
 from relapse.builds.environments import environment
 from relapse.builds.source import Source, say
 from relapse.execution.environment import cache_folder
+from relapse.judge.judgement import digests_of
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
+from relapse.judge.rates import MOST_RUNS, measure_rate
 from relapse.model.errors import CannotTell, RelapseError
-from relapse.model.finding import Answer, Finding
 from relapse.model.machine import Machine
-from relapse.workflows import store
-from relapse.workflows.check import Target, check, digest_of, name_of, runner_for
-from relapse.workflows.options import Options
-from relapse.workflows.rates import MOST_RUNS, Rate, measure_rate
-from relapse.workflows.scripts import Script
+from relapse.model.outcome import Outcome, State
+from relapse.model.program import Target
+from relapse.model.trace import Trace
+from relapse.storage import first_release
+from relapse.storage.conversion import from_json, to_json
+from relapse.storage.digests import neighbours, short_hash
+from relapse.storage.files import write_whole
+from relapse.workflows.check import check
+from relapse.workflows.run import digest_under
 
-SCHEMA = 1
-_TELLING_VARIABLES = (
-    "CXX",
-    "CC",
-    "LD_",
-    "PYTHONPATH",
-    "ATEN_",
-    "CUDA_",
-    "OMP_",
-    "TORCH",
-    "PYTORCH_",
-)
+SCHEMA = 2
+_TELLING = ("CXX", "CC", "LD_", "PYTHONPATH", "ATEN_", "CUDA_", "OMP_", "TORCH", "PYTORCH_")
 
 
 @dataclass(frozen=True)
 class Trial:
-    finding: Finding
+    outcome: Outcome
     machine: Machine | None = None  # None if the build did not install or import
-    rate: Rate | None = None
+    measured: bool = False  # the outcome's rate was
 
     @property
     def is_lasting(self) -> bool:
         """A cut download, a full disk or a slow hour says nothing about the next time."""
-        failure = self.finding.failure
-        if self.finding.answer is not Answer.UNTESTABLE:
-            return True
-        return bool(failure and not failure.blames_machine and failure.kind != "timeout")
+        state, failure = self.outcome.state, self.outcome.failure
+        decided = state in (State.PASSES, State.BUG)
+        return decided or bool(failure and state is not State.VOID and failure.kind != "timeout")
 
 
 @dataclass(frozen=True)
@@ -63,113 +57,84 @@ class Question:
     packages: tuple[str, ...] = ()
 
     def key(self) -> str:
-        target = self.target
-        files = _neighbours(target.path) if isinstance(target, Script) else {}
-        variables = [item for item in os.environ.items() if item[0].startswith(_TELLING_VARIABLES)]
-        settings = (
-            self.options,
-            sorted(self.env.items()),
-            sorted(self.packages),
-            sorted(variables),
-        )
+        """It names the folder of answers, as it has since the first release."""
+        entry = self.target.programs[0].entry
+        files = sorted(neighbours(entry).items()) if entry.folder else []
+        variables = sorted(item for item in os.environ.items() if item[0].startswith(_TELLING))
+        options = first_release.OPTIONS.format(self.options, self.options.comparison)
+        rest = repr((sorted(self.env.items()), sorted(self.packages), variables))[1:]
         place = (__version__, sys.version, platform.node())
-        return _hash((digest_of(target), sorted(files.items()), settings, place))
+        digest = first_release.target_digest(self.target)
+        return short_hash(
+            first_release.Verbatim(f"({digest!r}, {files!r}, ({options}, {rest}, {place!r})")
+        )
+
+    def digests(self) -> list[str]:
+        """An answer that was given under other tolerances or options is none to this question."""
+        return [digest_under(p, self.options) for p in self.target.programs if p.role == "compiled"]
 
 
-class Bench:
+class Trials:
     """With `fresh`, answers from earlier commands are replaced, not reused."""
 
     def __init__(self, question: Question, *, fresh: bool = False) -> None:
         self.question = question
-        self._key = question.key()
+        self._key, self._digests = question.key(), question.digests()
         self._folder = cache_folder("bisections") / self._key
         for stale in self._folder.glob("*.json") if fresh else ():
             stale.unlink()
 
     def recall(self, source: Source) -> Trial | None:
         """A file that is cut short, or in another format, only costs a new trial."""
-        with suppress(OSError, ValueError, KeyError, TypeError):
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             data = json.loads(self._file(source).read_bytes())
-            if data["schema"] == SCHEMA:
-                failure = data["failure"] and store.failure_from_json(data["failure"])
-                answer, notes = Answer(data["answer"]), tuple(data["notes"])
-                finding = Finding(answer, data["reason"], failure, data["tries"], notes)
-                machine = store.machine_from_json(data["machine"])
-                return Trial(finding, machine, data["rate"] and Rate(*data["rate"]))
+            if data["schema"] == 1 and data["answer"] == "present":  # its other answers were laxer
+                outcome = from_json({**data, "state": State.BUG}, Outcome)
+                return Trial(outcome, from_json(data["machine"], Machine), bool(outcome.rate))
+            if data["schema"] == SCHEMA and data["digests"] == self._digests:
+                trial = from_json(data, Trial)
+                sources = trial.outcome.sources
+                return trial if sources == digests_of(tuple(sources)) else None
         return None
 
     def run(self, source: Source, earlier: Trial | None, tries: int | None, rate: bool) -> Trial:
         """Add to the `earlier` tries, up to `tries`. With `rate`, see how often a failure shows."""
         target, options = self.question.target, self.question.options
-        done = earlier.finding.tries if earlier else 0
+        done = earlier.outcome.tries if earlier else 0
         try:
             with (
                 environment(source, self.question.packages) as build,
-                runner_for(target, build, self.question.env) as runner,
+                Pool.fit_for(target.programs, build, self.question.env) as pool,
             ):
-                machine = runner.machine
-                if earlier and earlier.finding.answer is Answer.PRESENT:
+                machine = pool.machine
+                if earlier and earlier.outcome.state is State.BUG:
                     trial = earlier
                 else:
                     keep = options.keep and options.keep / source.version
                     rest = replace(options, attempts=tries and tries - done, keep=keep)
-                    finding = check(target, runner, rest)
-                    trial = Trial(replace(finding, tries=done + finding.tries), machine)
+                    outcome = check(target, pool, rest)
+                    trial = Trial(replace(outcome, tries=done + outcome.tries), machine)
                     self._remember(source, trial)
-                seen = trial.finding
-                if rate and seen.answer is Answer.PRESENT:
+                if rate and trial.outcome.state is State.BUG:
                     say(f"  it fails; measuring how often, in up to {MOST_RUNS} runs")
-                    measured = measure_rate(target, runner, options, seen.failure, seen.tries)
-                    trial = replace(trial, rate=measured)
+                    measured = measure_rate(target.programs[0], options, trial.outcome, pool.judge)
+                    trial = Trial(replace(trial.outcome, rate=measured), machine, measured=True)
                     self._remember(source, trial)
                 return trial
         except CannotTell as error:
-            return Trial(Finding(Answer.UNTESTABLE, str(error), tries=0))
+            return Trial(Outcome(State.VOID, str(error)))
 
     def _remember(self, source: Source, trial: Trial) -> None:
         if self.question.key() != self._key:
             raise RelapseError(
-                f"{name_of(self.question.target)} was edited during the bisection, so its answers "
+                f"{self.question.target.name} was edited during the bisection, so its answers "
                 "would not be about one program. Run the command again."
             )
         if trial.machine and trial.is_lasting:
-            finding = trial.finding
-            data = {
-                **asdict(replace(finding, output="")),
-                "failure": finding.failure and store.failure_to_json(finding.failure),
-                "machine": asdict(trial.machine),
-                "rate": trial.rate,
-                "schema": SCHEMA,
-            }
-            store.write_whole(self._file(source), json.dumps(data))
+            data = to_json(replace(trial, outcome=replace(trial.outcome, trace=Trace())))
+            write_whole(
+                self._file(source), json.dumps({**data, "digests": self._digests, "schema": SCHEMA})
+            )
 
     def _file(self, source: Source) -> Path:
-        return self._folder / f"{source.version}-{_hash(source)}.json"
-
-
-def _neighbours(script: Path) -> dict[Path, bytes]:
-    """The files beside a script that it imports, and those that they import."""
-    folder = script.resolve().parent
-    found, queue = {}, [script.resolve()]
-    for path in queue:
-        if path in found or not path.is_file():
-            continue
-        found[path] = path.read_bytes()
-        with suppress(SyntaxError, ValueError):  # the run will say so, if it matters
-            for name in _imported(ast.parse(found[path])) - {"torch"}:
-                queue += [folder / f"{name}.py", *(folder / name).rglob("*.py")]
-    return found
-
-
-def _imported(tree: ast.Module) -> set[str]:
-    names = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names.append(node.module)
-    return {name.partition(".")[0] for name in names}
-
-
-def _hash(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+        return self._folder / f"{source.version}-{short_hash(source)}.json"

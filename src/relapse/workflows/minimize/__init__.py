@@ -6,7 +6,7 @@
     schedule     which passes run when
     search       finds the edits of a pass that can stay
     passes       propose edits
-    program      a script with what its eager run showed, and edits to it
+    candidate    a script with what its eager run showed, and edits to it
     standalone   makes the result a check that needs nothing but torch
 
 Whatever a pass proposes, the search moves only to a candidate that compiles as Python, works in

@@ -1,20 +1,17 @@
-"""What makes a candidate's failure the same bug as the script's."""
+"""What a candidate must still show, and where in the script it shows."""
 
 import ast
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 
-from relapse.model.failure import Failure
-from relapse.model.finding import Finding
+from relapse.model.failure import Failure, Frame
+from relapse.model.rejections import is_broken_program
+from relapse.model.trace import Call, Trace
+from relapse.workflows.minimize.candidate import Candidate, Edit
 from relapse.workflows.minimize.passes.deleting import is_check
-from relapse.workflows.minimize.program import Edit, Program
 
 CANDIDATE = "candidate.py"  # the file that every candidate is run from
-
-_FRAME = re.compile(rf'File "[^"]*/{re.escape(CANDIDATE)}", line (\d+), in (\S+)')
-_EVENT = re.compile(r"(call \d+ of .+?|backward pass \d+)(?:,|:| raises) ")
-_NOT_FINITE = re.compile(r"eager (-?inf|nan), ")
-_VARIABLE = re.compile(r"\b[LG]\['\w+'\](\.\w+|\['?\w+'?\])*")  # as Dynamo's messages name one
+_NOT_FINITE = ("inf", "-inf", "nan")
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class Bug:
             lines = [line.strip() for line in source.splitlines() if "exit(" in line.lower()]
         else:
             lines = [] if failure.wrappers else _failing_line(failure, source)
-        program = Program(source)
+        program = Candidate(source)
         checks = {ast.unparse(s) for s in program.every(ast.stmt) if is_check(s)}
         return cls(failure, tuple(line for line in lines if line in checks))
 
@@ -37,17 +34,17 @@ class Bug:
         return set(self.checks) <= {line.strip() for line in source.splitlines()}
 
     def is_like(self, failure: Failure | None) -> bool:
-        return failure is not None and _signature(failure) == _signature(self.failure)
+        return self.failure.is_same_bug(failure, edited=True)
 
     def is_shown_by(self, failure: Failure | None, source: str) -> bool:
         if failure is None or not self.is_like(failure):
             return False
         # A division by zero that shrinking brought in would make a poor report.
-        if _NOT_FINITE.search(failure.message) and not _NOT_FINITE.search(self.failure.message):
+        if failure.expected in _NOT_FINITE and self.failure.expected not in _NOT_FINITE:
             return False
         return not self.checks or set(_failing_line(failure, source)) <= set(self.checks)
 
-    def allows(self, program: Program, edit: Edit) -> bool:
+    def allows(self, program: Candidate, edit: Edit) -> bool:
         """A check must go on asking what it asked, so nothing is rewritten on the way to it."""
 
         def weighs_results(node: ast.expr) -> bool:
@@ -59,29 +56,25 @@ class Bug:
         return not (self.checks and any(map(weighs_results, rewritten)))
 
 
-def _signature(failure: Failure) -> tuple[str, ...]:
-    """`Failure.identity`, blind to what reducing changes and sharper where it can afford to be."""
-    if failure.kind == "mismatch":  # an argument may become a global, and the other way round
-        return replace(failure, where=failure.where.replace("state", "input")).identity
-    identity = replace(failure, message=_VARIABLE.sub("a variable", failure.message)).identity
-    return (*identity, failure.where) if failure.wrappers else identity
+def rejection_in(eager: Trace) -> Failure | None:
+    """What a compiled call rightly raised in eager, if that is what ended the script."""
+    ending = eager.failure
+    raised = (
+        call.raised for call in eager.all(Call) if call.raised and call.raised.is_same_bug(ending)
+    )
+    return next((failure for failure in raised if not is_broken_program(failure)), None)
 
 
-def script_frames(failure: Failure) -> list[tuple[int, str]]:
-    """The line and function of each of the candidate's own frames, outermost first."""
-    last = failure.traceback.rpartition("Traceback (most")[2]
-    return [(int(line), function) for line, function in _FRAME.findall(last)]
+def script_frames(failure: Failure) -> list[Frame]:
+    """The candidate's own, outermost first."""
+    return [frame for frame in failure.frames if Path(frame.file).name == CANDIDATE]
 
 
 def _failing_line(failure: Failure, source: str) -> list[str]:
-    return [source.splitlines()[line - 1].strip() for line, _ in script_frames(failure)[-1:]]
+    return [source.splitlines()[frame.line - 1].strip() for frame in script_frames(failure)[-1:]]
 
 
-def site_index(program: Program, finding: Finding) -> int | None:
-    """Which of the program's compiled calls and backward passes the finding blames, if it says."""
-    failure = finding.failure
-    named = _EVENT.match(
-        failure.message if failure and failure.kind == "mismatch" else finding.reason
-    )
+def site_index(program: Candidate, failure: Failure | None) -> int | None:
+    """Which of the program's compiled calls and backward passes the failure names, if it does."""
     labels = [site.label for site in program.sites]
-    return labels.index(named[1]) if named and named[1] in labels else None
+    return labels.index(failure.call) if failure and failure.call in labels else None

@@ -17,10 +17,10 @@ from relapse.workflows.minimize.syntax import (
 )
 
 HasEffect = Callable[[ast.Call], bool]
-Remains = dict[ast.stmt, list[ast.stmt]]  # what is left of each dead statement
+Dead = dict[ast.stmt, list[ast.stmt]]  # what is left of each dead statement
 
 
-def unread(tree: ast.Module, has_effect: HasEffect) -> Remains:
+def unread(tree: ast.Module, has_effect: HasEffect) -> Dead:
     """The statements that are dead as the program stands, not those that only they keep alive."""
     analysis = _Liveness(tree, has_effect, spared=set(ast.walk(tree)))
     analysis.scope(tree.body)
@@ -38,7 +38,7 @@ def clear_away(tree: ast.Module, has_effect: HasEffect, spared: Container[ast.AS
         _remove(tree, remains)
 
 
-def _remove(tree: ast.Module, remains: Remains) -> None:
+def _remove(tree: ast.Module, remains: Dead) -> None:
     for node in ast.walk(tree):
         for block in blocks_of(node):
             block[:] = [left for old in block for left in remains.get(old, [old])]
@@ -50,7 +50,7 @@ class _Liveness:
     """Variables are followed through each scope, backwards. Attributes go by their name alone."""
 
     def __init__(self, tree: ast.Module, has_effect: HasEffect, spared: Container[ast.AST]) -> None:
-        self.remains: Remains = {}
+        self.remains: Dead = {}
         self._has_effect, self._spared = has_effect, spared
         self._attributes = {"forward", "backward", "setup_context"}  # torch reads these
         for node in ast.walk(tree):

@@ -1,25 +1,18 @@
 """Make a script hand back the value in which it differed from eager.
 
-A finding names that value from the call's point of view, as in `args[1]['cache']` or
+A failure names that value from the call's point of view, as in `args[1]['cache']` or
 `self.head.weight.grad`. Here it gets a name that the script itself can use.
 """
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
-from relapse.model.finding import Finding
+from relapse.model.failure import Failure, Item
 from relapse.workflows.minimize import syntax
 from relapse.workflows.minimize.bug import site_index
-from relapse.workflows.minimize.program import Edit, Program, Site
-
-_DIFFERENCE = re.compile(r".*?, (?P<path>.*?): (?P<detail>(eager |\d+ of ).*)", re.DOTALL)
-_PATH = re.compile(
-    r"(?P<tangent>the tangent of )?(?P<root>args\[\d+\]|kwargs\['\w+'\]|\(a source.*\)|\w+)"
-    r"(?P<rest>(\.\w+|\[[^<].*?\])*)"
-)
-_SHARED_WITH = re.compile(r"shares memory with (\S+?),?(?: |$)")
+from relapse.workflows.minimize.candidate import Candidate, Edit, Site
 
 
 @dataclass(frozen=True)
@@ -37,20 +30,20 @@ class _Named:
     edits: tuple[Edit, ...] = ()
 
 
-def probes(program: Program, finding: Finding) -> Iterator[Probe]:
+def probes(program: Candidate, failure: Failure) -> Iterator[Probe]:
     """The likeliest first."""
     if not program.sites:
         return
-    index = site_index(program, finding)
+    index = site_index(program, failure)
     sites = program.sites[: None if index is None else index + 1]
     site, names = sites[-1], program.new_names()
     statement = program.statement_of(site.call)
     result = syntax.assigned_name(program.parent(site.call)) or names.like("result")
     store = names.like("seen")
     # After an exception in eager, the script goes on without having reached the probe.
-    reached = finding.failure is not None and finding.failure.name != "raises"
+    reached = failure.name != "raises"
     last_turn = program.runs(statement) == 1 or len(sites) == len(program.sites)
-    for value in _values(program, finding, sites, result, names):
+    for value in _values(program, failure, sites, result, names):
         if reached and last_turn and not program.function_of(statement):
             probe = _after(program, site, result, f"{store} = {value.text}")
             yield Probe([*value.edits, probe], [], syntax.load(store))
@@ -60,7 +53,7 @@ def probes(program: Program, finding: Finding) -> Iterator[Probe]:
             yield Probe([*value.edits, probe], opening, syntax.load(store))
 
 
-def _after(program: Program, site: Site, result: str, line: str) -> Edit:
+def _after(program: Candidate, site: Site, result: str, line: str) -> Edit:
     """Run `line` as soon as the site's call has returned, with `result` for what it returned."""
     statement, probe = program.statement_of(site.call), syntax.statements(line)
     named = syntax.assigned_name(program.parent(site.call))
@@ -75,45 +68,46 @@ def _after(program: Program, site: Site, result: str, line: str) -> Edit:
 
 
 def _values(
-    program: Program, finding: Finding, sites: list[Site], result: str, names: syntax.Names
+    program: Candidate, failure: Failure, sites: list[Site], result: str, names: syntax.Names
 ) -> Iterator[_Named]:
-    def spelled(path: str) -> Iterator[_Named]:
-        parts = _PATH.match(path)
-        assert parts, path
-        rest = re.sub(r"\.(\d+)", r"[\1]", parts["rest"])  # a ModuleList's members
-        for root in _roots(program, sites, parts["root"], result, names):
+    def spelled(item: Item) -> Iterator[_Named]:
+        first, *steps = item
+        # A ModuleList's members are attributes with numbers for names.
+        steps = [f"[{step[1:]}]" if step[1:].isdigit() else step for step in steps]
+        rest = "".join(takewhile(lambda step: step != ".tangent" and "<" not in step, steps))
+        for root in _roots(program, sites, first, result, names):
             text = f"({root.text}){rest}"
-            if parts["tangent"]:
+            if steps[-1:] == [".tangent"]:
                 text = f"torch.autograd.forward_ad.unpack_dual({text}).tangent"
             yield _Named(text, root.edits)
 
-    failure = finding.failure
-    assert failure
-    difference = _DIFFERENCE.match(failure.message) if failure.kind == "mismatch" else None
     if failure.name == "raises":
         yield _Named("True")
-    elif difference is None:  # a crash: anything that the call computes will do
-        paths = ("(a source).grad",) if sites[-1].is_backward else ()
+    elif failure.name == "mode":
+        yield _Named(f"str({failure.item[0]})")
+    elif failure.kind != "mismatch" or failure.graph:  # anything that the call computes may do
+        is_backward = sites[-1].is_backward or failure.where == "gradient"
+        items: list[Item] = [("(a source)", ".grad")] * is_backward
         if program.value(sites[-1].call).kind in ("tensor", "tensors"):
-            paths = ("output", *paths)  # type: ignore[assignment]
-        for path in (*paths, "args[0]", "output"):
-            yield from spelled(path)
+            items.insert(0, ("output",))
+        for item in (*items, ("args[0]",), ("output",)):
+            yield from spelled(item)
         yield _Named("True")
     elif failure.name == "aliasing":
-        other = _SHARED_WITH.search(difference["detail"])
-        assert other
-        for one in spelled(difference["path"]):
-            for two in spelled(other[1]):
+        for one in spelled(failure.item):
+            for two in spelled(failure.shared_with):
                 storages = (f"{named.text}.untyped_storage().data_ptr()" for named in (one, two))
                 yield _Named(" == ".join(storages), (*one.edits, *two.edits))
     else:
-        keys = difference["detail"].startswith("eager keys")
-        for value in spelled(difference["path"]):
-            yield _Named(f"list({value.text})", value.edits) if keys else value
+        for value in spelled(failure.item):
+            template = "{}.signbit()" if failure.name == "signed_zero" else "{}"
+            yield _Named(
+                ("list({})" if failure.of_keys else template).format(value.text), value.edits
+            )
 
 
 def _roots(
-    program: Program, sites: list[Site], root: str, result: str, names: syntax.Names
+    program: Candidate, sites: list[Site], root: str, result: str, names: syntax.Names
 ) -> Iterator[_Named]:
     """A gradient's path starts from a compiled call before the backward pass."""
 

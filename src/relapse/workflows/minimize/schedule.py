@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 
 from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.candidate import Candidate, Edit, Pass, size_of
 from relapse.workflows.minimize.passes import (
     cutting,
     deleting,
@@ -16,7 +17,6 @@ from relapse.workflows.minimize.passes import (
     values,
     variables,
 )
-from relapse.workflows.minimize.program import Edit, Pass, Program, size_of
 from relapse.workflows.minimize.search import Oracle, Sweep, deepest_cut
 
 _DEEPEST_INLINING = 10
@@ -95,9 +95,9 @@ class Reduction:
     def best(self) -> str:
         return self.history[-1]
 
-    def program(self, source: str | None = None) -> Program:
+    def program(self, source: str | None = None) -> Candidate:
         source = source or self.current
-        return Program(source, self._oracle.survey(source))
+        return Candidate(source, self._oracle.survey(source))
 
     def take(self, step: str, source: str) -> bool:
         """Move to `source` if it shows the bug, whatever its size."""
@@ -130,7 +130,7 @@ class Reduction:
         if cheaper and not shows_with(cheaper[0]):
             all(map(shows_with, reversed(cheaper[1:])))
 
-    def leap(self, site: int | None) -> None:
+    def strip_at_once(self, site: int | None) -> None:
         """Strip the script, stop it at the failing call and inline everything, all in one run.
 
         `site` is that call's index. Where the failure does not say, the first is a fair guess.
@@ -181,7 +181,7 @@ class Reduction:
         self.current = self.best
         self._sweep(variables.import_torch_alone)
         self._sweep(values.shrink_sizes)
-        self.forgive()
+        self.forget_refusals()
         closing = (deleting.delete_statements, values.skip_operations, deleting.drop_parameters)
         while any([self._sweep(one) for one in (*closing, variables.inline_variables)]):  # noqa: C419
             self._sweep(deleting.delete_unused)
@@ -191,7 +191,7 @@ class Reduction:
         if self.take("tidy names", tidy := self.eagerly(self.current, variables.tidy_names)):
             self.history.append(tidy)
 
-    def forgive(self) -> None:
+    def forget_refusals(self) -> None:
         self._refused.clear()
 
     def _isolate(self, source: str) -> bool:
@@ -224,7 +224,7 @@ class Reduction:
         return source
 
     def _flattened(self, source: str, on_loops: Pass = loops.unroll_loops) -> str:
-        def unroll(program: Program) -> Iterator[Edit]:
+        def unroll(program: Candidate) -> Iterator[Edit]:
             passes = (on_loops, loops.unroll_sequentials, loops.unroll_comprehensions)
             edits = chain(*(one(program) for one in passes))
             return (edit for edit in edits if program.is_compiled(next(iter(edit.swaps))))

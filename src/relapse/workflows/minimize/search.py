@@ -6,21 +6,21 @@ those that are left are tried together.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Protocol
 
 from relapse.execution.survey import Observations
-from relapse.workflows.minimize.program import Edit, Program, size_of
+from relapse.workflows.minimize.candidate import Candidate, Edit, size_of
 
 Group = tuple[int, ...]  # indices into the edits of one sweep
 _FEW = 4  # halving a group this small costs more runs than trying its edits one by one
 
 
 class Oracle(Protocol):
-    """Its methods remember their answers, and `jobs` threads of `pool` may call them at once."""
+    """Its methods remember their answers, and `jobs` of its `threads` may call them at once."""
 
     jobs: int
-    pool: Executor
+    threads: ThreadPoolExecutor
 
     def survey(self, source: str) -> Observations: ...
 
@@ -35,7 +35,7 @@ class Sweep:
     """Tries groups of edits on one program, splitting each group that loses the bug."""
 
     def __init__(
-        self, program: Program, edits: Sequence[Edit], oracle: Oracle, *, may_grow: bool
+        self, program: Candidate, edits: Sequence[Edit], oracle: Oracle, *, may_grow: bool
     ) -> None:
         self.refused: list[Edit] = []  # each lost the bug on its own
         self._program, self._edits, self._oracle = program, edits, oracle
@@ -53,7 +53,7 @@ class Sweep:
         running: dict[Future[tuple[Group, bool]], Group] = {}  # to what was kept when it began
         while queue or running:
             while queue and len(running) < self._oracle.jobs:
-                running[self._oracle.pool.submit(self._try, kept, queue.popleft())] = kept
+                running[self._oracle.threads.submit(self._try, kept, queue.popleft())] = kept
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 base, (group, shows) = running.pop(future), future.result()
                 if shows and base == kept:
@@ -101,7 +101,10 @@ def _halves(group: Group) -> list[Group]:
 
 
 def deepest_cut(
-    program: Program, cuts: Sequence[Iterable[Edit]], oracle: Oracle, accept: Callable[[str], None]
+    program: Candidate,
+    cuts: Sequence[Iterable[Edit]],
+    oracle: Oracle,
+    accept: Callable[[str], None],
 ) -> None:
     """Search cuts that go ever deeper, so that once one loses the bug the rest would too.
 
@@ -117,7 +120,7 @@ def deepest_cut(
     while left:
         parts = oracle.jobs + 1
         probes = sorted({left[len(left) * part // parts] for part in range(1, parts)})
-        for index, (source, shows) in zip(probes, oracle.pool.map(attempt, probes), strict=True):
+        for index, (source, shows) in zip(probes, oracle.threads.map(attempt, probes), strict=True):
             if source is None:
                 left = [other for other in left if other != index]
             elif shows:

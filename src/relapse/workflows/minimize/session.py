@@ -7,20 +7,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
+from relapse.model.entries import Entry
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
-from relapse.model.finding import Answer, Finding
-from relapse.workflows.check import parse_script
+from relapse.model.outcome import Answer, Outcome
 from relapse.workflows.minimize import standalone
-from relapse.workflows.minimize.bug import Bug, script_frames, site_index
+from relapse.workflows.minimize.bug import Bug, rejection_in, script_frames, site_index
+from relapse.workflows.minimize.candidate import Candidate
 from relapse.workflows.minimize.layout import count_lines, formatted
 from relapse.workflows.minimize.passes import deleting, loops, preparing
-from relapse.workflows.minimize.program import Program
 from relapse.workflows.minimize.schedule import Reduction
 from relapse.workflows.minimize.search import Sweep
 from relapse.workflows.minimize.trials import OutOfTime, Trials, Way
-from relapse.workflows.scripts import Script
+from relapse.workflows.targets import parse_script
 
 DEFAULT_BUDGET = 360.0
 
@@ -30,7 +31,7 @@ _FORMS_CONFIRMED = 4  # in a new interpreter
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Minimized:
     text: str  # the standalone check
     core: str  # the reduced script that it was made from
     failure: Failure
@@ -50,12 +51,14 @@ class Minimizer:
         self._notes: list[str] = []
         self._kept = ""
 
-    def run(self, script: Script, budget: float) -> Outcome:
+    def run(self, script: Entry, budget: float) -> Minimized:
         """Raises CannotTell if the script has no bug to reduce."""
         trials = self._trials
-        source = preparing.normalised(parse_script(script.path), script.arguments)
+        source = preparing.normalised(
+            parse_script(Path(script.path)), script.arguments, script.path
+        )
         trials.start()
-        self._say(f"checking {script.path} on {trials.machine}")
+        self._say(f"checking {script.path} on {trials.pool.machine}")
         source, bug = self._find_the_bug(source)
         self._say(f"the bug: {bug.failure}")
 
@@ -74,29 +77,29 @@ class Minimizer:
 
     def _find_the_bug(self, source: str) -> tuple[str, Bug]:
         trials = self._trials
-        if failure := trials.eager(source).failure:
+        if (failure := trials.eager(source).failure) and not rejection_in(trials.eager(source)):
             raise CannotTell(_why_it_does_not_run(failure))
         for way in Way:
             trials.way = way
             started = time.monotonic()
             attempts = trials.options.attempts or (_FIRST_ATTEMPTS if way is Way.SHARING else 1)
-            finding = trials.look_again(source, attempts)
-            if finding.answer is Answer.PRESENT:
+            outcome = trials.look_again(source, attempts)
+            if outcome.answer is Answer.PRESENT:
                 break
             if way is not Way.SPAWN:
                 self._say(f"not seen in {way.value}")
         else:
-            raise CannotTell(_why_there_is_no_bug(finding))
-        assert finding.failure
-        seconds = (time.monotonic() - started) / finding.tries
+            raise CannotTell(_why_there_is_no_bug(outcome))
+        assert outcome.failure
+        seconds = (time.monotonic() - started) / outcome.tries
         if way is not Way.SHARING:
             self._notes.append(f"the bug needs {way.value} for each candidate, which is slower")
-        bug = Bug.of(finding.failure, source)
+        bug = Bug.of(outcome.failure, source)
         if bug.checks:
             source, bug = self._look_behind_checks(source, bug)
         trials.aim_at(bug, source, seconds)
-        if finding.tries > 1:
-            trials.measure(source, finding.tries)
+        if outcome.tries > 1:
+            trials.measure(source, outcome.tries)
         return source, bug
 
     def _look_behind_checks(self, source: str, bug: Bug) -> tuple[str, Bug]:
@@ -104,9 +107,9 @@ class Minimizer:
         program = self._program(source)
         edits = list(deleting.delete_checks(program))
         unchecked = Sweep(program, edits, self._trials, may_grow=True).in_eager()
-        finding = self._trials.finding(unchecked)
-        failure = finding.failure
-        if finding.answer is Answer.PRESENT and failure and failure.kind == "mismatch":
+        outcome = self._trials.outcome(unchecked)
+        failure = outcome.failure
+        if outcome.answer is Answer.PRESENT and failure and failure.kind == "mismatch":
             return unchecked, Bug(failure)
         self._notes.append(
             "only the script's own check tells compiled from eager, so it was kept as it is; "
@@ -129,26 +132,28 @@ class Minimizer:
         untrained = reduction.eagerly(reduction.current, loops.skip_eager_training)
         reduction.take("skip eager training", untrained)
         reduction.use_cheapest_backend()
-        reduction.leap(site_index(reduction.program(), trials.finding(reduction.current)))
+        reduction.strip_at_once(
+            site_index(reduction.program(), trials.outcome(reduction.current).failure)
+        )
         reduction.cut()
         if trials.turns_out_flaky(reduction.current, runs=2):
             reduction.cut()
         reduction.rounds()
         if trials.turns_out_flaky(reduction.best, runs=4):
-            reduction.forgive()
+            reduction.forget_refusals()
             reduction.rounds()
         reduction.polish()
 
-    def _program(self, source: str) -> Program:
-        return Program(source, self._trials.survey(source))
+    def _program(self, source: str) -> Candidate:
+        return Candidate(source, self._trials.survey(source))
 
     def _forms(self, source: str) -> Iterator[str]:
         """The standalone checks of `source` that pass without the compiler."""
         trials = self._trials
         tries = trials.rate.attempts if trials.rate else trials.options.attempts or 1
-        forms = standalone.scripts(
-            self._program(source), trials.finding(source), tries, trials.options.limit
-        )
+        failure = trials.outcome(source).failure
+        assert failure
+        forms = standalone.scripts(self._program(source), failure, tries, trials.options.limit)
         for form in islice(forms, _FORMS_TRIED):
             if not trials.eager(text := formatted(form)).failure:
                 yield text
@@ -158,7 +163,7 @@ class Minimizer:
             self._kept = source
             self._keep(next(self._forms(source), None) or formatted(source))
 
-    def _confirm(self, history: list[str], bug: Bug, finished: bool) -> Outcome:
+    def _confirm(self, history: list[str], bug: Bug, finished: bool) -> Minimized:
         """If a new interpreter does not agree with the forks, an earlier result may be the best."""
         self._say("confirming the result in a new interpreter")
         if rate := self._trials.rate:
@@ -169,14 +174,14 @@ class Minimizer:
                 if self._fails_rightly(text, bug):
                     if source != history[-1]:
                         self._notes.append("a shorter result did not hold in a new interpreter")
-                    for name in preparing.neighbours(Program(text), self._trials.folder):
+                    for name in preparing.neighbours(Candidate(text), self._trials.folder):
                         self._notes.append(f"it still imports {name} from beside the script")
                     self._keep(text)
-                    failure = self._trials.finding(source).failure or bug.failure
-                    return Outcome(text, source, failure, True, finished, tuple(self._notes))
+                    failure = self._trials.outcome(source).failure or bug.failure
+                    return Minimized(text, source, failure, True, finished, tuple(self._notes))
         text = formatted(history[-1])
         self._keep(text)
-        return Outcome(text, history[-1], bug.failure, False, finished, tuple(self._notes))
+        return Minimized(text, history[-1], bug.failure, False, finished, tuple(self._notes))
 
     def _fails_rightly(self, text: str, bug: Bug) -> bool:
         trials = self._trials
@@ -184,7 +189,7 @@ class Minimizer:
             if (failure := trials.plainly(text)) is None:
                 continue
             if bug.failure.kind == "mismatch":  # it is the comparison that must fail
-                return [function for _, function in script_frames(failure)] == ["<module>"]
+                return [frame.function for frame in script_frames(failure)] == ["<module>"]
             if bug.failure.kind == "timeout":
                 return failure.name == "SIGALRM"
             return (
@@ -211,10 +216,10 @@ def _why_it_does_not_run(failure: Failure) -> str:
     return f"The script fails in eager too: {failure}. Make it run without torch.compile first."
 
 
-def _why_there_is_no_bug(finding: Finding) -> str:
-    if finding.answer is Answer.UNTESTABLE:
-        return f"The script shows no bug that could be reduced: {finding.reason}."
+def _why_there_is_no_bug(outcome: Outcome) -> str:
+    if outcome.answer is Answer.UNTESTABLE:
+        return f"The script shows no bug that could be reduced: {outcome.reason}."
     return (
-        f"The script shows no bug on this build: {finding.reason}. Name a build that has it with "
+        f"The script shows no bug on this build: {outcome.reason}. Name a build that has it with "
         "--build or --python; for a flaky bug, raise --attempts."
     )

@@ -11,15 +11,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from relapse.model.finding import Finding
+from relapse.model.failure import Failure
 from relapse.workflows.minimize import syntax
+from relapse.workflows.minimize.candidate import Candidate, Edit
 from relapse.workflows.minimize.passes.deleting import without_try
 from relapse.workflows.minimize.probes import probes
-from relapse.workflows.minimize.program import Edit, Program
 
 _DRAWS = re.compile(r"rand|normal|uniform|bernoulli|nomial|dropout|nn\.(?!Module|Identity|func)")
 _FINE, _COARSE = 0.001, 0.05  # tolerances, for single precision and for half
 _HALF = re.compile(r"float16|\.half\(|torch\.half|autocast")
+_MUST_RAISE = """\
+try:
+    run(torch.compile)
+except {expected}:
+    pass
+else:
+    raise AssertionError("compiled accepts what eager rejects")"""
 
 
 @dataclass(frozen=True)
@@ -35,17 +42,16 @@ class Harness:
         """`main` is a template for what follows the function; the check goes in its `{}`."""
         (function,) = syntax.statements(f"def run(compile{parameters}): pass")
         function.body = list(self.body)  # type: ignore[attr-defined]
-        tail = syntax.statements(main.format(self.check))
+        indent = main.rpartition("\n")[2].partition("{}")[0]
+        tail = syntax.statements(main.format(self.check.replace("\n", f"\n{indent}")))
         return ast.unparse(ast.fix_missing_locations(ast.Module([*self.head, function, *tail], [])))
 
 
-def scripts(program: Program, finding: Finding, tries: int, limit: float | None) -> Iterator[str]:
+def scripts(program: Candidate, failure: Failure, tries: int, limit: float | None) -> Iterator[str]:
     """`tries` is how often a flaky bug must be given its chance; `limit` is when a hang is one."""
-    failure = finding.failure
-    assert failure
     if failure.kind == "mismatch" or tries > 1:
         loop = f"for _ in range({tries}):\n    torch.compiler.reset()\n    {{}}"
-        for harness in harnesses(program, finding):
+        for harness in harnesses(program, failure):
             yield harness.source(main=loop if tries > 1 else "{}")
         return
     for edits in (_letting_errors_out(program), []):
@@ -57,21 +63,22 @@ def scripts(program: Program, finding: Finding, tries: int, limit: float | None)
         yield ast.unparse(ast.fix_missing_locations(ast.Module([*head, *seeds, *body], [])))
 
 
-def harnesses(program: Program, finding: Finding, edits: Sequence[Edit] = ()) -> Iterator[Harness]:
-    assert finding.failure
+def harnesses(
+    program: Candidate, failure: Failure, edits: Sequence[Edit] = ()
+) -> Iterator[Harness]:
     own = [Edit({compiler: syntax.load("compile")}) for compiler in program.compilers]
-    if finding.failure.kind != "mismatch":
+    if failure.kind != "mismatch" or failure.name == "raises":
         own += _letting_errors_out(program)
-    for probe in probes(program, finding):
+    for probe in probes(program, failure):
         head, body = _split(program.edited([*probe.edits, *edits, *own]).body)
         body = _shortened([*_seeds(program), *probe.opening, *body, ast.Return(probe.returned)])
         head = _still_needed(head, body)
-        for check, (outer, inner) in product(_checks(program, finding), _homes(head, body)):
+        for check, (outer, inner) in product(_checks(program, failure), _homes(head, body)):
             coarse = _COARSE if f"rtol={_COARSE}" in check else None
             yield Harness(tuple(outer), tuple(inner), check, coarse)
 
 
-def _letting_errors_out(program: Program) -> list[Edit]:
+def _letting_errors_out(program: Candidate) -> list[Edit]:
     return [without_try(block) for block in program.every(ast.Try) if program.holds_site(block)]
 
 
@@ -90,7 +97,7 @@ def _still_needed(head: list[ast.stmt], body: list[ast.stmt]) -> list[ast.stmt]:
     return kept if "torch" in syntax.binds(kept) else [*kept, *syntax.statements("import torch")]
 
 
-def _seeds(program: Program) -> list[ast.stmt]:
+def _seeds(program: Candidate) -> list[ast.stmt]:
     """The streams begin where they began for every candidate."""
     by_module = {"random": "{}.seed(0)", "numpy": "{}.random.seed(0)"}
     lines = [by_module[m].format(name) for name, m in program.imports.items() if m in by_module]
@@ -145,16 +152,24 @@ def _homes(
         yield head, [ast.Global(shared), *body]
 
 
-def _checks(program: Program, finding: Finding) -> Iterator[str]:
+def _checks(program: Candidate, failure: Failure) -> Iterator[str]:
     """The loosest first: once the bug is fixed, rounding must not fail the check in its place."""
-    assert finding.failure
+    if failure.name == "raises":  # a kernel's own check raises RuntimeError
+        kinds = (
+            [failure.rejection.name]
+            if failure.rejection and failure.rejection.name in syntax.BUILTINS
+            else []
+        )
+        expected = ", ".join(dict.fromkeys([*kinds, "RuntimeError"])) if kinds else "Exception"
+        yield _MUST_RAISE.format(expected=f"({expected})" if "," in expected else expected)
+        return
     tolerance = _COARSE if _HALF.search(program.source) else _FINE
     # Called with options alone, as a decorator is, `compile` must return a decorator.
     calls = [program.parent(compiler) for compiler in program.compilers]
     bare = any(isinstance(call, ast.Call) and not call.args for call in calls)
     eager = f"run(lambda {'fn=lambda f: f' if bare else 'fn'}, **_: fn)"
     close = f"torch.testing.assert_close(run(torch.compile), {eager}"
-    if finding.failure.name == "stride":
+    if failure.name == "stride":
         close += ", check_stride=True"
     yield f"{close}, rtol={tolerance}, atol={tolerance})"
     yield f"{close}, rtol={tolerance}, atol={tolerance}, equal_nan=True)"

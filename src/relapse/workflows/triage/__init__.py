@@ -1,18 +1,17 @@
 """Find out what a maintainer asks first: which layer, which pass, what matters, what helps."""
 
-from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from relapse.execution.runner import Isolation
-from relapse.execution.steering import SteeredRunner
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
 from relapse.model.failure import Failure
 from relapse.model.machine import Build, Machine
-from relapse.workflows.check import Target
-from relapse.workflows.options import Options
+from relapse.model.program import Isolation, Target
+from relapse.workflows.similar import Neighbour, similar_cases
 from relapse.workflows.triage.blame import Blame, blame
 from relapse.workflows.triage.remedies import Workaround, vary_options, workarounds
-from relapse.workflows.triage.similar import Neighbour, similar_cases
 from relapse.workflows.triage.trials import Laboratory, NotShown, Trial
 
 
@@ -31,22 +30,17 @@ class Triage:
     runs: int
 
 
-def triage(
-    target: Target,
-    build: Build,
-    env: Mapping[str, str],
-    options: Options,
-    say: Callable[[str], None],
-) -> Triage:
+def triage(target: Target, build: Build, env: Mapping[str, str], options: Options) -> Triage:
     """CannotTell if the target shows no bug on this build."""
 
     def using(isolation: Isolation) -> Triage:
-        with closing(SteeredRunner(build, isolation=isolation, env=env)) as runner:
-            return investigate(Laboratory(target, runner, options, say))
+        programs = tuple(replace(program, isolation=isolation) for program in target.programs)
+        with Pool(build, env, isolation=isolation) as pool:
+            return investigate(Laboratory(replace(target, programs=programs), pool, options))
 
     with suppress(NotShown):
         return using("fork")
-    say("a fork does not show the bug, so each run gets a new interpreter")
+    options.say("a fork does not show the bug, so each run gets a new interpreter")
     return using("spawn")
 
 
@@ -56,14 +50,14 @@ def investigate(lab: Laboratory) -> Triage:
     found = workarounds(lab, blamed, varied)
     return Triage(
         target=lab.name,
-        machine=lab.runner.machine,
-        env=lab.runner.env,
+        machine=lab.pool.machine,
+        env=lab.pool.env,
         failure=lab.failure,
         reason=lab.reason,
         blame=blamed,
         options=varied,
         workarounds=found,
-        similar=similar_cases(lab.source, lab.failure, blamed.layer),
+        similar=similar_cases(lab.program.entry, lab.failure, blamed.layer),
         notes=tuple(lab.notes),
         runs=lab.runs,
     )

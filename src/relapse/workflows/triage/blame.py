@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from relapse.execution.tasks import Tuning
-from relapse.model.case import LADDER, Variant
+from relapse.model.case import LADDER
 from relapse.model.claims import Returns
-from relapse.model.finding import Answer
-from relapse.workflows.triage.culprit import Bisection, Culprit
+from relapse.model.outcome import Answer
+from relapse.model.settings import Settings
+from relapse.model.trace import Compiled
+from relapse.workflows.triage.culprit import Culprit, StepSearch
 from relapse.workflows.triage.trials import Laboratory, Trial
 
 # The outer cache first, since turning the inner one off turns off both.
@@ -31,7 +32,7 @@ class Blame:
 def blame(lab: Laboratory) -> Blame:
     if not lab.compiles:
         lab.notes.append("It does not call torch.compile, so no back end or option was varied.")
-        exports = isinstance(lab.program, Variant) or "torch/export/" in lab.failure.traceback
+        exports = lab.outcome.trace.all(Compiled) or "torch/export/" in lab.failure.traceback
         return Blame("export" if exports else "")
     if _is_about_generated_code(lab):
         lab.notes.append("The claim is about generated code, which only Inductor has.")
@@ -44,7 +45,7 @@ def blame(lab: Laboratory) -> Blame:
         if own == {backend}:
             ladder.append(Trial(change, Answer.PRESENT, lab.reason))
         else:
-            ladder.append(lab.attempt(change, Tuning(compile={"backend": backend})))
+            ladder.append(lab.attempt(change, Settings(compile={"backend": backend})))
         if ladder[-1].failed:
             found = Blame(layer, tuple(ladder))
             has_steps = layer in ("decompositions", "inductor")
@@ -54,21 +55,22 @@ def blame(lab: Laboratory) -> Blame:
 
 
 def _is_about_generated_code(lab: Laboratory) -> bool:
-    claims = lab.program.claims if isinstance(lab.program, Variant) else ()
-    return any(c.says == lab.failure.name and not isinstance(c, Returns) for c in claims)
+    return any(
+        c.says == lab.failure.name and not isinstance(c, Returns) for c in lab.program.claims
+    )
 
 
 def _narrowed(lab: Laboratory, found: Blame, backend: str) -> Blame:
-    bisection = Bisection(lab, backend)
-    if not bisection.shows_bug:
+    search = StepSearch(lab, backend)
+    if not search.shows_bug:
         return _in_a_cache(lab, found)
-    culprit = bisection.culprit()
+    culprit = search.culprit()
     if culprit is None or not culprit.pattern:
         lab.notes += (
             f"Without {subsystem} it fails in another way, so the fault may lie there."
-            for subsystem in bisection.unsettled
+            for subsystem in search.unsettled
         )
-    if found.layer == "decompositions" and not (culprit or bisection.unsettled):
+    if found.layer == "decompositions" and not (culprit or search.unsettled):
         lab.notes.append("It fails with every decomposition off, which leaves the partitioner.")
         return replace(found, layer="aotautograd")
     return replace(found, culprit=culprit)
@@ -77,7 +79,7 @@ def _narrowed(lab: Laboratory, found: Blame, backend: str) -> Blame:
 def _in_a_cache(lab: Laboratory, found: Blame) -> Blame:
     """The bisector turns the caches off, so every step that it tried would seem to be a cure."""
     for setting, (layer, name) in CACHES.items():
-        if lab.attempt(f"without {name}", Tuning(config={setting: False})).cured:
+        if lab.attempt(f"without {name}", Settings(config={setting: False})).cured:
             return replace(found, layer=layer, culprit=Culprit("cache", (name,)))
     lab.notes.append("The bug does not show under PyTorch's bisector, so no pass is named.")
     return found

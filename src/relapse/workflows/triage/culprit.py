@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from relapse.execution.steering import Step
-from relapse.execution.steps import Steering
-from relapse.execution.tasks import Tuning
 from relapse.model import search
-from relapse.model.finding import Answer
+from relapse.model.outcome import Answer
+from relapse.model.settings import Settings, Steering
+from relapse.model.trace import Pattern, Step, Trace
 from relapse.workflows.triage.trials import Laboratory, Trial
 
 _PASSES = ("pre_grad_passes", "joint_graph_passes", "post_grad_passes")
@@ -21,13 +20,28 @@ class Culprit:
     pattern: str = ""  # the one that the pass applied, where leaving it out is a cure
 
 
-class Bisection:
+@dataclass(frozen=True)
+class _Taken(Step):
+    patterns: list[str]  # those that it applied
+
+
+def _steps_of(trace: Trace) -> list[_Taken]:
+    steps: list[_Taken] = []
+    for record in trace.records:
+        if isinstance(record, Step):
+            steps.append(_Taken(record.subsystem, record.name, []))
+        elif isinstance(record, Pattern) and steps:
+            steps[-1].patterns.append(record.name)
+    return steps
+
+
+class StepSearch:
     """Of the steps that `backend` takes. It can find nothing unless `shows_bug`."""
 
     def __init__(self, lab: Laboratory, backend: str) -> None:
         self._lab, self._backend = lab, backend
         self.shows_bug = self._attempt("under the bisector").failed
-        self._steps = lab.trace.steps
+        self._steps = _steps_of(lab.trace)
         self.unsettled: list[str] = []  # the subsystems without which it fails in another way
 
     def culprit(self) -> Culprit | None:
@@ -45,7 +59,9 @@ class Bisection:
         self, change: str, subsystem: str = "", steps: int = 0, without: Iterable[str] = ()
     ) -> Trial:
         steering = Steering(self._backend, subsystem, steps, tuple(without))
-        return self._lab.attempt(change, Tuning(compile={"backend": self._backend}), steering)
+        return self._lab.attempt(
+            change, Settings(compile={"backend": self._backend}, steering=steering)
+        )
 
     def _among(self, subsystems: Iterable[str]) -> Culprit | None:
         for subsystem in subsystems:
@@ -59,7 +75,7 @@ class Bisection:
                     self.unsettled.append(subsystem)
         return None
 
-    def _first_to_fail(self, subsystem: str, steps: Sequence[Step]) -> Sequence[Step]:
+    def _first_to_fail(self, subsystem: str, steps: Sequence[_Taken]) -> Sequence[_Taken]:
         # The answer at n is for the run in which the first n steps are on.
         answers: list[Answer | None] = [Answer.ABSENT, *[None] * (len(steps) - 1), Answer.PRESENT]
         # Two runs can confirm a good guess, where halving takes five or more.
@@ -70,7 +86,7 @@ class Bisection:
         while (count := _next(answers, guesses)) is not None:
             change = f"with {count} of {len(steps)} {subsystem}"
             answers[count] = self._attempt(change, subsystem, count).answer
-        edge = search.changes(answers)[0]
+        edge = search.edges(answers)[0]
         return steps[edge.before : edge.after]
 
     def _among_all_patterns(self) -> Culprit | None:
@@ -97,11 +113,11 @@ class Bisection:
         """With any pattern that takes their place, as one of the many for attention will."""
         trial = self._attempt(f"without {', '.join(names)}", without=names)
         known = {*names, *_patterns_of(self._steps)}
-        stand_ins = [name for name in _patterns_of(self._lab.trace.steps) if name not in known]
+        stand_ins = [name for name in _patterns_of(_steps_of(self._lab.trace)) if name not in known]
         return self._leave_out([*names, *stand_ins]) if trial.failed and stand_ins else trial
 
 
-def _patterns_of(steps: Sequence[Step]) -> list[str]:
+def _patterns_of(steps: Sequence[_Taken]) -> list[str]:
     """The latest first."""
     return list(dict.fromkeys(name for step in steps[::-1] for name in step.patterns[::-1]))
 
@@ -109,6 +125,6 @@ def _patterns_of(steps: Sequence[Step]) -> list[str]:
 def _next(answers: search.Answers, guesses: Sequence[int]) -> int | None:
     if answers.count(Answer.UNTESTABLE) >= search.PATIENCE:
         return None
-    edge = search.changes(answers)[0]
+    edge = search.edges(answers)[0]
     open_guesses = (g for g in guesses if edge.before < g < edge.after and answers[g] is None)
     return next(open_guesses, None) or search.next_build(answers)

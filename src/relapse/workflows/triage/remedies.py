@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from relapse.execution.tasks import Tuning
-from relapse.model.case import LADDER, Variant
+from relapse.model.case import LADDER
+from relapse.model.settings import Settings
 from relapse.workflows.triage.blame import CACHES, Blame
 from relapse.workflows.triage.trials import Laboratory, Trial
 
@@ -61,7 +61,7 @@ def vary_options(lab: Laboratory, blame: Blame) -> dict[str, tuple[Trial, ...]]:
     }
     return {
         option: tuple(
-            lab.attempt(_assignment(option, value), Tuning(compile={option: value}))
+            lab.attempt(_assignment(option, value), Settings(compile={option: value}))
             for value in choices
         )
         for option, choices in values.items()
@@ -80,13 +80,10 @@ def workarounds(
 
 
 def _declared(lab: Laboratory) -> Iterator[str]:
-    program = lab.program
-    if not isinstance(program, Variant):
-        return
-    for variant in program.case.variants():
-        advice = variant.control.workaround
-        if advice and variant.device == program.device and lab.attempt_control(variant).cured:
-            yield advice
+    for control in lab.target.on(lab.program.settings.device):
+        is_own = control.workaround and control.subject == lab.program.subject
+        if is_own and lab.attempt_control(control).cured:
+            yield control.workaround
 
 
 def _settings(lab: Laboratory, blame: Blame) -> Iterator[str]:
@@ -107,7 +104,7 @@ def _curing(lab: Laboratory, settings: Mapping[str, object]) -> Iterator[str]:
     if not lines:
         return
     change = ", ".join(name.partition(".config.")[2] for name in settings)
-    trial = lab.attempt(change if len(lines) > 1 else lines[0], Tuning(config=settings))
+    trial = lab.attempt(change if len(lines) > 1 else lines[0], Settings(config=settings))
     if len(lines) == 1:
         yield from lines if trial.cured else ()
     elif not trial.failed:

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from functools import reduce
 
 from relapse.workflows.minimize import syntax
+from relapse.workflows.minimize.candidate import Candidate, Edit
 from relapse.workflows.minimize.passes.values import hoisted
-from relapse.workflows.minimize.program import Edit, Program
 
 _WORTH_CUTTING = 5  # statements
 
 
-def compiled_functions(program: Program) -> list[ast.FunctionDef]:
+def compiled_functions(program: Candidate) -> list[ast.FunctionDef]:
     roots = dict.fromkeys(site.root for site in program.sites)
     return [root for root in roots if root and len(_steps(root.body)) >= _WORTH_CUTTING]
 
@@ -38,7 +38,7 @@ def _crossing(steps: list[ast.stmt], cut: int) -> dict[str, ast.Name]:
     return crossing
 
 
-def end_early(program: Program, function: ast.FunctionDef) -> list[Iterator[Edit]]:
+def end_early(program: Candidate, function: ast.FunctionDef) -> list[Iterator[Edit]]:
     """Return every tensor that the rest would have read."""
     steps = _steps(function.body)
 
@@ -64,7 +64,7 @@ def end_early(program: Program, function: ast.FunctionDef) -> list[Iterator[Edit
 
 
 def _straight_to_backward(
-    program: Program, function: ast.FunctionDef
+    program: Candidate, function: ast.FunctionDef
 ) -> dict[ast.AST, list[ast.stmt]]:
     """Call backward on what the function returns, in place of the script's own loss."""
     if len(program.sites) < 2:
@@ -78,7 +78,7 @@ def _straight_to_backward(
     return gone | {first: [ast.Expr(syntax.method_call(forward.call, "backward"))]}
 
 
-def begin_late(program: Program, function: ast.FunctionDef) -> list[Iterator[Edit]]:
+def begin_late(program: Candidate, function: ast.FunctionDef) -> list[Iterator[Edit]]:
     """Hand the rest of the function fresh values like those that the beginning made."""
     steps = _steps(function.body)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.program import Edit, Program
+from relapse.workflows.minimize.candidate import Candidate, Edit
 
 _CHATTER = re.compile(r"print|pprint|debug|info|warning|warn|print_exc|set_printoptions")
 _CHECK = re.compile(r"assert.*|exit")
@@ -25,21 +25,21 @@ def is_check(statement: ast.AST) -> bool:
     return False
 
 
-def _leaving_sites(program: Program, statement: ast.stmt) -> Edit:
+def _leaving_sites(program: Candidate, statement: ast.stmt) -> Edit:
     """Delete the statement, but go on making the compiled calls in it."""
     calls = [call for call in program.every(ast.Call, statement) if call in program.site_calls]
     outermost = [call for call in calls if not any(a in calls for a in program.ancestors(call))]
     return Edit({statement: [ast.Expr(call) for call in outermost]})
 
 
-def delete_checks(program: Program) -> Iterator[Edit]:
+def delete_checks(program: Candidate) -> Iterator[Edit]:
     """Relapse compares every compiled call with eager, so the script need not."""
     for statement in program.every(ast.stmt):
         if is_check(statement) and not program.is_compiled(statement):
             yield _leaving_sites(program, statement)
 
 
-def delete_chatter(program: Program) -> Iterator[Edit]:
+def delete_chatter(program: Candidate) -> Iterator[Edit]:
     """A print inside compiled code breaks the graph, so that one may matter."""
     for statement in program.every(ast.Expr):
         if isinstance(call := statement.value, ast.Call) and not program.is_compiled(statement):
@@ -49,7 +49,7 @@ def delete_chatter(program: Program) -> Iterator[Edit]:
                 yield _leaving_sites(program, statement)
 
 
-def delete_unused(program: Program) -> Iterator[Edit]:
+def delete_unused(program: Candidate) -> Iterator[Edit]:
     """A definition that nothing names, and that ran all the same, is in some registry."""
     for statement, left in program.dead.items():
         if not any(program.runs(f.body[0]) for f in program.every(ast.FunctionDef, statement)):
@@ -59,7 +59,7 @@ def delete_unused(program: Program) -> Iterator[Edit]:
             yield _leaving_sites(program, call)
 
 
-def delete_reference_runs(program: Program) -> Iterator[Edit]:
+def delete_reference_runs(program: Candidate) -> Iterator[Edit]:
     """The script's own eager runs of what it also compiles."""
     for statement in program.every(ast.Expr):
         function = isinstance(statement.value, ast.Call) and program.callee(statement.value)
@@ -69,7 +69,7 @@ def delete_reference_runs(program: Program) -> Iterator[Edit]:
             yield Edit({statement: []})
 
 
-def delete_unreached(program: Program, until: int | None = None) -> Iterator[Edit]:
+def delete_unreached(program: Candidate, until: int | None = None) -> Iterator[Edit]:
     """What never ran; or, given a site's index, what had not run when that site was done."""
 
     def ran(block: list[ast.stmt]) -> int:
@@ -95,7 +95,7 @@ def delete_unreached(program: Program, until: int | None = None) -> Iterator[Edi
         yield from visit(program.tree.body)
 
 
-def stop_after(program: Program, index: int) -> Iterator[Edit]:
+def stop_after(program: Candidate, index: int) -> Iterator[Edit]:
     """End the script with the site of that index. Its callers no longer get a result."""
     for call in program.sites[index].stack:
         statement = program.statement_of(call)
@@ -108,7 +108,7 @@ def without_try(statement: ast.Try) -> Edit:
     return Edit({statement: [*statement.body, *statement.orelse, *statement.finalbody]})
 
 
-def delete_statements(program: Program) -> Iterator[Edit]:
+def delete_statements(program: Candidate) -> Iterator[Edit]:
     """Last first, so that a definition is tried once its uses have gone."""
     for statement in reversed(program.every(ast.stmt)):
         owed = isinstance(statement, ast.Return) and _is_called_by_torch(program, statement)
@@ -116,7 +116,7 @@ def delete_statements(program: Program) -> Iterator[Edit]:
             yield Edit({statement: []})
 
 
-def _is_called_by_torch(program: Program, statement: ast.stmt) -> bool:
+def _is_called_by_torch(program: Candidate, statement: ast.stmt) -> bool:
     """A custom backward or a region that returns nothing runs, but it meets bugs of its own."""
     match program.parent(statement):
         case ast.FunctionDef(name=name, decorator_list=decorators):
@@ -127,7 +127,7 @@ def _is_called_by_torch(program: Program, statement: ast.stmt) -> bool:
     return False
 
 
-def delete_setup(program: Program) -> Iterator[Edit]:
+def delete_setup(program: Candidate) -> Iterator[Edit]:
     """Statements around the compiled calls. They seldom matter, so as a rule all go in one run."""
     for edit in delete_statements(program):
         (statement,) = edit.swaps
@@ -136,7 +136,7 @@ def delete_setup(program: Program) -> Iterator[Edit]:
             yield edit
 
 
-def unwrap_blocks(program: Program) -> Iterator[Edit]:
+def unwrap_blocks(program: Candidate) -> Iterator[Edit]:
     for statement in program.every(ast.stmt):
         match statement:
             case ast.Try():
@@ -156,13 +156,13 @@ def _is_static(decorator: ast.expr) -> bool:
     return syntax.last_name(decorator) == "staticmethod"
 
 
-def drop_static(program: Program) -> Iterator[Edit]:
+def drop_static(program: Candidate) -> Iterator[Edit]:
     """An autograd function works without them, though it looks odd."""
     for function in program.every(ast.FunctionDef):
         yield from (Edit({d: []}) for d in function.decorator_list if _is_static(d))
 
 
-def drop_options(program: Program) -> Iterator[Edit]:
+def drop_options(program: Candidate) -> Iterator[Edit]:
     """Keyword arguments, those of `torch.compile` among them. A cheaper back end stays."""
     for keyword in program.every(ast.keyword):
         if keyword.arg != "backend" or ast.unparse(keyword.value) == "'inductor'":
@@ -173,7 +173,7 @@ def drop_options(program: Program) -> Iterator[Edit]:
             yield Edit({call: compiler})
 
 
-def drop_items(program: Program) -> Iterator[Edit]:
+def drop_items(program: Candidate) -> Iterator[Edit]:
     for node in program.every(ast.expr):
         match node:
             case ast.Dict(keys=keys, values=values) if None not in keys:
@@ -187,7 +187,7 @@ def drop_items(program: Program) -> Iterator[Edit]:
                 yield from (Edit({item: []}) for item in items)
 
 
-def drop_returned_values(program: Program) -> Iterator[Edit]:
+def drop_returned_values(program: Candidate) -> Iterator[Edit]:
     """Keep one of several, or drop one. Callers that unpack them follow suit."""
     for function in program.every(ast.FunctionDef):
         returned = getattr(function.body[-1], "value", None)
@@ -207,7 +207,7 @@ def drop_returned_values(program: Program) -> Iterator[Edit]:
             yield from (Edit({row.elts[index]: [] for row in rows}) for index in range(size))
 
 
-def drop_parameters(program: Program) -> Iterator[Edit]:
+def drop_parameters(program: Candidate) -> Iterator[Edit]:
     """Those that are never read, along with what each call passes for them."""
     for function in program.every(ast.FunctionDef):
         given, used = function.args, syntax.reads(*function.body)

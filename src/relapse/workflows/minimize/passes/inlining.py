@@ -5,19 +5,19 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.program import Edit, Program
+from relapse.workflows.minimize.candidate import Candidate, Edit
 
 _MOST_COPIED = 16  # statements
 _MODE = re.compile(r"torch\..*(no_grad|enable_grad|set_grad_enabled|inference_mode|autocast)")
 _SUPER_INIT = re.compile(r"super\(.*\)\.__init__\(\)")
 
 
-def inline_every_call(program: Program) -> Iterator[Edit]:
+def inline_every_call(program: Candidate) -> Iterator[Edit]:
     """In compiled code, and on the way to it."""
     return _inline(program, lambda call, _: program.is_compiled(call) or call in program.site_calls)
 
 
-def inline_helpers(program: Program) -> Iterator[Edit]:
+def inline_helpers(program: Candidate) -> Iterator[Edit]:
     """Those that it would not take many copies of."""
 
     def is_cheap(_: ast.Call, function: ast.FunctionDef) -> bool:
@@ -28,7 +28,7 @@ def inline_helpers(program: Program) -> Iterator[Edit]:
 
 
 def _inline(
-    program: Program, wanted: Callable[[ast.Call, ast.FunctionDef], bool]
+    program: Candidate, wanted: Callable[[ast.Call, ast.FunctionDef], bool]
 ) -> Iterator[Edit]:
     names = program.new_names()
     # An argument's own calls end first, and so their bodies are inserted first.
@@ -61,7 +61,7 @@ def _yields(block: list[ast.stmt]) -> list[ast.AST]:
     return [node for node in syntax.in_scope(block) if isinstance(node, ast.Yield | ast.YieldFrom)]
 
 
-def inline_generators(program: Program) -> Iterator[Edit]:
+def inline_generators(program: Candidate) -> Iterator[Edit]:
     """The block of a `with` or a `for` takes the place of its generator's one `yield`."""
     names = program.new_names()
     generators = {f.name: f for f in program.every(ast.FunctionDef) if len(_yields(f.body)) == 1}
@@ -88,7 +88,7 @@ def inline_generators(program: Program) -> Iterator[Edit]:
                     break
 
 
-def enter_by_hand(program: Program) -> Iterator[Edit]:
+def enter_by_hand(program: Candidate) -> Iterator[Edit]:
     """`with own:` becomes a call of `__enter__`, which can then be inlined."""
     if any(function.name == "__enter__" for function in program.every(ast.FunctionDef)):
         for statement in program.every(ast.With):
@@ -101,7 +101,7 @@ def enter_by_hand(program: Program) -> Iterator[Edit]:
                 yield Edit({statement: [step, *rest]})
 
 
-def enter_modes_inside(program: Program) -> Iterator[Edit]:
+def enter_modes_inside(program: Candidate) -> Iterator[Edit]:
     """`@torch.no_grad()` becomes a `with`, so that its function can be inlined."""
     for function in program.every(ast.FunctionDef):
         match function.decorator_list:
@@ -146,7 +146,7 @@ def _arguments(
 
 
 def _body_for(
-    program: Program,
+    program: Candidate,
     call: ast.Call,
     function: ast.FunctionDef,
     receiver: list[ast.expr],
@@ -179,11 +179,11 @@ def _body_for(
     return [*passed, *(body or [ast.Pass()])]
 
 
-def _constructions(program: Program, owner: ast.ClassDef) -> list[ast.Call]:
+def _constructions(program: Candidate, owner: ast.ClassDef) -> list[ast.Call]:
     return [call for call in program.every(ast.Call) if getattr(call.func, "id", "") == owner.name]
 
 
-def inline_constructors(program: Program) -> Iterator[Edit]:
+def inline_constructors(program: Candidate) -> Iterator[Edit]:
     """`net = Net(4)` becomes `net = Net()` and `net.head = Linear(4, 4)`; `__init__` goes."""
     names = program.new_names()
     for function in program.every(ast.FunctionDef):
@@ -206,7 +206,7 @@ def inline_constructors(program: Program) -> Iterator[Edit]:
             yield Edit(swaps, before)
 
 
-def replace_modules(program: Program) -> Iterator[Edit]:
+def replace_modules(program: Candidate) -> Iterator[Edit]:
     """A class that is only a `forward` becomes a function, and an empty one its base."""
     names = program.new_names()
     for owner in program.every(ast.ClassDef):

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from relapse.execution.survey import Value
 from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.program import Edit, Program, Site, source_of
+from relapse.workflows.minimize.candidate import Candidate, Edit, Site, source_of
 
 _MOST_REPLAYED = 4
 # A plain sum of a softmax or a norm has no gradient to speak of.
@@ -19,7 +19,7 @@ _BACKWARDS = ("{}.sin().sum().backward()", "{}[0].sin().sum().backward()")
 _RANGE = re.compile(r"torch\.randint\(-?\d+, \d+,")
 
 
-def wrap_sequentials(program: Program) -> Iterator[Edit]:
+def wrap_sequentials(program: Candidate) -> Iterator[Edit]:
     """A compiled `nn.Sequential` gets a function, so that its layers have a place to be inlined."""
     names = program.new_names()
     for compiler in program.compilers:
@@ -31,7 +31,7 @@ def wrap_sequentials(program: Program) -> Iterator[Edit]:
                 yield Edit({model: syntax.load(forward)}, {program.statement_of(model): before})
 
 
-def isolated(program: Program) -> Iterator[list[str]]:
+def isolated(program: Candidate) -> Iterator[list[str]]:
     """Scripts that replay ever more of the calls. Each comes in forms, of which one may run."""
     calls = [site for site in program.sites if not site.is_backward]
     if not (calls and (function := calls[-1].root) and program.compilers):
@@ -46,7 +46,7 @@ def isolated(program: Program) -> Iterator[list[str]]:
         yield [*forms, *(_RANGE.sub("torch.randint(0, 2,", form) for form in forms)]
 
 
-def _on_its_own(program: Program, function: ast.FunctionDef) -> tuple[str, list[ast.stmt]]:
+def _on_its_own(program: Candidate, function: ast.FunctionDef) -> tuple[str, list[ast.stmt]]:
     """The compiled function's name, and what defines it, with fresh values for those it read."""
     names = program.new_names()
     is_method = isinstance(program.parent(function), ast.ClassDef)
@@ -88,7 +88,7 @@ def _noun(value: Value) -> str:
     return layer[1].lower() if layer else "x"
 
 
-def _is_outside(program: Program, node: ast.expr, own: set[str]) -> bool:
+def _is_outside(program: Candidate, node: ast.expr, own: set[str]) -> bool:
     """Does it only look up something that the function did not compute?"""
     if isinstance(node, ast.Name):
         return node.id not in own
@@ -102,7 +102,7 @@ def _is_outside(program: Program, node: ast.expr, own: set[str]) -> bool:
     )
 
 
-def _options(program: Program, function: ast.FunctionDef) -> list[ast.keyword]:
+def _options(program: Candidate, function: ast.FunctionDef) -> list[ast.keyword]:
     """Those of the `torch.compile` that was given this function, or else of the last one."""
 
     def is_its(compiler: ast.expr) -> bool:
@@ -113,7 +113,7 @@ def _options(program: Program, function: ast.FunctionDef) -> list[ast.keyword]:
     return getattr(program.parent(its), "keywords", [])
 
 
-def _given_to(program: Program, compiler: ast.expr) -> list[ast.expr]:
+def _given_to(program: Candidate, compiler: ast.expr) -> list[ast.expr]:
     """The model that it is called on. A decorator has none."""
     call = program.parent(compiler)
     return call.args[:1] if isinstance(call, ast.Call) and call.func is compiler else []
@@ -124,7 +124,7 @@ def _replay(compiled: str, site: Site, ending: str) -> ast.stmt:
     return syntax.statements(f"with {', '.join(site.modes)}: {call}" if site.modes else call)[0]
 
 
-def _with_what_it_needs(program: Program, tail: Sequence[ast.stmt]) -> str | None:
+def _with_what_it_needs(program: Candidate, tail: Sequence[ast.stmt]) -> str | None:
     """Preceded by torch's settings, and by each top-level statement that binds a name it reads."""
     settings = [s for s in program.every(ast.stmt) if _is_setting(program, s) and program.runs(s)]
     imports = [s for s in program.every(ast.stmt) if isinstance(s, ast.Import | ast.ImportFrom)]
@@ -143,7 +143,7 @@ def _with_what_it_needs(program: Program, tail: Sequence[ast.stmt]) -> str | Non
     return source if source and not syntax.unbound(ast.parse(source)) else None
 
 
-def _is_setting(program: Program, statement: ast.stmt) -> bool:
+def _is_setting(program: Candidate, statement: ast.stmt) -> bool:
     """Such as `torch._dynamo.config.x = 1` or `torch.set_default_dtype(torch.double)`."""
     match statement:
         case ast.Assign(targets=[ast.Attribute() | ast.Subscript() as target], value=value):

@@ -5,12 +5,12 @@ import copy
 from collections.abc import Iterator
 
 from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.program import Edit, Program
+from relapse.workflows.minimize.candidate import Candidate, Edit
 
 _MOST_UNROLLED = 8
 
 
-def _item(program: Program, loop: ast.For | ast.comprehension, index: int) -> ast.expr:
+def _item(program: Candidate, loop: ast.For | ast.comprehension, index: int) -> ast.expr:
     def of(items: ast.expr) -> str:
         match items:
             case ast.Call(func=ast.Name(id="range"), args=[_]):
@@ -34,7 +34,7 @@ def _item(program: Program, loop: ast.For | ast.comprehension, index: int) -> as
     return syntax.expression(of(loop.iter))
 
 
-def _written_out(program: Program, loop: ast.For, indices: range) -> Edit:
+def _written_out(program: Candidate, loop: ast.For, indices: range) -> Edit:
     turns: list[ast.stmt] = []
     for index in indices:
         turns.append(ast.Assign([loop.target], _item(program, loop, index), lineno=0))
@@ -42,14 +42,14 @@ def _written_out(program: Program, loop: ast.For, indices: range) -> Edit:
     return Edit({loop: turns}, note=str(indices))
 
 
-def _loops(program: Program, until: int | None = None) -> Iterator[tuple[ast.For, int]]:
+def _loops(program: Candidate, until: int | None = None) -> Iterator[tuple[ast.For, int]]:
     """Each loop that ran, with its turns."""
     for loop in program.every(ast.For):
         if turns := program.runs(loop.body[0], until) // max(program.runs(loop, until), 1):
             yield loop, turns
 
 
-def end_loops_at(program: Program, index: int) -> Iterator[Edit]:
+def end_loops_at(program: Candidate, index: int) -> Iterator[Edit]:
     """Leave out the turns that came after the site of that index."""
     in_all = dict(_loops(program))
     for loop, turns in _loops(program, index):
@@ -61,7 +61,7 @@ def end_loops_at(program: Program, index: int) -> Iterator[Edit]:
             yield Edit({loop.iter: syntax.expression(f"list({ast.unparse(loop.iter)})[:{turns}]")})
 
 
-def skip_earlier_turns(program: Program, index: int) -> Iterator[Edit]:
+def skip_earlier_turns(program: Candidate, index: int) -> Iterator[Edit]:
     """Of the outermost loop around the site of that index, leave the turn that it is in."""
     around = [n for call in program.sites[index].stack for n in program.ancestors(call)]
     for loop, turns in _loops(program, index):
@@ -70,7 +70,7 @@ def skip_earlier_turns(program: Program, index: int) -> Iterator[Edit]:
             return
 
 
-def skip_eager_training(program: Program) -> Iterator[Edit]:
+def skip_eager_training(program: Candidate) -> Iterator[Edit]:
     """A bug seldom needs trained weights, and every later run would pay for them.
 
     A loop whose results the script goes on to use keeps one turn.
@@ -84,7 +84,7 @@ def skip_eager_training(program: Program) -> Iterator[Edit]:
                 yield _written_out(program, loop, range(1))
 
 
-def _trains(program: Program, loop: ast.stmt) -> bool:
+def _trains(program: Candidate, loop: ast.stmt) -> bool:
     """In its own body, or in a function that it calls."""
     calls = program.every(ast.Call, loop)
     for function in set(filter(None, map(program.callee, calls))):
@@ -92,21 +92,21 @@ def _trains(program: Program, loop: ast.stmt) -> bool:
     return any(syntax.last_name(call.func) in ("backward", "step") for call in calls)
 
 
-def run_loops_once(program: Program) -> Iterator[Edit]:
+def run_loops_once(program: Candidate) -> Iterator[Edit]:
     for loop, turns in _loops(program):
         yield _written_out(program, loop, range(1))
         if turns > 1:
             yield _written_out(program, loop, range(turns - 1, turns))
 
 
-def unroll_loops(program: Program) -> Iterator[Edit]:
+def unroll_loops(program: Candidate) -> Iterator[Edit]:
     """Once written out, the turns that matter can be told from those that do not."""
     for loop, turns in _loops(program):
         if turns <= _MOST_UNROLLED:
             yield _written_out(program, loop, range(turns))
 
 
-def unroll_comprehensions(program: Program) -> Iterator[Edit]:
+def unroll_comprehensions(program: Candidate) -> Iterator[Edit]:
     """They hide calls from inlining, and items from one another."""
     for node in program.every(ast.expr):
         if not isinstance(node, ast.ListComp | ast.DictComp | ast.GeneratorExp):
@@ -135,7 +135,7 @@ def _bindings(target: ast.expr, item: ast.expr) -> dict[str, ast.expr]:
     return {name: value for pair in pairs for name, value in _bindings(*pair).items()}
 
 
-def unroll_sequentials(program: Program) -> Iterator[Edit]:
+def unroll_sequentials(program: Candidate) -> Iterator[Edit]:
     names = program.new_names()
     for call in program.every(ast.Call):
         layers = program.value(call.func)
@@ -148,7 +148,7 @@ def unroll_sequentials(program: Program) -> Iterator[Edit]:
             yield Edit({call: syntax.load(name)}, {program.statement_of(call): before})
 
 
-def halve_loops(program: Program) -> Iterator[Edit]:
+def halve_loops(program: Candidate) -> Iterator[Edit]:
     """For a loop too long to unroll: count its turns with a number, which can then shrink."""
     for loop, turns in _loops(program):
         if turns > _MOST_UNROLLED:

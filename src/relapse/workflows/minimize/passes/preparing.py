@@ -5,18 +5,24 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from relapse.model.case import LADDER
-from relapse.workflows.check import parse_script
 from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.program import Edit, Program
+from relapse.workflows.minimize.candidate import Candidate, Edit
+from relapse.workflows.targets import parse_script
 
 BACKENDS = tuple(LADDER)  # from the cheapest
 
 
-def normalised(tree: ast.Module, arguments: Sequence[str] = ()) -> str:
+def normalised(tree: ast.Module, arguments: Sequence[str] = (), file: str = "") -> str:
     """One statement a line, no docstrings, `torch` imported by that name, and no command line."""
-    program = Program(ast.unparse(tree))
+    program = Candidate(ast.unparse(tree))
     edits = [Edit({s: []}) for s in program.every(ast.Expr) if isinstance(s.value, ast.Constant)]
     edits += [Edit({s: [ast.Import([a]) for a in s.names]}) for s in program.every(ast.Import)]
+    # Candidates run from a folder of their own, and the script's data lies beside the script.
+    edits += [
+        Edit({n: ast.Constant(file)})
+        for n in program.every(ast.Name)
+        if file and n.id == "__file__"
+    ]
     body = program.edited(
         [*_call_torch_by_name(program), *edits, *_run_tests_directly(program)]
     ).body
@@ -31,14 +37,14 @@ def normalised(tree: ast.Module, arguments: Sequence[str] = ()) -> str:
     return ast.unparse(ast.fix_missing_locations(ast.Module(body, []))) + "\n"
 
 
-def _call_torch_by_name(program: Program) -> Iterator[Edit]:
+def _call_torch_by_name(program: Candidate) -> Iterator[Edit]:
     for alias in program.every(ast.alias):
         if alias.name == "torch" and alias.asname:
             uses = [node for node in program.every(ast.Name) if node.id == alias.asname]
             yield Edit({alias: ast.alias("torch"), **dict.fromkeys(uses, syntax.load("torch"))})
 
 
-def _run_tests_directly(program: Program) -> Iterator[Edit]:
+def _run_tests_directly(program: Candidate) -> Iterator[Edit]:
     """A test runner would reduce every failure to "exit status 1"."""
     calls = []
     for case in program.every(ast.ClassDef):
@@ -50,13 +56,13 @@ def _run_tests_directly(program: Program) -> Iterator[Edit]:
             yield Edit({statement: syntax.statements("\n".join(calls))})
 
 
-def neighbours(program: Program, folder: Path) -> list[str]:
+def neighbours(program: Candidate, folder: Path) -> list[str]:
     """The modules and packages that it imports from its own folder."""
     packages = {name.partition(".")[0] for name in program.imports.values()} - {"torch"}
     return sorted(p for p in packages if (folder / f"{p}.py").exists() or (folder / p).is_dir())
 
 
-def absorb_neighbours(program: Program, folder: Path, absorbed: set[str]) -> Iterator[Edit]:
+def absorb_neighbours(program: Candidate, folder: Path, absorbed: set[str]) -> Iterator[Edit]:
     """Paste in the modules that lie beside the script, so that the result needs none of them."""
     for statement in program.tree.body:
         match statement:
@@ -77,7 +83,7 @@ def absorb_neighbours(program: Program, folder: Path, absorbed: set[str]) -> Ite
         yield Edit({statement: body, **{use: ast.Name(use.attr, use.ctx) for use in uses}})
 
 
-def call_compile_by_name(program: Program) -> Iterator[Edit]:
+def call_compile_by_name(program: Candidate) -> Iterator[Edit]:
     """`net.compile()` becomes `net = torch.compile(net)`, which has an eager counterpart."""
     for statement in program.every(ast.Expr):
         match statement.value:
@@ -88,7 +94,7 @@ def call_compile_by_name(program: Program) -> Iterator[Edit]:
                     yield Edit({statement: syntax.statements(f"{name} = torch.compile({given})")})
 
 
-def drop_annotations(program: Program) -> Iterator[Edit]:
+def drop_annotations(program: Candidate) -> Iterator[Edit]:
     """A decorator may read them, as those of Triton and `torch.library` do."""
     for function in program.every(ast.FunctionDef):
         if any(program.dotted(d).startswith("triton") for d in function.decorator_list):
@@ -102,7 +108,7 @@ def drop_annotations(program: Program) -> Iterator[Edit]:
             yield Edit({statement: ast.Assign([statement.target], statement.value, lineno=0)})
 
 
-def spell_out_options(program: Program) -> Iterator[Edit]:
+def spell_out_options(program: Candidate) -> Iterator[Edit]:
     """`torch.compile(f, **SETTINGS)` becomes `torch.compile(f, backend="eager")`."""
     for compiler in program.compilers:
         for keyword in getattr(program.parent(compiler), "keywords", ()):
@@ -111,7 +117,7 @@ def spell_out_options(program: Program) -> Iterator[Edit]:
                 yield Edit({keyword: syntax.spread(keyword.arg, syntax.expression(value.recipe))})
 
 
-def backend_of(program: Program) -> str | None:
+def backend_of(program: Candidate) -> str | None:
     """The dearest that the script uses, unless it has one of its own."""
     asked = []
     for compiler in program.compilers:
@@ -122,7 +128,7 @@ def backend_of(program: Program) -> str | None:
     return max(asked, key=BACKENDS.index, default="inductor") if known else None
 
 
-def use_backend(program: Program, backend: str) -> Iterator[Edit]:
+def use_backend(program: Candidate, backend: str) -> Iterator[Edit]:
     chosen = ast.keyword("backend", ast.Constant(backend))
     for compiler in program.compilers:
         call = program.parent(compiler)

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.program import Edit, Program
+from relapse.workflows.minimize.candidate import Candidate, Edit
 
 _FACTORIES = {"randn", "rand", "randint", "zeros", "ones", "tensor", "full", "arange", "eye"}
 _OPERATIONS = ast.Call | ast.BinOp | ast.UnaryOp | ast.Subscript | ast.Compare | ast.IfExp
 
 
 def hoisted(
-    program: Program, node: ast.AST, definitions: Sequence[ast.stmt]
+    program: Candidate, node: ast.AST, definitions: Sequence[ast.stmt]
 ) -> dict[ast.stmt, Sequence[ast.stmt]]:
     """Put these at the top level. Made inside a compiled call, a tensor would be no graph input."""
     return {
@@ -20,7 +20,7 @@ def hoisted(
     }
 
 
-def _is_fresh(program: Program, node: ast.AST) -> bool:
+def _is_fresh(program: Candidate, node: ast.AST) -> bool:
     """Is it a recipe already, such as `torch.randn(2, 3).permute(1, 0)`?"""
     if isinstance(node, ast.Tuple | ast.List):
         return all(syntax.is_literal(item) or _is_fresh(program, item) for item in node.elts)
@@ -38,13 +38,13 @@ def _is_fresh(program: Program, node: ast.AST) -> bool:
     return chained and _is_fresh(program, node.func.value)  # type: ignore[attr-defined]
 
 
-def _replaceable(program: Program) -> list[ast.expr]:
+def _replaceable(program: Candidate) -> list[ast.expr]:
     """Not those of a custom backward: one that ignores its gradient meets bugs of its own."""
     nodes = program.every(ast.expr)
     return [node for node in nodes if getattr(program.function_of(node), "name", "") != "backward"]
 
 
-def use_fresh_inputs(program: Program) -> Iterator[Edit]:
+def use_fresh_inputs(program: Candidate) -> Iterator[Edit]:
     """Outside compiled code, make each tensor and object on the spot."""
     for node in _replaceable(program):
         value = program.value(node)
@@ -58,7 +58,7 @@ def use_fresh_inputs(program: Program) -> Iterator[Edit]:
             yield Edit({node: syntax.expression(value.recipe)})
 
 
-def use_fresh_members(program: Program) -> Iterator[Edit]:
+def use_fresh_members(program: Candidate) -> Iterator[Edit]:
     """Make `self.weight` or `model.head` a variable of its own, so that its owner can go."""
     uses: dict[tuple[ast.AST | None, str], list[ast.expr]] = defaultdict(list)
     for node in program.every(ast.expr):
@@ -75,7 +75,7 @@ def use_fresh_members(program: Program) -> Iterator[Edit]:
         yield _from_outside(program, nodes, names.like(str(wish or program.value(nodes[0]).kind)))
 
 
-def use_fresh_intermediates(program: Program) -> Iterator[Edit]:
+def use_fresh_intermediates(program: Candidate) -> Iterator[Edit]:
     names = program.new_names()
     for node in _replaceable(program):
         value = program.value(node)
@@ -86,12 +86,12 @@ def use_fresh_intermediates(program: Program) -> Iterator[Edit]:
             yield _from_outside(program, [node], names.like(syntax.assigned_name(parent) or "x"))
 
 
-def _from_outside(program: Program, nodes: list[ast.expr], name: str) -> Edit:
+def _from_outside(program: Candidate, nodes: list[ast.expr], name: str) -> Edit:
     definition = syntax.statements(f"{name} = {program.value(nodes[0]).recipe}")
     return Edit(dict.fromkeys(nodes, syntax.load(name)), hoisted(program, nodes[0], definition))
 
 
-def fold_constants(program: Program) -> Iterator[Edit]:
+def fold_constants(program: Candidate) -> Iterator[Edit]:
     for node in program.every(ast.expr):
         value = program.value(node)
         if value.kind != "constant" or not value.recipe or syntax.is_literal(node):
@@ -102,7 +102,7 @@ def fold_constants(program: Program) -> Iterator[Edit]:
             yield Edit({node: syntax.expression(value.recipe)})
 
 
-def skip_operations(program: Program) -> Iterator[Edit]:
+def skip_operations(program: Candidate) -> Iterator[Edit]:
     """Put an operand in its operation's place: `x` for `x.relu()`, `net` for `net.eval()`."""
     for node in program.every(ast.expr):
         value = program.value(node)
@@ -124,7 +124,7 @@ def skip_operations(program: Program) -> Iterator[Edit]:
                 yield Edit({node: operand}, note=ast.unparse(operand))
 
 
-def shrink_sizes(program: Program) -> Iterator[Edit]:
+def shrink_sizes(program: Candidate) -> Iterator[Edit]:
     """Sizes must agree with one another, so equal numbers shrink together, then multiples do."""
     numbers: dict[int, list[ast.Constant]] = defaultdict(list)
     for node in program.every(ast.Constant):

@@ -4,12 +4,12 @@ import ast
 from collections.abc import Iterator
 
 from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.program import Edit, Program
+from relapse.workflows.minimize.candidate import Candidate, Edit
 
 _READABLE = 84  # columns: a longer line is harder to read than two short ones
 
 
-def split_assignments(program: Program) -> Iterator[Edit]:
+def split_assignments(program: Candidate) -> Iterator[Edit]:
     """`a, b = x, y` becomes two statements, and `(x, y)[0]` becomes `x`."""
     for node in program.every(ast.AST):
         match node:
@@ -37,7 +37,7 @@ def split_assignments(program: Program) -> Iterator[Edit]:
                 yield from (Edit({node: item}) for item in found)
 
 
-def spread_arguments(program: Program) -> Iterator[Edit]:
+def spread_arguments(program: Candidate) -> Iterator[Edit]:
     """`f(*(x, y), **{"k": z})` becomes `f(x, y, k=z)`."""
     for node in program.every(ast.AST):
         match node:
@@ -47,7 +47,7 @@ def spread_arguments(program: Program) -> Iterator[Edit]:
                 yield Edit({node: syntax.spread(None, given)})
 
 
-def dissolve_objects(program: Program) -> Iterator[Edit]:
+def dissolve_objects(program: Candidate) -> Iterator[Edit]:
     """An object or a dict that only holds things gives way to a variable for each."""
     names = program.new_names()
     for statement in program.every(ast.Assign):
@@ -76,7 +76,7 @@ def _member(node: ast.AST) -> str:
     return ""
 
 
-def join_assignments(program: Program) -> Iterator[Edit]:
+def join_assignments(program: Candidate) -> Iterator[Edit]:
     """Two short ones in a row share a line, if the second does not need the first."""
     for first in program.every(ast.Assign):
         block = program.block_of(first)
@@ -89,7 +89,7 @@ def join_assignments(program: Program) -> Iterator[Edit]:
                 )
 
 
-def _reads_of(program: Program, statement: ast.stmt, name: str) -> list[ast.Name]:
+def _reads_of(program: Candidate, statement: ast.stmt, name: str) -> list[ast.Name]:
     """Where the value that this statement gives `name` is read, as far as its block shows."""
     block = program.block_of(statement)
     found = []
@@ -102,7 +102,7 @@ def _reads_of(program: Program, statement: ast.stmt, name: str) -> list[ast.Name
     return found
 
 
-def inline_variables(program: Program) -> Iterator[Edit]:
+def inline_variables(program: Candidate) -> Iterator[Edit]:
     """One that is only another's alias, or is read once."""
     for statement in program.every(ast.Assign):
         name, value = syntax.assigned_name(statement), statement.value
@@ -120,7 +120,7 @@ def inline_variables(program: Program) -> Iterator[Edit]:
         yield Edit({statement: [], **dict.fromkeys(uses, value)})
 
 
-def pass_as_arguments(program: Program) -> Iterator[Edit]:
+def pass_as_arguments(program: Candidate) -> Iterator[Edit]:
     """A tensor that a compiled function takes from outside becomes its argument."""
     for function in dict.fromkeys(site.root for site in program.sites if site.root):
         calls = program.calls_to(function)
@@ -141,7 +141,7 @@ def pass_as_arguments(program: Program) -> Iterator[Edit]:
             yield Edit({given: longer, call: passing}, note="in place")
 
 
-def undecorate(program: Program) -> Iterator[Edit]:
+def undecorate(program: Candidate) -> Iterator[Edit]:
     """`@torch.compile` becomes a call, which can then join the line that uses its result."""
     for function in program.every(ast.FunctionDef):
         if not function.decorator_list or isinstance(program.parent(function), ast.ClassDef):
@@ -154,7 +154,7 @@ def undecorate(program: Program) -> Iterator[Edit]:
             yield Edit({function: [plain, syntax.assign(name, call)]})
 
 
-def use_lambdas(program: Program) -> Iterator[Edit]:
+def use_lambdas(program: Candidate) -> Iterator[Edit]:
     """For a function that is one expression, and is named once."""
     for function in program.every(ast.FunctionDef):
         match function:
@@ -164,7 +164,7 @@ def use_lambdas(program: Program) -> Iterator[Edit]:
                     yield Edit({function: [], uses[0]: ast.Lambda(function.args, value)})
 
 
-def import_torch_alone(program: Program) -> Iterator[Edit]:
+def import_torch_alone(program: Candidate) -> Iterator[Edit]:
     """Spell out `nn.` and `F.`, so that their imports can go."""
     for alias in program.every(ast.alias):
         name = syntax.imported_as(alias)
@@ -176,7 +176,7 @@ def import_torch_alone(program: Program) -> Iterator[Edit]:
             yield Edit({statement: []})
 
 
-def tidy_names(program: Program) -> Iterator[Edit]:
+def tidy_names(program: Candidate) -> Iterator[Edit]:
     """Take the numbers off names that inlining made, and call what is never read `_`."""
     free = program.new_names()
     renamed = {}

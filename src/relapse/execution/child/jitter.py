@@ -1,0 +1,96 @@
+"""Move the last bits of every inexact result, as another order of operations would."""
+
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+# These move or choose values and round nothing.
+_EXACT = frozenset(
+    """abs amax amin cat clamp clamp_max clamp_min clone constant_pad_nd copy embedding flip gather
+    index index_put index_select lift_fresh_copy masked_fill max max_pool2d_with_indices maximum min
+    minimum neg relu repeat roll scatter select_backward slice_backward slice_scatter sort stack
+    threshold_backward topk tril triu where _unsafe_view full_like new_full fill resize set squeeze
+    unsqueeze transpose t as_strided detach
+    """.split()  # noqa: SIM905
+)
+# dtype: its bits as an integer, the most steps it is moved, and low bits that are 0 if it is exact
+_GRAIN = {
+    torch.float64: (torch.int64, 16, 0xFF),
+    torch.float32: (torch.int32, 16, 0xFF),
+    torch.float16: (torch.int16, 1, 0x7),
+    torch.bfloat16: (torch.int16, 1, 0x7),
+}
+_TF32_STEPS = 2**13
+
+
+class Mode(TorchDispatchMode):  # type: ignore[misc]
+    supports_higher_order_operators = True
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # or its first use would import Dynamo
+
+
+def name_of(op: Any) -> str:
+    return str(op.__name__).split(".")[0].rstrip("_")
+
+
+class Jitter(Mode):
+    """It also spoils uninitialised memory, with NaN where the dtype has one.
+
+    With `gently`, half-precision values move about as far as their own rounding moved them.
+    """
+
+    def __init__(self, seed: int, *, rounding: bool = True, gently: bool = False) -> None:
+        super().__init__()
+        self.coarse = False  # something was computed in less than single precision
+        self._seed, self._rounding, self._gently = seed, rounding, gently
+        self._generators: dict[torch.device, torch.Generator] = {}
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = op(*args, **(kwargs or {}))
+        name = name_of(op)
+        outputs = tree_leaves(args[:1] if result is None else result)  # foreach works in place
+        tensors = [tensor for tensor in outputs if not types and _is_writable(tensor)]
+        if "empty" in name.split("_"):
+            for tensor in tensors:
+                inexact = tensor.is_floating_point() or tensor.is_complex()
+                tensor.fill_(torch.nan if inexact else self._seed % 2 * (100 + self._seed % 27))
+        elif self._rounding and name not in _EXACT and not getattr(op, "is_view", True):
+            computed = any(isinstance(argument, torch.Tensor) for argument in tree_leaves(args))
+            for tensor in tensors if computed else ():
+                self._move(tensor, name)
+        return result
+
+    def _move(self, tensor: torch.Tensor, op: str) -> None:
+        values = torch.view_as_real(tensor.data) if tensor.is_complex() else tensor.data
+        if values.dtype not in _GRAIN:
+            return
+        integer, steps, low_bits = _GRAIN[values.dtype]
+        if values.is_cuda and values.dtype == torch.float32 and _uses_tf32(op):
+            steps = _TF32_STEPS
+        self.coarse |= steps != 16
+        device = values.device
+        if device not in self._generators:
+            self._generators[device] = torch.Generator(device).manual_seed(self._seed)
+        spread = 4 if self._gently and steps == 1 else 1
+        noise = torch.empty(values.shape, dtype=integer, device=device)
+        noise.random_(-steps * spread, steps * spread + 1, generator=self._generators[device])
+        bits = values.view(integer)
+        moved = (bits + noise.div(spread, rounding_mode="trunc")).view(values.dtype)
+        values.copy_(torch.where((bits & low_bits != 0) & moved.isfinite(), moved, values))
+
+
+def _is_writable(tensor: Any) -> bool:
+    if type(tensor) not in (torch.Tensor, torch.nn.Parameter) or tensor.layout != torch.strided:
+        return False
+    odd = tensor.is_nested or tensor.is_meta or tensor.is_quantized or tensor._is_zerotensor()
+    return not (odd or 0 in tensor.stride() or tensor.is_conj() or tensor.is_neg())
+
+
+def _uses_tf32(op: str) -> bool:
+    if op.startswith("conv"):
+        return True
+    return op.endswith("mm") and torch.get_float32_matmul_precision() != "highest"

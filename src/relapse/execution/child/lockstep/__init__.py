@@ -1,0 +1,11 @@
+"""Check each compiled graph on copies of the inputs that it really got.
+
+    graphs     which graphs and calls are checked, and what is said of each
+    replay     runs one callable on copies, out of the program's sight
+    modes      gives every replay the same random numbers, and one of them float64
+    accuracy   whether compiled code is further from float64 than eager is
+    locate     the first operator that goes wrong
+    saving     a faulty graph as a script of its own
+
+Errors never accumulate here, and the program need not be repeatable.
+"""

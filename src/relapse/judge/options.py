@@ -1,0 +1,37 @@
+"""What the user has said about how to judge."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from relapse.execution.runner import DEFAULT_LIMIT
+from relapse.model.failure import Failure
+from relapse.model.program import Program
+from relapse.model.settings import Comparison
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    attempts: int | None = None  # None: what a flaky case's rate calls for, else one
+    limit: float | None = DEFAULT_LIMIT  # seconds for each process
+    keep: Path | None = None
+    device: str | None = None  # of a case; None: each that this machine has
+    match: str | None = None  # only a failure with this pattern counts
+    comparison: Comparison = Comparison()
+    calls: int | None = None  # compiled calls, after which a run is ended
+    locate: bool = False  # name the operator, even where that takes a run of its own
+    save_repro: Path | None = None
+    say: Callable[[str], None] = field(default=lambda _: None, compare=False, repr=False)
+
+    def counts(self, program: Program, failure: Failure, output: str = "") -> bool:
+        """Is this failure the bug that is asked about?"""
+        if program.role != "compiled":
+            return False
+        if not self.match:
+            return program.signatures is None or any(s.matches(failure) for s in program.signatures)
+        named = f"{failure.name}: {failure.message}"
+        text = [*failure.wrappers, named, str(failure), failure.traceback]
+        # A signal or an exit status says little, so there the end of the output counts too.
+        text += [output[-4000:]] if failure.kind in ("signal", "exit") else []
+        return any(re.search(self.match, part) for part in text)

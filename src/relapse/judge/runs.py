@@ -1,0 +1,127 @@
+"""The runs of one program that a judgement may need, each made no sooner than it must be."""
+
+import pickle
+import shutil
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from relapse.execution import environment, journal
+from relapse.execution.runner import Runner
+from relapse.execution.tasks import Disturbance, Lockstep, Observe
+from relapse.judge import gpu
+from relapse.judge.options import Options
+from relapse.model.program import Program
+from relapse.model.settings import Settings
+from relapse.model.trace import Call, Replayed, Trace
+
+
+class _Reference(NamedTuple):
+    program: bytes
+    trace: Trace
+    record: Path
+
+
+# Controls, retries and triage often need the very eager run that the judgement before them did.
+_latest: WeakKeyDictionary[Runner, _Reference] = WeakKeyDictionary()
+
+
+class Runs:
+    def __init__(self, program: Program, runner: Runner, options: Options, space: Path) -> None:
+        self.program, self.options = program, options
+        self.comparison = program.comparison.overruled_by(options.comparison)
+        self.compiled_folder = space / "compiled"
+        self._runner, self._space = runner, space
+        self._disturbed: dict[Disturbance, Trace] = {}
+        self._task = Observe(
+            entry=program.entry,
+            record="",
+            settings=Settings(device=program.settings.device, env=program.settings.env),
+            comparison=self.comparison,
+            statements=(*program.claims, *program.preconditions),
+            graphless=program.graphless,
+            calls=options.calls,
+        )
+        self.eager = self.run_eager(afresh=program.role == "eager")
+
+    def run_eager(self, *, afresh: bool = True) -> Trace:
+        task, runner = replace(self._task, record=""), self._runner
+        text = Path(task.entry.path).read_bytes() if task.entry.path else b""
+        program, latest = pickle.dumps((text, task, self.options.limit)), _latest.get(runner)
+        if afresh or not latest or latest.program != program or latest.trace.failure:
+            if latest:
+                shutil.rmtree(_latest.pop(runner).record, ignore_errors=True)
+            record = runner.new_folder()
+            trace = self._run("the eager run", replace(task, record=str(record)))
+            latest = _latest[runner] = _Reference(program, trace, record)
+        self._task = replace(self._task, record=str(latest.record))
+        return self._no_further_than(latest.trace)
+
+    def compiled(self, tries: int) -> Trace:
+        task = replace(self._task, compiled=True, settings=self.program.settings, tries=tries)
+        return self._no_further_than(self._run("the compiled run", task, self.compiled_folder))
+
+    def disturbed(self, disturbance: Disturbance) -> Trace:
+        if disturbance not in self._disturbed:
+            task = replace(self._task, disturbance=disturbance)
+            self._disturbed[disturbance] = self._run("a disturbed eager run", task)
+        return self._disturbed[disturbance]
+
+    def in_lockstep(self, labels: tuple[str, ...], *, backward: bool) -> Trace:
+        save = self.options.save_repro
+        plan = Lockstep(
+            labels=labels,
+            backward=backward,
+            memory=environment.lockstep_memory(),
+            locate=self.options.locate,
+            save_repro=str(save.absolute()) if save else "",
+        )
+        settings = sharing_kernels(self.program.settings, self.compiled_folder)
+        task = replace(self._task, compiled=True, settings=settings, lockstep=plan)
+        return self._run("the run in lockstep", task)
+
+    def _no_further_than(self, trace: Trace) -> Trace:
+        """What the time limit kept one run from reaching, the later ones need not reach."""
+        made = sum(call.kind == "call" for call in trace.all(Call))
+        if trace.was_cut_short and made:
+            self._task = replace(self._task, calls=min(made, self._task.calls or made))
+        return trace
+
+    def _run(self, name: str, task: Observe, folder: Path | None = None) -> Trace:
+        program, runner, folder = self.program, self._runner, folder or self._space / "other"
+        file, started = folder / "journal", time.monotonic()
+
+        def report_progress() -> None:
+            so_far = Trace(journal.read(file))
+            replays = f", {len(so_far.all(Replayed))} replayed" * bool(task.lockstep)
+            seconds = time.monotonic() - started
+            self.options.say(f"  {name}: {seconds:.0f} s, {len(so_far.all(Call))} calls{replays}")
+
+        ending = runner.run(
+            replace(task, journal=str(file)),
+            folder,
+            limit=self.options.limit,
+            deadline=program.deadline if task.compiled else None,
+            env={
+                **task.settings.env,
+                **({} if task.compiled else gpu.eager_variables(program, runner)),
+            },
+            standby=gpu.can_stand_by(program, runner),
+            meanwhile=report_progress,
+        )
+        return Trace(journal.read(file), ending.death, ending.output, started, time.monotonic())
+
+
+def sharing_kernels(settings: Settings, folder: Path) -> Settings:
+    """Kernels are filed by their content. Graphs are not shared: a stale one may be the bug."""
+    caches = {
+        "TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"),
+        "TRITON_CACHE_DIR": str(folder / "triton"),
+    }
+    off = {
+        "torch._inductor.config.fx_graph_cache": False,
+        "torch._functorch.config.enable_autograd_cache": False,
+    }
+    return replace(settings, env={**caches, **settings.env}, config={**off, **settings.config})

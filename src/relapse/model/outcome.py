@@ -1,0 +1,73 @@
+"""What the judge says of one program on one build. Every command is a loop around it."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum
+
+from relapse.model.failure import Failure
+from relapse.model.retries import Rate
+from relapse.model.trace import Trace
+
+
+class Answer(str, Enum):
+    """Is the bug in this build?"""
+
+    ABSENT = "absent"
+    PRESENT = "present"
+    UNTESTABLE = "untestable"
+
+    def exit_code(self, *, find_fix: bool = False) -> int:
+        """As `git bisect run` reads it."""
+        if self is Answer.UNTESTABLE:
+            return 125
+        return int((self is Answer.PRESENT) != find_fix)
+
+
+class State(str, Enum):
+    PASSES = "passes"  # every compiled function was compared, and all that was compared agreed
+    BUG = "shows the bug"
+    FAILS = "fails"  # in some other way
+    EAGER_FAILS = "fails in eager"
+    UNPROVEN = "passes uncompiled"  # or with a compiled function that was never compared
+    VOID = "not judged"  # the machine or the harness got in the way
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much was compared."""
+
+    graphs: int = 0
+    calls: int = 0  # backward passes included
+    values: int = 0  # tensors, and plain values that a call can reach
+    replays: int = 0  # calls of a graph that were checked in lockstep
+
+    def __str__(self) -> str:
+        counts = (self.graphs, "graph"), (self.calls, "call"), (self.values, "value")
+        said = ", ".join(f"{count:,} {thing}{'s' * (count != 1)}" for count, thing in counts)
+        return said + f"; {self.replays:,} replayed in lockstep" * bool(self.replays)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: State
+    reason: str = ""  # one line
+    failure: Failure | None = None  # the bug, or what was in the way
+    tries: int = 0  # a pass rests on this many; a failure came on this one
+    _: KW_ONLY
+    notes: tuple[str, ...] = ()  # what was left out, and why
+    compared: Coverage = Coverage()
+    rate: Rate | None = None  # where the failure may come and go
+    # The digests of the program's own files, as far as it imported them.
+    sources: Mapping[str, str] = field(default_factory=dict)
+    trace: Trace = field(default=Trace(), compare=False, repr=False)  # of the deciding run
+
+    @property
+    def summary(self) -> str:
+        """The reason, without a word on whether the failure is the one asked about."""
+        return str(self.failure) if self.state is State.FAILS and self.failure else self.reason
+
+    @property
+    def answer(self) -> Answer:
+        answers = {State.PASSES: Answer.ABSENT, State.BUG: Answer.PRESENT}
+        return answers.get(self.state, Answer.UNTESTABLE)

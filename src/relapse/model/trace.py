@@ -1,0 +1,183 @@
+"""What one run did. A child writes these down as they happen, so a crash loses none of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+from relapse.model.failure import Difference, Failure, Frame
+
+R = TypeVar("R")
+RESULT = "the result"  # the label of the call of a repro's own function
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    """A compiled call, a backward pass after one, or the call of a repro's own function."""
+
+    kind: Literal["call", "backward", "result"]
+    label: str  # the same in every run: "call 2 of forward"
+    function: str = ""
+    place: str = ""  # the test, cell or process
+    concurrent: bool = False  # on a thread or in a process that may take its work in any order
+    raised: Failure | None = None
+    seconds: float = 0.0
+    at: float = 0.0  # when it ended, on the machine's monotonic clock
+
+    graphs: int = 0  # that were made during it, by the back end that was asked for
+    rejected_in_tracing: bool = False  # Dynamo met an exception, and raised or left it to eager
+    modes: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # that it changed, and how
+    generators: Mapping[str, int] = field(default_factory=dict)  # their states afterwards
+    noisy: bool = False  # a disturbed run has drawn random numbers, or used half precision
+
+    compared: bool = False  # or recorded, in the eager run
+    values: int = 0
+    differences: tuple[Difference, ...] = ()  # those within tolerance too, unless they are tiny
+    unread: tuple[str, ...] = ()  # results that could not be compared
+
+    def blamed_for(self, failure: Failure) -> Failure:
+        return replace(failure, call=self.label, function=self.function, place=self.place)
+
+    @property
+    def owner(self) -> str:
+        """What must be compared at least once."""
+        return " in ".join(filter(None, (self.function or "the backward pass", self.place)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replayed:
+    """One call of one graph, checked in lockstep."""
+
+    graph: int
+    call: Call  # during which the graph ran
+    values: int = 0
+    skipped: str = ""  # why it could not be
+    without_float64: str = ""  # why it was judged more cheaply
+    failure: Failure | None = None
+    saved: tuple[str, ...] = ()  # the script that has the faulty graph, and any file beside it
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One of pytest's tests failed."""
+
+    test: str
+    failure: Failure
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """Relapse ended the program, having seen enough."""
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """The program handed something to the compiler."""
+
+    options: Mapping[str, Any] | None  # its own for torch.compile; None for an export
+    frame: Frame | None
+
+
+@dataclass(frozen=True)
+class Entered:
+    """What was compiled at this frame was called for the first time."""
+
+    frame: Frame | None
+
+
+@dataclass(frozen=True)
+class Traced:
+    """Dynamo traced one of the program's functions."""
+
+    function: Frame
+    observed: bool  # inside a call that Relapse saw
+    suppressed: Failure | None = None  # the error that `suppress_errors` hid
+
+
+@dataclass(frozen=True)
+class Step:
+    """A pass, decomposition or lowering that PyTorch's CompilerBisector can turn off."""
+
+    subsystem: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """The latest step applied this pattern."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+@dataclass(frozen=True)
+class Try:
+    """One more try begins in the same process."""
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Relapse's own work failed, so the run says nothing about torch."""
+
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class End:
+    """The program's main process ran to its end."""
+
+    failure: Failure | None = None
+    compiler_is_on: bool = False  # asked only of a program that may rightly make no graph
+    untrue: tuple[str, ...] = ()  # what its claims and preconditions say that does not hold
+    sources: tuple[str, ...] = ()  # its own files that it imported
+
+
+@dataclass(frozen=True)
+class Trace:
+    records: tuple[object, ...] = ()
+    death: Failure | None = None  # a signal, an early exit or the time limit
+    output: str = ""
+    started_at: float = 0.0
+    ended_at: float = 0.0
+
+    def all(self, kind: type[R]) -> list[R]:
+        return [record for record in self.records if isinstance(record, kind)]
+
+    @cached_property
+    def calls(self) -> dict[str, Call]:
+        """By label. Of a call that was tried more than once, the last."""
+        return {call.label: call for call in self.all(Call)}
+
+    @property
+    def end(self) -> End:
+        return next(iter(self.all(End)), End())
+
+    @property
+    def failure(self) -> Failure | None:
+        """How the program itself ended."""
+        return None if self.was_stopped else self.death or self.end.failure
+
+    @property
+    def was_stopped(self) -> bool:
+        return bool(self.all(Stopped))
+
+    @property
+    def was_cut_short(self) -> bool:
+        """By the time limit."""
+        return self.failure is not None and self.failure.kind == "timeout"
+
+    @property
+    def tries(self) -> int:
+        return len(self.all(Try)) + 1
+
+    @property
+    def graphs(self) -> int:
+        return sum(call.graphs for call in self.all(Call))
+
+    @property
+    def compile_options(self) -> list[Mapping[str, Any]]:
+        return [one.options for one in self.all(Compiled) if one.options is not None]

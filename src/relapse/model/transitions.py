@@ -1,0 +1,63 @@
+"""What is gained and lost between two builds, whatever the cases declare."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from relapse.model.results import Result
+from relapse.model.verdict import Verdict
+
+
+class Shift(str, Enum):
+    LOST = "lost"  # passed, and now fails
+    GAINED = "gained"  # failed, and now passes
+    CHANGED = "changed"  # fails in another way than it did
+    UNTESTED = "untested"  # had an answer, and has none now
+    NEW = "new"  # fails, and had no answer before
+    FAILING = "failing"  # as it did
+    PASSING = "passing"
+
+
+@dataclass(frozen=True)
+class Transition:
+    shift: Shift
+    before: Result | None
+    after: Result | None
+
+    @property
+    def latest(self) -> Result:
+        result = self.after or self.before
+        assert result
+        return result
+
+    @property
+    def edited(self) -> bool:
+        """The two runs had different versions of the test."""
+        return bool(self.before and self.after and self.before.digest != self.after.digest)
+
+
+def fails(result: Result | None) -> bool | None:
+    """None where the result says nothing about torch: a skip, or trouble with the machine."""
+    if result is None or result.verdict is Verdict.SKIPPED:
+        return None
+    if result.verdict is Verdict.INVALID:  # of these, a failure of eager or a control is torch's
+        return True if result.failure and not result.failure.blames_machine else None
+    return not result.verdict.passed
+
+
+def transitions(before: Mapping[str, Result], after: Mapping[str, Result]) -> list[Transition]:
+    """By test. One that has an answer on neither side is left out."""
+    pairs = ((before.get(test), after.get(test)) for test in sorted({*before, *after}))
+    return [Transition(shift, old, new) for old, new in pairs if (shift := _shift(old, new))]
+
+
+def _shift(before: Result | None, after: Result | None) -> Shift | None:
+    failed, failing = fails(before), fails(after)
+    if failing is None:
+        return None if failed is None else Shift.UNTESTED
+    if not failing:
+        return Shift.GAINED if failed else Shift.PASSING
+    if not failed:
+        return Shift.NEW if failed is None else Shift.LOST
+    old, new = (side.failure if side else None for side in (before, after))
+    return Shift.FAILING if old is new or (old and old.is_same_bug(new)) else Shift.CHANGED

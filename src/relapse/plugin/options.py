@@ -1,0 +1,96 @@
+"""The plugin's options."""
+
+import argparse
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from relapse.builds.provider import BuildSpec
+from relapse.execution.environment import parse_variables
+from relapse.model.errors import RelapseError
+from relapse.model.program import Isolation
+
+
+def add_options(parser: pytest.Parser) -> None:
+    add = parser.getgroup("relapse").addoption
+    add("--issue", action="append", type=int, metavar="N", help="run this report; repeatable")
+    add("--strict-fixed", action="store_true", help="make a fix that is not yet recorded red")
+    add("--env", action="append", metavar="NAME=VALUE", help="set a variable in each child")
+    add("--attempts", type=int, metavar="N", help="tries for each flaky case and its controls")
+    add(
+        "--isolation",
+        choices=("fork", "spawn"),
+        default="fork",
+        help="fork each test from a warm parent (the default), or start a new interpreter",
+    )
+    add("--keep", metavar="DIR", help="keep each failure's output and generated code here")
+    add("--relapse-json", metavar="FILE", help="store the results")
+    add("--shard", metavar="I/N", help="run the I-th of N parts, counting from 1")
+    add("--python", metavar="PATH", help="test the torch of this interpreter")
+    add("--build", help="test this release, nightly, nightly:DATE or wheel file")
+    add("--flavour", "--variant", help="the flavour of --build: cpu, cu130, ...")
+    add("--installed-cases", help=argparse.SUPPRESS)  # `relapse run` sets it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    issues: frozenset[int]
+    strict_fixed: bool
+    env: Mapping[str, str]
+    attempts: int | None
+    isolation: Isolation
+    keep: Path | None
+    results: Path | None
+    shard: tuple[int, int] | None
+    build: BuildSpec
+    installed_cases: str | None
+
+    def command_for(self, test: str, limit: float | None) -> str:
+        """What reruns one test alone, as it was run here."""
+        flags = [
+            *(("--env", f"{name}={value}") for name, value in self.env.items()),
+            ("--attempts", self.attempts),
+            ("--isolation", self.isolation == "spawn" and "spawn"),
+            ("--timeout", limit and f"{limit:g}"),
+            ("--python", self.build.python),
+            ("--build", self.build.build),
+            ("--flavour", self.build.flavour),
+        ]
+        program = ["relapse", "run"] if self.installed_cases else ["pytest"]
+        return shlex.join([*program, test, *(f"{flag}={value}" for flag, value in flags if value)])
+
+
+def read(config: pytest.Config) -> Choices:
+    option = config.option
+
+    def path(text: str | None) -> Path | None:
+        return config.invocation_params.dir / text if text else None
+
+    if option.attempts is not None and option.attempts < 1:
+        raise RelapseError(f"--attempts is at least 1, not {option.attempts}.")
+    results = path(option.relapse_json)
+    if results and results.is_dir():
+        raise RelapseError(f"--relapse-json takes a file, and {results} is a folder.")
+    return Choices(
+        issues=frozenset(option.issue or ()),
+        strict_fixed=option.strict_fixed,
+        env=parse_variables(option.env or ()),
+        attempts=option.attempts,
+        isolation=option.isolation,
+        keep=path(option.keep),
+        results=results,
+        shard=_shard(option.shard) if option.shard else None,
+        build=BuildSpec(build=option.build, python=option.python, flavour=option.flavour),
+        installed_cases=option.installed_cases,
+    )
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not (match and 1 <= int(match[1]) <= int(match[2])):
+        raise RelapseError(f"--shard takes I/N with I from 1 to N, such as 2/4, not {text!r}.")
+    return int(match[1]), int(match[2])

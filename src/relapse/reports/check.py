@@ -1,0 +1,18 @@
+"""An outcome as lines for a terminal or a log."""
+
+from collections.abc import Iterator, Sequence
+
+from relapse.model.outcome import Outcome
+from relapse.workflows.similar import Neighbour
+
+
+def lines(outcome: Outcome, similar: Sequence[Neighbour] = ()) -> Iterator[str]:
+    yield f"{outcome.answer.value}: {outcome.reason}"
+    if outcome.failure and outcome.failure.operator:
+        yield f"where: {outcome.failure.operator}"
+    for case in (neighbour.case for neighbour in similar):
+        yield f"resembles: {case.name}: {case.title} {case.link}".rstrip()
+    yield f"compared: {outcome.compared}"
+    if outcome.tries > 1:
+        yield f"tries: {outcome.tries}"
+    yield from (f"note: {note}" for note in outcome.notes)

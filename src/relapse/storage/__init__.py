@@ -1,0 +1,1 @@
+"""Read and write what Relapse keeps: results, and the answers that a bisection resumes from."""

@@ -1,0 +1,90 @@
+"""A results file that is saved as it grows."""
+
+import hashlib
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime, timezone
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from relapse.execution.environment import cache_folder
+from relapse.model.errors import RelapseError
+from relapse.model.machine import Machine
+from relapse.model.program import Subject
+from relapse.model.results import Result, Results, Run, gathered, joined
+from relapse.storage import results as store
+
+_SAVE_EVERY = 5.0  # seconds
+
+
+class Ledger:
+    """With no path, the results are kept in memory alone."""
+
+    def __init__(self, path: Path | None, results: Results) -> None:
+        self._path = path
+        self._subjects = dict(results.subjects)
+        self._runs = list(results.runs)
+        self._open: Run | None = None
+        self._measured: dict[str, Result] = {}
+        self._saved = 0.0
+
+    @property
+    def results(self) -> Results:
+        runs = self._runs
+        if self._open:
+            measured = tuple(self._measured[test] for test in sorted(self._measured))
+            runs = [*runs, replace(self._open, results=measured)]
+        return gathered(self._subjects, runs)
+
+    @contextmanager
+    def run_on(self, machine: Machine, env: Mapping[str, str]) -> Iterator[Mapping[str, Result]]:
+        """Open this machine's run for `add`, and give what it already holds, by test."""
+        run = Run(machine=machine, date=_now(), results=(), env=env)
+        if earlier := [other for other in self._runs if other.setting == run.setting]:
+            run = joined(earlier)
+        self._runs = [other for other in self._runs if other.setting != run.setting]
+        self._open = run
+        self._measured = {result.id: result for result in run.results}
+        try:
+            yield dict(self._measured)
+            self._open = replace(self._open, complete=True)
+        finally:
+            self._runs, self._open = list(self.results.runs), None
+            self.save()
+
+    def add(self, subject: Subject, result: Result) -> None:
+        assert self._open
+        self._open = replace(self._open, date=_now(), shard=None, complete=False)
+        self._subjects[subject.id] = subject
+        self._measured[result.id] = result
+        if time.monotonic() > self._saved + _SAVE_EVERY:
+            self.save()
+
+    def save(self) -> None:
+        if self._path:
+            store.write(self._path, self.results)
+        self._saved = time.monotonic()
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
+
+
+@contextmanager
+def sole_use_of(path: Path | None) -> Iterator[None]:
+    """Two writers would each drop what the other has measured."""
+    if path is None:
+        yield
+        return
+    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+    try:
+        held = FileLock(cache_folder("locks") / f"results-{name}").acquire(timeout=0)
+    except Timeout:
+        raise RelapseError(
+            f"Another relapse matrix is writing {path}. Wait for it, or choose another file."
+        ) from None
+    with held:
+        yield

@@ -1,0 +1,88 @@
+"""`with relapse.watch():` checks compiled graphs in lockstep, inside the user's own process."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from relapse.execution.tasks import Lockstep
+from relapse.judge.coverage import graph_notes
+from relapse.model.entries import Entry
+from relapse.model.errors import CompilerFault
+from relapse.model.outcome import Coverage, Outcome, State
+from relapse.model.trace import Replayed
+from relapse.reports.check import lines
+from relapse.workflows.similar import similar_cases
+
+log = logging.getLogger("relapse")
+
+
+@dataclass
+class Watch:
+    """What has been found so far."""
+
+    replays: list[Replayed] = field(default_factory=list)
+    seconds: float = 0.0  # that the replays took; it is set when the block ends
+    compiling_seconds: float = 0.0  # that compiling for them took, besides
+
+    @property
+    def outcome(self) -> Outcome:
+        done = [one for one in self.replays if not one.skipped]
+        graphs, values = {one.graph for one in done}, sum(one.values for one in done)
+        state, reason = State.PASSES, "each graph agrees with eager"
+        failure = next((one.failure for one in done if one.failure), None)
+        if failure:
+            state, reason = State.BUG, str(failure)
+        elif not self.replays:
+            state, reason = (
+                State.UNPROVEN,
+                "it compiled nothing: no compiled graph ran in the block",
+            )
+        elif left_out := {one.graph for one in self.replays} - graphs:
+            state, reason = State.UNPROVEN, f"graph {min(left_out)} was never compared"
+        notes = tuple(dict.fromkeys(graph_notes(self.replays)))
+        compared = Coverage(len(graphs), len(done), values)
+        return Outcome(state, reason, failure, 1, notes=notes, compared=compared)
+
+    @property
+    def answer(self) -> str:
+        """As `relapse check` has it: "absent", "present" or "untestable"."""
+        return self.outcome.answer.value
+
+    def __str__(self) -> str:
+        outcome = self.outcome
+        similar = similar_cases(Entry(), outcome.failure)[:1] if outcome.failure else ()
+        return "\n".join(lines(outcome, similar))
+
+
+@contextmanager
+def watching(
+    raises: bool, save_repro: str | Path | None, custom_ops: bool, memory_gb: float | None
+) -> Iterator[Watch]:
+    from relapse.execution.child.lockstep.attaching import attached  # and so torch
+
+    watch = Watch()
+
+    def report(replayed: Replayed) -> None:
+        is_first = not any(one.failure and one.graph == replayed.graph for one in watch.replays)
+        watch.replays.append(replayed)
+        if replayed.failure and raises:
+            raise CompilerFault(str(Watch([replayed])), replayed.failure)
+        if replayed.failure and is_first:
+            log.error("relapse.watch: %s", Watch([replayed]))
+
+    plan = Lockstep(
+        first=1,
+        share=0.03,
+        custom_ops=custom_ops,
+        memory=int((memory_gb or 0) * 2**30),
+        save_repro=str(Path(save_repro).absolute()) if save_repro else "",
+    )
+    with attached(plan, report) as checker:
+        try:
+            yield watch
+        finally:
+            watch.seconds, watch.compiling_seconds = checker.seconds, checker.compiling_seconds
+    # A warning, since nothing less is shown by default, and silence would pass for agreement.
+    log.warning("relapse.watch: %s", watch)
