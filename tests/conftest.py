@@ -2,11 +2,18 @@ import os
 import signal
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
 
-from relapse.execution.runner import Runner
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
+from relapse.model.settings import Comparison
+from support.programs import PLANTED, script
+
+SOURCE = str(Path(__file__).parents[1] / "src")
+IMPORT_PATH = os.pathsep.join(filter(None, (SOURCE, os.environ.get("PYTHONPATH"))))
 
 # A background job ignores Ctrl-C, and so would each process that a test means to interrupt.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
@@ -14,10 +21,28 @@ if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
 
 
 @pytest.fixture(scope="session")
-def runner():
+def pool():
     """One warm parent for the whole session: a run costs a fork, not an import of torch."""
-    with Runner() as warm:
+    with Pool() as warm:
         yield warm
+
+
+@pytest.fixture
+def runner(pool):
+    with pool.runner() as lent:
+        yield lent
+
+
+@pytest.fixture
+def judge(pool, tmp_path):
+    """Judge a script in a fork. It may use the planted back ends."""
+
+    def judge(source, *, rtol=None, atol=None, strides=False, signed_zeros=False, **options):
+        comparison = Comparison(rtol=rtol, atol=atol, strides=strides, signed_zeros=signed_zeros)
+        program = script(tmp_path, PLANTED + textwrap.dedent(source))
+        return pool.judge(program, Options(comparison=comparison, **options))
+
+    return judge
 
 
 @pytest.fixture
@@ -28,7 +53,7 @@ def relapse(tmp_path):
         return subprocess.run(
             [sys.executable, "-m", "relapse", *map(str, arguments)],
             cwd=cwd,
-            env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[1] / "src"), **(env or {})},
+            env={**os.environ, "PYTHONPATH": IMPORT_PATH, **(env or {})},
             input=input,
             capture_output=True,
             text=True,

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from relapse.judge.options import Options
+from relapse.model.program import Program
 from relapse.model.verdict import Verdict
 from relapse.workflows import suite
-from relapse.workflows.cases import run_variant
 from relapse.workflows.conventions import problems
-from relapse.workflows.options import Options
+from relapse.workflows.run import run_test
 
 PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
 SCRIPT = """\
@@ -38,7 +39,7 @@ def issue(tmp_path):
 
 
 @pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
-def test_an_issue_becomes_a_known_failure_with_controls(relapse, runner, tmp_path, issue):
+def test_an_issue_becomes_a_known_failure_with_controls(relapse, pool, tmp_path, issue):
     shutil.copy(PYPROJECT, tmp_path)
     done = relapse("add", issue, "--issue=198064", "-j1", "--json", input="y\n")
     assert done.returncode == 0, done.stderr
@@ -48,16 +49,35 @@ def test_an_issue_becomes_a_known_failure_with_controls(relapse, runner, tmp_pat
     assert json.loads(done.stdout)["repro"] == str(case.repro)
     assert case.id == "dynamo/round_symbolic_size_ignores_198064::test_round_symbolic_size_ignores"
     assert problems(case) == []
+    assert not case.declared.graphless
     assert "someone" not in case.repro.read_text() + case.module.read_text()
     assert "relapse.plugin" in (tmp_path / "conftest.py").read_text()
     for action in (["check", "--ignore-noqa"], ["format", "--check"]):
         ruff = [sys.executable, "-m", "ruff", *action]
         assert subprocess.run(ruff, cwd=tmp_path).returncode == 0
 
-    verdicts = {v.name: run_variant(v, runner, Options())[0].verdict for v in case.variants()}
+    verdicts = {
+        v.name: run_test(Program.of(v), pool, Options())[0].verdict for v in case.variants()
+    }
     assert verdicts.pop("cpu-compiled") is Verdict.KNOWN
     assert "cpu-control-no_dynamic" in verdicts
     assert set(verdicts.values()) == {Verdict.PASS}
+
+
+@pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
+def test_a_missing_rejection_becomes_a_case_that_declares_what_eager_raises(
+    relapse, pool, tmp_path
+):
+    add = "torch.compile(lambda x, rows: x.index_add(0, rows, torch.ones(1)))"
+    (tmp_path / "report.py").write_text(
+        f"import torch\nprint({add}(torch.zeros(3), torch.tensor([-1])))\n"
+    )
+    done = relapse("add", "report.py", "--issue=185885", "--yes", "-j1", "--budget=0")
+    assert done.returncode == 0, done.stderr
+    (case,) = suite.load(tmp_path)
+    assert case.declared.eager_raises and case.declared.fails.aspect == "raises"
+    verdicts = [run_test(Program.of(v), pool, Options())[0].verdict for v in case.variants()]
+    assert verdicts[:2] == [Verdict.PASS, Verdict.KNOWN]
 
 
 @pytest.mark.parametrize("answer", ["n\n", ""])

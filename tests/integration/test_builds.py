@@ -91,10 +91,10 @@ class TestReleases:
         with pytest.raises(CannotTell, match="500"):
             releases("2.10..2.12")
 
-    def test_a_variant_comes_from_its_own_index(self, index):
+    def test_a_flavour_comes_from_its_own_index(self, index):
         for version in ("2.10.0+cpu", "2.12.1+cpu"):
             index.add_release(version, folder="whl/cpu")
-        flags = {"variant": "cpu", "index": f"{index.url}/whl"}
+        flags = {"flavour": "cpu", "index": f"{index.url}/whl"}
         assert releases("2.10..2.12", **flags) == ["2.10.0", "2.12.1"]
         assert version_of("2.12.1", **flags) == "2.12.1+cpu"
 
@@ -135,7 +135,7 @@ class TestNightlies:
         return f"{index.url}/whl/nightly"
 
     def test_nightly_is_the_newest_for_this_python(self, root, capsys):
-        assert version_of("nightly", variant="cpu", index=root) == "2.13.0.dev20260409+cpu"
+        assert version_of("nightly", flavour="cpu", index=root) == "2.13.0.dev20260409+cpu"
         assert "may be retired" in capsys.readouterr().err
 
     @pytest.mark.parametrize("name", ["nightly:2026-04-03", "2.12.0.dev20260403+cpu"])
@@ -154,7 +154,7 @@ class TestNightlies:
         ],
     )
     def test_a_day_with_no_wheel_names_one_that_has(self, root, name, said):
-        assert said in wrong_usage(version_of, name, variant="cpu", index=root)
+        assert said in wrong_usage(version_of, name, flavour="cpu", index=root)
 
     def test_a_range_says_where_its_ends_have_no_wheel(self, root):
         sources, notes = NightlyIndex("cpu", root).between(date(2026, 4, 4), date(2026, 4, 20))
@@ -166,7 +166,7 @@ class TestNightlies:
         said = wrong_usage(NightlyIndex("cpu", root).between, date(2026, 4, 1), None)
         assert "dates from 2026-04-02" in said
 
-    def test_a_variant_that_the_index_lacks_is_named(self, root):
+    def test_a_flavour_that_the_index_lacks_is_named(self, root):
         assert "no cu999 nightlies" in wrong_usage(NightlyIndex, "cu999", root)
 
     def test_an_index_that_fails_is_named_without_its_password(self, index, root):
@@ -175,20 +175,20 @@ class TestNightlies:
             NightlyIndex("cpu", root.replace("//", "//me:secret@"))
 
     @pytest.mark.parametrize(
-        ("facts", "variant"),
+        ("facts", "flavour"),
         [
             ("__version__ = '2.13.0+cu130'; cuda = '13.0'", "cu130"),
             ("__version__ = '2.13.0a0+gitabc1234'; cuda = '12.8'", "cu128"),
             ("__version__ = '2.13.0a0+gitabc1234'; cuda = None", "cpu"),
         ],
     )
-    def test_the_default_variant_is_the_current_torchs(self, tmp_path, monkeypatch, facts, variant):
+    def test_the_default_flavour_is_the_current_torchs(self, tmp_path, monkeypatch, facts, flavour):
         (tmp_path / "torch").mkdir()
         (tmp_path / "torch/__init__.py").write_text("raise ImportError")
         (tmp_path / "torch/version.py").write_text(facts)
         monkeypatch.syspath_prepend(tmp_path)
         monkeypatch.delitem(sys.modules, "torch", raising=False)
-        assert nightlies.current_variant() == variant
+        assert nightlies.current_flavour() == flavour
 
     def test_with_falls_back_on_the_default_index_but_prefers_the_nightly_one(self, index, root):
         index.add("simple", wheel("scipy", "1.0"))
@@ -225,7 +225,7 @@ class TestWheels:
 
     @pytest.mark.parametrize(
         ("other", "said"),
-        [("2.13.0.dev20260401+cpu", "mixes nightlies and releases"), ("2.13.0+xpu", "--variant")],
+        [("2.13.0.dev20260401+cpu", "mixes nightlies and releases"), ("2.13.0+xpu", "--flavour")],
     )
     def test_wheels_that_have_no_order_are_refused(self, tmp_path, other, said):
         for version in ("2.13.0+cpu", other):
@@ -239,7 +239,7 @@ class TestWheels:
         ({"name": "newest"}, "names no build"),
         ({"name": None, "packages": ("scipy",)}, "installs nothing into your own"),
         ({"name": "2.13.0", "python": "python"}, "Give one of them"),
-        ({"name": "2.13.0", "variant": "CUDA 13"}, "is no variant"),
+        ({"name": "2.13.0", "flavour": "CUDA 13"}, "is no flavour"),
         ({"name": "2.13.0", "packages": ("--pre",)}, "--with takes a package"),
         ({"name": "nightly", "index": "wheels/"}, "--index takes an http"),
     ],

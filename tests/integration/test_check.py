@@ -5,34 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from relapse.model.finding import Answer
-from relapse.workflows.options import Options
-from relapse.workflows.scripts import Script, judge_script
+from relapse.model.outcome import Answer
+from relapse.workflows import targets
+from support.programs import PLANTED, forked
 from support.suites import BUG, OTHER_BUG, Suite
 
 HEALTHY = sorted((Path(__file__).parents[1] / "scripts" / "healthy").glob("*.py"))
-
-PREAMBLE = """
-import os, sys, threading, torch
-
-def faulty(change):
-    def backend(graph, _):
-        return lambda *inputs: [change(graph(*inputs)[0], *inputs)]
-    return backend
-
-def crashing(graph, _):
-    raise KeyError(f"lost {graph!r:.5} at 0x{id(graph):x}")
-"""
-
-
-@pytest.fixture
-def judge(runner, tmp_path):
-    def judge(source, **options):
-        path = tmp_path / "script.py"
-        path.write_text(PREAMBLE + source)
-        return judge_script(Script(path), runner, Options(**options))
-
-    return judge
 
 
 def doubling(change, then=""):
@@ -45,11 +23,11 @@ out = double(x)
 
 
 @pytest.mark.parametrize("script", HEALTHY, ids=lambda path: path.stem)
-def test_a_healthy_script_raises_no_alarm(runner, script):
-    finding = judge_script(Script(script), runner, Options())
-    assert finding.answer is Answer.ABSENT, finding.reason
+def test_a_healthy_script_raises_no_alarm(pool, script):
+    outcome = pool.judge(forked(targets.resolve(str(script))))
+    assert outcome.answer is Answer.ABSENT, outcome.reason
     if script.stem in ("dropout", "partly_unwritten", "coin_flips"):
-        assert "not compared" in finding.notes[-1]
+        assert "compared in lockstep instead" in " ".join(outcome.notes)
 
 
 @pytest.mark.parametrize(
@@ -66,11 +44,11 @@ def test_a_healthy_script_raises_no_alarm(runner, script):
 def test_a_script_that_compares_nothing_is_told_where_it_differs(
     judge, change, aspect, role, detail
 ):
-    finding = judge(doubling(change))
-    assert finding.answer is Answer.PRESENT
-    assert finding.failure.identity == ("mismatch", aspect, role)
-    assert "call 1 of <lambda>" in finding.reason
-    assert detail in finding.reason
+    outcome = judge(doubling(change))
+    assert outcome.answer is Answer.PRESENT
+    assert (outcome.failure.name, outcome.failure.where) == (aspect, role)
+    assert "call 1 of <lambda>" in outcome.reason
+    assert detail in outcome.reason
 
 
 def test_strides_count_on_request(judge):
@@ -85,26 +63,26 @@ def test_a_tolerance_of_the_users_replaces_ours(judge):
 
 
 def test_a_wrong_gradient_is_found_behind_a_right_output(judge):
-    finding = judge("""
+    outcome = judge("""
 weight = torch.ones(3, requires_grad=True)
 step = torch.compile(lambda: weight * 2, backend=faulty(lambda out, w: out + w - w.detach()))
 step().sum().backward()
 """)
-    assert finding.failure.where == "gradient"
-    assert "backward pass 1, weight.grad" in finding.reason
+    assert outcome.failure.where == "gradient"
+    assert "backward pass 1, weight.grad" in outcome.reason
 
 
 def test_a_backward_pass_inside_torch_func_can_be_recorded(judge):
-    finding = judge("""
+    outcome = judge("""
 weight = torch.ones(2, requires_grad=True)
 torch.compile(lambda: weight * 2, backend="eager")().sum().backward()
 torch.func.grad(lambda x: x.sin())(torch.ones(()))
 """)
-    assert finding.answer is Answer.ABSENT
+    assert outcome.answer is Answer.ABSENT
 
 
 def test_a_modules_state_is_compared_after_each_call(judge):
-    finding = judge("""
+    outcome = judge("""
 class Counter(torch.nn.Module):
     def __init__(self):
         super().__init__()
@@ -118,21 +96,21 @@ counter.compile(backend="eager")
 for _ in range(3):
     counter(torch.ones(1))
 """)
-    assert "call 3 of Counter, self.calls: eager 3 items, compiled 2 items" in finding.reason
+    assert "call 3 of Counter, self.calls: eager 3 items, compiled 2 items" in outcome.reason
 
 
 def test_a_bug_in_a_later_call_on_random_inputs_is_found(judge):
-    finding = judge("""
+    outcome = judge("""
 backend = faulty(lambda out, x: out + (len(x) == 3))
 double = torch.compile(lambda x: x * 2, backend=backend, dynamic=False)
 for size in (1, 2, 3):
     double(torch.randn(size))
 """)
-    assert "call 3" in finding.reason
+    assert "call 3" in outcome.reason
 
 
 def test_a_bug_is_found_beside_random_and_low_precision_values(judge):
-    finding = judge("""
+    outcome = judge("""
 def backend(graph, _):
     def run(x):
         noise, coarse, exact = graph(x)
@@ -141,7 +119,7 @@ def backend(graph, _):
 f = lambda x: (torch.rand_like(x), x.bfloat16().sin(), x.cos())
 torch.compile(f, backend=backend)(torch.randn(100))
 """)
-    assert "output[2]" in finding.reason
+    assert "output[2]" in outcome.reason
 
 
 SWALLOWING = """
@@ -155,17 +133,17 @@ def attempt():
 
 @pytest.mark.parametrize("call", ["attempt()", "threading.Thread(target=attempt).start()"])
 def test_a_swallowed_exception_counts_without_its_wrapper_or_address(judge, call):
-    finding = judge(SWALLOWING + call)
-    assert finding.answer is Answer.PRESENT
-    assert str(finding.failure) == "KeyError: 'lost Graph at <address>'"
+    outcome = judge(SWALLOWING + call)
+    assert outcome.answer is Answer.PRESENT
+    assert str(outcome.failure) == "KeyError: 'lost Graph at <address>'"
 
 
 def test_returning_where_eager_raises_counts(judge):
-    finding = judge("""
+    outcome = judge("""
 pick = torch.compile(lambda x, i: x.index_select(0, i), backend=lambda *_: lambda x, i: [x])
 pick(torch.ones(2), torch.tensor([5]))
 """)
-    assert finding.failure.name == "raises"
+    assert outcome.failure.name == "raises"
 
 
 @pytest.mark.parametrize(
@@ -179,7 +157,7 @@ pick(torch.ones(2), torch.tensor([5]))
         ),
         (doubling("out + 1", "sys.exit(int(out[0, 0] != 2))"), {}, "present", "exit status 1"),
         (doubling("os.abort()"), {}, "present", "SIGABRT"),
-        (doubling("out", "sys.exit(0)"), {}, "absent", "compared: 1"),
+        (doubling("out", "sys.exit(0)"), {}, "absent", "agrees"),
         (doubling("out", "import not_installed"), {}, "untestable", "eager too: ModuleNotFound"),
         ("torch.compile(torch.sin)", {}, "untestable", "compiled nothing"),
         ("torch.compile(torch.sin, disable=True)(torch.ones(1))", {}, "untestable", "nothing"),
@@ -189,29 +167,29 @@ pick(torch.ones(2), torch.tensor([5]))
         ("print('export broke')", {"match": "export b"}, "absent", "finished cleanly"),
         (doubling("out + 1"), {"match": "export b"}, "absent", "finished cleanly"),
         (doubling("out + 1"), {"match": "value mismatch"}, "present", "6 of 6"),
-        (doubling("out + 0", "assert out is None"), {}, "untestable", "eager too: Assertion"),
+        (doubling("out + 0", "assert out is None"), {}, "absent", "agrees"),
         (SWALLOWING + "attempt()", {"match": "lost"}, "present", "KeyError"),
         (SWALLOWING + "attempt()", {"match": "found"}, "untestable", "another failure"),
         (doubling("os.abort()"), {"match": "SIGABRT"}, "present", "SIGABRT"),
     ],
 )
 def test_how_a_script_ends_decides(judge, source, options, answer, reason):
-    finding = judge(source, **options)
-    assert (finding.answer.value, reason in finding.reason) == (answer, True), finding.reason
+    outcome = judge(source, **options)
+    assert (outcome.answer.value, reason in outcome.reason) == (answer, True), outcome.reason
 
 
 def test_attempts_stop_at_the_first_failure(judge, tmp_path):
     tally = tmp_path / "tally"
     third_time = f"out + (lambda f: f.write(b'1') and f.tell() == 3)(open('{tally}', 'ab', 0))"
-    finding = judge(doubling(third_time), attempts=10)
-    assert (finding.answer, finding.tries) == (Answer.PRESENT, 3)
+    outcome = judge(doubling(third_time), attempts=10)
+    assert (outcome.answer, outcome.tries) == (Answer.PRESENT, 3)
 
 
 def test_the_command_runs_a_script_as_saved_in_a_new_interpreter(relapse, tmp_path):
     script = tmp_path / "mon modèle.py"
     source = (
         "import os, sys\nos.environ['TORCHDYNAMO_VERBOSE'] = '1'\n"
-        + PREAMBLE
+        + PLANTED
         + "assert torch._dynamo.config.verbose and sys.argv[1:] == ['--n', '3']\n"
         + "assert 'TORCHINDUCTOR_COMPILE_THREADS' not in os.environ\n"
         + "torch.compile(lambda x: x + 1, backend=crashing)(torch.ones(1))\n"

@@ -1,6 +1,9 @@
 """`relapse check` on scripts that need a GPU, written as people paste them into reports."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,3 +35,11 @@ def test_a_reporters_script_gets_the_answer_of_its_minimized_case(relapse, scrip
 def test_healthy_training_in_bfloat16_with_dropout_raises_no_alarm(relapse):
     checked = relapse("check", SCRIPTS / "healthy_training.py")
     assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+@pytest.mark.parametrize("mode", ["reduce-overhead", "max-autotune"])
+def test_watching_works_with_cuda_graphs_and_changes_nothing(mode):
+    source = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, SCRIPTS / "watched_training.py", mode]
+    done = subprocess.run(command, env={**os.environ, **source}, capture_output=True, text=True)
+    assert done.stdout.splitlines()[-2:] == ["absent", "erf"], done.stdout + done.stderr

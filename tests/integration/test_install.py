@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
-    for name in ("src", "repros", "tests"):
+    for name in ("src", "repros", "results", "tests"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("*.egg-info"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
@@ -42,7 +42,7 @@ def test_the_wheel_has_every_file_of_the_source_and_the_suite(site):
         return {path.relative_to(folder) for path in found}
 
     assert files(ROOT / "src" / "relapse") <= files(site / "relapse")
-    for part in ("repros", "tests/regressions"):
+    for part in ("repros", "results", "tests/regressions"):
         assert files(ROOT / part) == files(site / "relapse" / "bundled" / part)
 
 
@@ -63,3 +63,12 @@ def test_the_installed_cases_run_from_a_strangers_project(site, relapse, tmp_pat
     assert "5 passed" in ran.stdout or "4 passed, 1 xfailed" in ran.stdout
     assert f"rootdir: {site}" in ran.stdout
     assert set(site.rglob("*")) == before
+
+
+def test_the_cases_run_inside_a_clone_of_pytorch(relapse, tmp_path):
+    (tmp_path / "torch").mkdir()
+    (tmp_path / "torch" / "__init__.py").write_text(
+        "raise ImportError('this clone was never built')"
+    )
+    ran = relapse("run", "-m", "cpu and control", "--issue", "198364", "-n", "1")
+    assert (ran.returncode, "1 passed" in ran.stdout) == (0, True), ran.stdout + ran.stderr

@@ -5,9 +5,13 @@ import pytest
 from relapse.builds.provider import BuildSpec
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
-from relapse.model.results import Results, Subject
-from relapse.workflows import ledger, matrix, store
-from relapse.workflows.scripts import Script
+from relapse.model.program import Subject
+from relapse.model.results import Results
+from relapse.storage import ledger
+from relapse.storage import results as store
+from relapse.workflows import matrix, targets
+from relapse.workflows.run import run_test
+from support.programs import script
 from support.stored import result, run, stored
 from support.suites import BUG, Suite
 
@@ -49,8 +53,8 @@ def test_matrix_resumes_a_pytest_run_and_reruns_only_what_changed(relapse, tmp_p
 
 
 def test_a_script_is_measured_once_and_a_build_that_does_not_import_is_stepped_over(tmp_path):
-    script = tmp_path / "fine.py"
-    script.write_text(
+    fine = tmp_path / "fine.py"
+    fine.write_text(
         "import torch\ntorch.compile(lambda x: x + 1, backend='eager')(torch.ones(2))\n"
     )
     broken = tmp_path / "python"
@@ -59,11 +63,33 @@ def test_a_script_is_measured_once_and_a_build_that_does_not_import_is_stepped_o
     book, said = ledger.Ledger(None, Results()), []
     specs = [BuildSpec(python=str(broken)), BuildSpec(), BuildSpec()]
 
-    (trouble,) = matrix.measure(matrix.Plan(tests=[Script(script)]), specs, book, said.append)
+    (trouble,) = matrix.measure(
+        matrix.Plan(tests=targets.resolve(str(fine)).programs), specs, book, said.append
+    )
 
     assert "No module named torch" in trouble
     assert [r.verdict.value for own in book.results.runs for r in own.results] == ["pass"]
     assert said[-1].endswith("0 to run, 1 stored")
+
+
+def test_a_scripts_result_goes_when_a_module_that_it_imported_changes(pool, tmp_path):
+    (tmp_path / "lib").mkdir()
+    helper = tmp_path / "lib" / "helper.py"
+    helper.write_text("step = 1")
+    program = script(
+        tmp_path,
+        f"""
+        import importlib, sys, torch
+        sys.path.append({str(helper.parent)!r})
+        step = importlib.import_module("helper").step
+        torch.compile(lambda x: x + step, backend="eager")(torch.ones(2))
+        """,
+    )
+    plan = matrix.Plan(tests=[program])
+    stored, _ = run_test(program, pool, plan.options)
+    assert matrix._holds(stored, program, plan)
+    helper.write_text("step = 2")
+    assert not matrix._holds(stored, program, plan)
 
 
 def test_an_interrupted_run_is_saved_and_marked(tmp_path):

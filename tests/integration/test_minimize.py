@@ -10,7 +10,7 @@ from relapse.model.errors import CannotTell
 from relapse.workflows.minimize.bug import Bug
 from relapse.workflows.minimize.layout import count_lines
 from relapse.workflows.minimize.schedule import Reduction
-from relapse.workflows.minimize.trials import Trials, Way
+from relapse.workflows.minimize.trials import Way
 from support.reducing import OnOneRunner, code, minimize
 
 MODEL = """
@@ -73,7 +73,7 @@ def test_a_model_is_cut_down_to_the_one_operation_that_matters(runner, tmp_path)
     with ErfinvIsTheBug(runner, tmp_path) as trials:
         trials._needs_a_call = True
         reduction = Reduction(code(MODEL), trials, Bug(None), lambda *step: None)
-        reduction.leap(None)
+        reduction.strip_at_once(None)
         assert reduction.current.count("def forward") == 1 and "squash" not in reduction.current
         reduction.cut()
         reduction.rounds()
@@ -151,6 +151,24 @@ def test_a_silent_bug_becomes_a_check_that_passes_once_it_is_fixed(runner, tmp_p
     assert ending(runner, tmp_path, fixed) is None
 
 
+def test_a_missing_rejection_becomes_a_check_that_compiled_must_raise(runner, tmp_path):
+    head = planted(tmp_path, "lenient", "return lambda *inputs: inputs[:1]")
+    pick = "lambda x, rows: x.index_select(0, rows)"
+    call = f"torch.compile({pick}, backend=planted.lenient)(torch.ones(2), torch.tensor([5]))"
+    outcome, _ = minimize(runner, tmp_path, f"{head}print('picking')\nprint({call})\n")
+    assert (outcome.failure.name, outcome.confirmed) == ("raises", True)
+    assert "picking" not in outcome.text
+    assert ending(runner, tmp_path, outcome.text).name == "AssertionError"
+    assert ending(runner, tmp_path, outcome.text.replace("planted.lenient", '"eager"')) is None
+
+
+def test_a_lost_sign_of_zero_becomes_a_check_of_the_sign(runner, tmp_path):
+    head = planted(tmp_path, "unsigned", "return lambda x: [graph(x)[0] + 0.0]")
+    script = head + "torch.compile(lambda x: -x, backend=planted.unsigned)(torch.zeros(2))"
+    outcome, _ = minimize(runner, tmp_path, script, budget=0, signed_zeros=True)
+    assert outcome.confirmed and ".signbit()" in outcome.text
+
+
 def test_a_unittest_is_reduced_by_the_failure_inside_it(runner, tmp_path):
     script = """
         import torch, unittest
@@ -184,8 +202,7 @@ def test_a_flaky_bug_gets_its_retries(runner, tmp_path):
 
 def test_a_bug_that_a_fork_hides_gets_a_new_interpreter(runner, tmp_path):
     class SpawnsWhenAsked(OnOneRunner):
-        def runner(self, way):
-            return (Trials if way is Way.SPAWN else OnOneRunner).runner(self, way)
+        spawns = True
 
     script = """
         import sys

@@ -1,4 +1,4 @@
-"""The leap from a whole program to its compiled function alone. Only eager runs are needed."""
+"""The step from a whole program to its compiled function alone. Only eager runs are needed."""
 
 import pytest
 
@@ -9,21 +9,21 @@ from support.reducing import OnOneRunner, code
 
 
 @pytest.fixture
-def leap(runner, tmp_path):
-    def leap(source, is_bug, site=None):
+def stripped(runner, tmp_path):
+    def stripped(source, is_bug, site=None):
         class Planted(OnOneRunner):
             def shows(self, source):
                 return is_bug(source) and self.works(source)
 
         with Planted(runner, tmp_path) as trials:
             reduction = Reduction(code(source), trials, Bug(None), lambda *step: None)
-            reduction.leap(site)
+            reduction.strip_at_once(site)
         return reduction.current
 
-    return leap
+    return stripped
 
 
-def test_a_sequential_in_a_trainer_becomes_a_function_with_its_settings_and_modes(leap):
+def test_a_sequential_in_a_trainer_becomes_a_function_with_its_settings_and_modes(stripped):
     source = """
         import torch
         from torch import nn
@@ -40,7 +40,7 @@ def test_a_sequential_in_a_trainer_becomes_a_function_with_its_settings_and_mode
                 return self.net(torch.zeros(5, 4))
         next(Trainer())
     """
-    assert leap(source, lambda source: "* 3" in source) == code("""
+    assert stripped(source, lambda source: "* 3" in source) == code("""
         import torch
         torch._dynamo.config.verbose = True
         linear = torch.nn.Linear(4, 2)
@@ -56,7 +56,7 @@ def test_a_sequential_in_a_trainer_becomes_a_function_with_its_settings_and_mode
     """)
 
 
-def test_a_bug_that_needs_an_earlier_call_gets_it_and_its_backward_pass(leap):
+def test_a_bug_that_needs_an_earlier_call_gets_it_and_its_backward_pass(stripped):
     source = """
         import torch
         @torch.compile
@@ -67,7 +67,7 @@ def test_a_bug_that_needs_an_earlier_call_gets_it_and_its_backward_pass(leap):
         for size in sizes():
             f(torch.ones(size, requires_grad=True)).mean().backward()
     """
-    result = leap(source, lambda source: "ones(3," in source and "ones(5," in source, site=5)
+    result = stripped(source, lambda source: "ones(3," in source and "ones(5," in source, site=5)
     assert result.endswith(
         code("""
             compiled(torch.ones(3, requires_grad=True)).sin().sum().backward()
@@ -76,7 +76,7 @@ def test_a_bug_that_needs_an_earlier_call_gets_it_and_its_backward_pass(leap):
     )
 
 
-def test_of_the_models_that_a_loop_tries_the_failing_one_is_taken(leap):
+def test_of_the_models_that_a_loop_tries_the_failing_one_is_taken(stripped):
     source = """
         import torch
         class Base(torch.nn.Module):
@@ -91,7 +91,7 @@ def test_of_the_models_that_a_loop_tries_the_failing_one_is_taken(leap):
         for kind in (Good, Bad, Good):
             torch.compile(kind())(torch.ones(2))
     """
-    result = leap(source, lambda source: ".erf()" in source, site=1)
+    result = stripped(source, lambda source: ".erf()" in source, site=1)
     assert "class" not in result and ".sin()" not in result
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from relapse.model.failure import Failure
-from relapse.workflows import store
+from relapse.storage import results as store
 from support.stored import CRASH, WRONG, result, run, stored
 
 FULL_DISK = Failure("exception", "OSError", "No space left on device")

@@ -6,15 +6,14 @@ import psutil
 import pytest
 
 from relapse.execution.runner import Runner
-from relapse.execution.tasks import RunRepro
+from relapse.execution.tasks import RunPlainly
+from relapse.model.entries import Script
 from support.soak import STRAY
 
 REPRO = """
 import ctypes, os, subprocess, torch
-def run(compile):
-    print(os.getpid())
-    {}
-    return 1
+print(os.getpid())
+{}
 """
 
 
@@ -30,9 +29,7 @@ def run(runner, tmp_path):
         repro = tmp_path / "repro.py"
         repro.write_text(REPRO.format(line))
         with runner.workspace() as space:
-            task = RunRepro(
-                path=str(repro), function="run", device="cpu", arguments={}, record=str(space / "r")
-            )
+            task = RunPlainly(Script(path=str(repro), folder=str(tmp_path)))
             return runner.run(task, space / "run", env=env, standby=True)
 
     return run
@@ -61,7 +58,7 @@ def test_other_settings_for_the_driver_get_another_child(runner, run):
 
 def test_a_stray_is_ended_before_the_answer_comes(run):
     ending = run(f"print({STRAY}.pid)")
-    assert ending.answer.failure is None
+    assert (ending.answer, ending.death) == (None, None)
     assert not psutil.pid_exists(int(ending.output.split()[1]))
 
 
@@ -77,4 +74,4 @@ def test_a_child_that_is_killed_while_it_waits_is_no_verdict(runner, run):
     for child in waiting(runner):
         psutil.Process(child).kill()
     assert waiting(runner) == set()
-    assert run().answer.failure is None
+    assert run().death is None

@@ -2,20 +2,19 @@
 
 import pytest
 
-from relapse.execution.steering import SteeredRunner
+from relapse.judge.options import Options
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
-from relapse.model.finding import Answer
+from relapse.model.outcome import Answer
+from relapse.model.program import Target
 from relapse.reports.triage import as_json, as_markdown
 from relapse.workflows import suite
-from relapse.workflows.check import Report
-from relapse.workflows.options import Options
-from relapse.workflows.scripts import Script
+from relapse.workflows.similar import nearest
 from relapse.workflows.triage import investigate
 from relapse.workflows.triage.blame import blame
 from relapse.workflows.triage.culprit import Culprit
-from relapse.workflows.triage.similar import nearest
 from relapse.workflows.triage.trials import Laboratory
+from support.programs import script
 from support.suites import BUG, Suite
 
 FAULTY_PATTERN = """
@@ -58,18 +57,11 @@ torch.compile(fickle, backend="eager")(torch.ones(2))
 """
 
 
-@pytest.fixture(scope="module")
-def steered():
-    with SteeredRunner() as warm:
-        yield warm
-
-
 @pytest.fixture
-def laboratory(steered, tmp_path):
+def laboratory(pool, tmp_path):
     def make(source):
-        script = tmp_path / "script.py"
-        script.write_text(f"import ctypes, torch\n{source}")
-        return Laboratory(Script(script), steered, Options(), print)
+        program = script(tmp_path, f"import ctypes, torch\n{source}")
+        return Laboratory(Target("script", (program,)), pool, Options())
 
     return make
 
@@ -104,14 +96,14 @@ def test_a_script_with_no_bug_is_not_triaged(laboratory):
         laboratory("torch.compile(lambda x: x + 1, backend='eager')(torch.ones(2))")
 
 
-def test_only_the_declared_workarounds_that_work_are_given(steered, tmp_path):
+def test_only_the_declared_workarounds_that_work_are_given(pool, tmp_path):
     controls = """controls={
         "works": Control({"faulty": False}, workaround="Do this."),
         "fails": Control({"faulty": True}, workaround="Do that."),
     }"""
     Suite(tmp_path).add("bug", BUG, controls)
-    report = Report(tuple(suite.load(tmp_path)))
-    found = investigate(Laboratory(report, steered, Options(), print))
+    report = Target.of(suite.load(tmp_path))
+    found = investigate(Laboratory(report, pool, Options()))
     assert [workaround.text for workaround in found.workarounds] == ["Do this."]
 
 
@@ -119,8 +111,8 @@ def test_similar_cases_share_the_message_and_not_just_the_type(tmp_path):
     made = Suite(tmp_path)
     number = made.add("same")
     made.add("unlike", fields='fails=Raises("KeyError", "other words")')
-    script = tmp_path / "script.py"
-    script.write_text("x.cumsum(0)")
+    source = tmp_path / "script.py"
+    source.write_text("x.cumsum(0)")
     failure = Failure("exception", "KeyError", "the bug")
-    (found,) = nearest(suite.load(tmp_path), script, failure, "dynamo")
+    (found,) = nearest(suite.load(tmp_path), source, failure, "dynamo")
     assert (found.case.declared.issue, found.same_signature) == (number, True)

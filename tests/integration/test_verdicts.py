@@ -1,9 +1,19 @@
 """Real pytest runs over made-up cases: each cell of the verdict table, proof, needs and retries."""
 
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
+from relapse.model.program import Program
+from relapse.model.results import Results, Run
+from relapse.model.verdict import Verdict
+from relapse.storage import results as store
+from relapse.storage.digests import digest_of
+from relapse.workflows import suite as suites
+from relapse.workflows.run import run_test
 from support.suites import BUG, OTHER_BUG, Suite
 
 STATUSES = {
@@ -38,8 +48,8 @@ def run(compile):
 """
 TWO_ITEMS = """
 import torch
-def run(compile, wrong=()):
-    out = compile(lambda x: x + 1, backend="eager")(torch.zeros(2, 2))
+def run(compile, wrong=(), start=0):
+    out = compile(lambda x: x + 1, backend="eager")(torch.zeros(2, 2) + start)
     items = {"out": out, "grad": out.clone()}
     if type(compile).__name__ == "Compiler":
         items |= {item: change(out) for item, change in ((i, eval(c)) for i, c in wrong)}
@@ -91,6 +101,9 @@ def suite(tmp_path_factory):
     both = [(item, MISMATCHES["value"]) for item in ("out", "grad")]
     fields = f'fails=Mismatch("grad"), arguments={{"wrong": {both}}}'
     suite.add("wrong_elsewhere", fields=fields, source=TWO_ITEMS)
+    signs = {"wrong": [("grad", "lambda t: -(t * 0)")], "start": -1}
+    fields = f'fails=Mismatch("grad", "signed_zero"), arguments={signs}'
+    suite.add("wrong_sign", fields=fields, source=TWO_ITEMS)
     suite.add("flaky_shared", THIRD_TRY_FAILS, f"{FLAKY.format(False)}, {CONTROL}")
     suite.add("flaky_fresh", THIRD_TRY_FAILS, FLAKY.format(True))
     suite.add("flaky_unseen", fields=FLAKY.format(False))
@@ -143,6 +156,7 @@ def test_each_cell_of_the_table_has_its_verdict_and_colour(suite, outcome, behav
         ("missing_error", "cpu-compiled", "known", "compiled returns"),
         ("both_raise", "cpu-compiled", "fixed", ""),
         *((f"wrong_{aspect}", "cpu-compiled", "known", aspect) for aspect in MISMATCHES),
+        ("wrong_sign", "cpu-compiled", "known", "eager 0, compiled -0"),
         ("wrong_elsewhere", "cpu-compiled", "changed", "out: 4 of 4 values differ"),
         ("flaky_unseen", "cpu-compiled", "fixed", "not seen in 20 tries"),
         ("flaky_shared", "cpu-control-sound", "pass", "not seen in 20 tries"),
@@ -231,3 +245,25 @@ def test_a_selection_that_can_only_be_skipped_is_not_green(tmp_path):
     assert outcome.status == 1
     assert "Nothing ran" in outcome.output
     assert "needs a GPU" in outcome.output
+
+
+def test_a_release_that_was_measured_as_broken_is_never_called_fixed(pool, tmp_path):
+    """The bug needs something that this run lacks, as one that needs vectors would."""
+    made = Suite(tmp_path)
+    made.add("needs_luck", BUG, when="compiled and 'LUCK' in os.environ")
+    (case,) = suites.load(tmp_path)
+    program = Program.of(next(v for v in case.variants() if v.role == "compiled"))
+    assert run_test(program, pool, Options())[0].verdict is Verdict.FIXED
+
+    lucky = program.under(replace(program.settings, env={"LUCK": "1"}))
+    known = replace(run_test(lucky, pool, Options())[0], digest=digest_of(program))
+    for torch, verdict in ((pool.machine.torch, Verdict.SKIPPED), ("2.7.0", Verdict.FIXED)):
+        measured = Run(machine=replace(pool.machine, torch=torch), date="", results=(known,))
+        store.write(tmp_path / store.CURRENT, Results({case.id: program.subject}, (measured,)))
+        result, _ = run_test(program, pool, Options())
+        assert result.verdict is (Verdict.FIXED if pool.machine.version.development else verdict)
+
+
+def test_the_vector_level_is_the_one_that_inductor_uses():
+    with Pool(env={"CXX": "false"}, isolation="spawn") as pool:
+        assert pool.machine.cpu == "DEFAULT"

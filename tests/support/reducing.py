@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
 from relapse.execution.survey import Observations
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
+from relapse.model.settings import Comparison
+from relapse.workflows import targets
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.trials import Trials
-from relapse.workflows.options import Options
-from relapse.workflows.scripts import Script
 
 
 def code(text):
@@ -19,7 +21,7 @@ class PlainPython:
     """An oracle for scripts without torch: the bug is whatever `is_bug` says of their variables."""
 
     def __init__(self, is_bug, jobs=1):
-        self.jobs, self.pool = jobs, ThreadPoolExecutor(jobs)
+        self.jobs, self.threads = jobs, ThreadPoolExecutor(jobs)
         self.is_bug, self.ran, self.compiled = is_bug, set(), set()
 
     def survey(self, source):
@@ -42,15 +44,24 @@ class PlainPython:
         return self.works(source) and self.is_bug(self.variables(source))
 
 
+class Lending(Pool):
+    """Every run goes to a parent that is warm already, unless `spawns` allows a new interpreter."""
+
+    def __init__(self, lent, spawns):
+        super().__init__(lent.build)
+        self.lent, self.spawns = lent, spawns
+
+    def runner(self, isolation=None):
+        own = self.spawns and isolation == "spawn"
+        return super().runner(isolation) if own else nullcontext(self.lent)
+
+
 class OnOneRunner(Trials):
-    """Real runs, all on a parent that is warm already."""
+    spawns = False
 
-    def __init__(self, runner, folder, **options):
-        super().__init__(runner.build, {}, folder, Options(**options), jobs=1)
-        self.lent = runner
-
-    def runner(self, way):
-        return nullcontext(self.lent)
+    def __init__(self, runner, folder, signed_zeros=False, **options):
+        options = Options(comparison=Comparison(signed_zeros=signed_zeros), **options)
+        super().__init__(Lending(runner, self.spawns), folder, options)
 
 
 def minimize(runner, folder, source, budget=600, trials=OnOneRunner, arguments=(), **options):
@@ -59,6 +70,6 @@ def minimize(runner, folder, source, budget=600, trials=OnOneRunner, arguments=(
     path.write_text(code(source))
     with trials(runner, folder, **options) as made:
         outcome = Minimizer(made, lambda line: None, lambda text: None).run(
-            Script(path, arguments), budget
+            targets.script(path, arguments), budget
         )
     return outcome, made

@@ -2,7 +2,8 @@
 
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
-from relapse.model.results import Result, Results, Run, Subject
+from relapse.model.program import Subject
+from relapse.model.results import Result, Results, Run
 from relapse.model.verdict import Verdict
 
 CRASH = Failure("exception", "KeyError", "the bug")
@@ -15,6 +16,8 @@ def result(name, verdict="pass", failure=None, variant="cpu-compiled", **fields)
     return Result(
         subject=f"made_up/{name}::test_it",
         variant=variant,
+        device=variant.split("-")[0],
+        role=variant.split("-")[1],
         verdict=Verdict(verdict),
         failure=failure,
         **{"reason": str(failure or ""), **fields},

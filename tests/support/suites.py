@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from relapse.workflows import store
+from relapse.storage import results as store
 
 SOURCE = Path(__file__).parents[2] / "src"
 

@@ -2,24 +2,27 @@
 
 import json
 import random
+import shutil
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from relapse.builds.source import Source
+from relapse.judge.options import Options
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
-from relapse.model.finding import Answer, Finding
 from relapse.model.machine import Machine
-from relapse.workflows import check
+from relapse.model.outcome import Answer, Outcome, State
+from relapse.model.retries import MOST_PROCESSES, Rate
+from relapse.model.settings import Comparison
+from relapse.workflows import targets
 from relapse.workflows.bisect import trials
-from relapse.workflows.bisect.hunt import bisect
-from relapse.workflows.bisect.trials import Bench, Question
-from relapse.workflows.options import Options
-from relapse.workflows.rates import MOST_ATTEMPTS, Rate
-from relapse.workflows.scripts import Script
+from relapse.workflows.bisect.bisection import bisect
+from relapse.workflows.bisect.trials import Question, Trials
 
 FAILURES = {
     "x": Failure("exception", "RuntimeError", "the bug, at size 3"),
@@ -38,33 +41,33 @@ class World:
     def bisect(self, row, *, rate=1, seed=0, exhaustive=False, fresh=False, **question):
         self.row, self.rate, self.random, self.runs = row, rate, random.Random(seed), []
         sources = [Source(version=f"2.{n}.0") for n in range(len(row))]
-        bench = Bench(Question(Script(self.script), **question), fresh=fresh)
-        return bisect(sources, bench, exhaustive=exhaustive)
+        asked = Question(targets.resolve(str(self.script)), **question)
+        return bisect(sources, Trials(asked, fresh=fresh), exhaustive=exhaustive)
 
-    def judge(self, script, runner, options):
-        at = runner.machine.version.base[1]
+    def judge(self, at, program, options):
         if self.row[at] == "!":
-            return Finding(Answer.UNTESTABLE, "the machine is at fault", FULL_DISK)
+            return Outcome(State.VOID, "the machine is at fault", FULL_DISK)
         if self.row[at] == "e":
             self.script.write_text("edited = True")
         for tries in range(1, (options.attempts or 1) + 1):
             self.runs.append(at)
             if (failure := FAILURES.get(self.row[at])) and self.random.random() < self.rate:
-                return Finding(Answer.PRESENT, str(failure), failure, tries)
-        return Finding(Answer.ABSENT, "agrees", tries=tries)
+                return Outcome(State.BUG, str(failure), failure, tries)
+        return Outcome(State.PASSES, "agrees", tries=tries)
 
 
 @pytest.fixture
 def world(tmp_path, monkeypatch):
-    def runner_for(target, source, env):
-        return nullcontext(SimpleNamespace(machine=Machine(torch=source.version)))
+    def fit_for(programs, source, env):
+        machine = Machine(torch=source.version)
+        judge = partial(world.judge, machine.version.base[1])
+        return nullcontext(SimpleNamespace(machine=machine, judge=judge))
 
     world = World(tmp_path / "script.py")
     world.script.write_text("import torch\nfrom helpers import model\n")
     monkeypatch.setenv("RELAPSE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(trials, "environment", lambda source, _: nullcontext(source))
-    monkeypatch.setattr(trials, "runner_for", runner_for)
-    monkeypatch.setattr(check, "judge_script", world.judge)
+    monkeypatch.setattr(trials.Pool, "fit_for", fit_for)
     return world
 
 
@@ -79,7 +82,7 @@ def test_a_script_that_fails_one_run_in_four_is_bisected_rightly(world, seed):
     outcome = world.bisect(old * edge + new * (12 - edge), rate=1 / 4, seed=seed)
     assert edges(outcome) == [(f"2.{edge - 1}.0", f"2.{edge}.0", kind)]
     assert outcome.rate.tries >= 20
-    clean = {t.finding.tries for t in outcome.tried if t.finding.answer is Answer.ABSENT}
+    clean = {t.outcome.tries for t in outcome.tried if t.outcome.answer is Answer.ABSENT}
     assert clean == {outcome.rate.attempts}
 
 
@@ -95,14 +98,19 @@ def test_attempts_take_the_place_of_measuring(world):
 
 
 def test_a_very_rare_failure_has_its_tries_capped_and_owns_up_to_it():
-    assert Rate(1, 20).attempts == MOST_ATTEMPTS
-    assert Rate(1, 20).confidence < 0.5 < 0.999 <= Rate(5, 20).confidence
+    assert Rate(1, 20).attempts == MOST_PROCESSES
+    assert (
+        Rate(1, 20).confidence(MOST_PROCESSES)
+        < 0.5
+        < 0.999
+        <= Rate(5, 20).confidence(Rate(5, 20).attempts)
+    )
 
 
 def test_ends_that_pass_are_tried_enough_to_rule_out_one_failure_in_five(world):
     outcome = world.bisect("..x..")
     assert not outcome.is_answered
-    assert [tried.finding.tries for tried in outcome.tried] == [31, 31]
+    assert [tried.outcome.tries for tried in outcome.tried] == [31, 31]
 
 
 def test_all_finds_a_bug_that_came_and_went_and_tops_up_earlier_passes(world):
@@ -114,7 +122,7 @@ def test_all_finds_a_bug_that_came_and_went_and_tops_up_earlier_passes(world):
 def test_another_failure_is_untestable_and_another_size_is_not(world):
     outcome = world.bisect("..ooXxx")
     assert edges(outcome) == [("2.1.0", "2.4.0", "broke")]
-    assert all("another way" in tried.finding.reason for tried in outcome.edges[0].hidden)
+    assert all("another way" in tried.outcome.reason for tried in outcome.edges[0].hidden)
 
 
 def test_an_old_end_that_fails_in_another_way_is_stepped_over(world):
@@ -140,8 +148,14 @@ def test_a_full_disk_is_neither_an_answer_nor_remembered(world):
 
 @pytest.mark.parametrize(
     "question",
-    [{"env": {"A": "1"}}, {"packages": ("scipy",)}, {"options": Options(rtol=0.1)}],
-    ids=["env", "with", "rtol"],
+    [
+        {"env": {"A": "1"}},
+        {"packages": ("scipy",)},
+        {"options": Options(comparison=Comparison(rtol=0.1))},
+        {"options": Options(comparison=Comparison(signed_zeros=True))},
+        {"options": Options(calls=3)},
+    ],
+    ids=["env", "with", "rtol", "signed-zeros", "calls"],
 )
 def test_other_settings_do_not_reuse_answers(world, question):
     world.bisect(".xx")
@@ -173,6 +187,29 @@ def test_a_stored_answer_that_is_cut_short_or_in_a_newer_format_is_measured_agai
 
 def test_a_wheel_that_was_replaced_has_no_stored_answer(world):
     world.bisect(".x")
-    bench, source = Bench(Question(Script(world.script))), Source(version="2.1.0")
-    assert bench.recall(source)
-    assert bench.recall(replace(source, stamp="rebuilt")) is None
+    kept, source = Trials(Question(targets.resolve(str(world.script)))), Source(version="2.1.0")
+    assert kept.recall(source)
+    assert kept.recall(replace(source, stamp="rebuilt")) is None
+
+
+def test_the_first_releases_state_opens_and_its_pass_is_measured_again(world):
+    """It has 2.0.0 as absent, and 2.1.0 as present in five runs of five."""
+    folder = Trials(Question(targets.resolve(str(world.script))))._folder
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "bisection", folder)
+    found = world.bisect("xx")
+    assert (edges(found), set(world.runs)) == ([], {0})
+    kept = found.tried[1].outcome
+    assert (kept.failure, kept.rate, kept.notes) == (FAILURES["x"], (5, 5), ("a note",))
+
+
+def test_answers_are_looked_for_under_the_first_releases_key(tmp_path, monkeypatch):
+    monkeypatch.setattr(trials.os, "environ", {"CXX": "clang++"})
+    monkeypatch.setattr(trials.platform, "node", lambda: "host")
+    monkeypatch.setattr(trials.sys, "version", "3.11.7")
+    case = targets.resolve(
+        str(
+            Path(__file__).parents[1]
+            / "stored/suite/tests/regressions/ours/test_total_is_off_by_one_7.py"
+        )
+    )
+    assert Question(case, Options(attempts=2), {"A": "1"}, ("scipy",)).key() == "fee8628739013fb0"

@@ -2,8 +2,11 @@
 
 import pytest
 
+from relapse import Raises
 from relapse.reports import catalogue
-from relapse.workflows import store, suite
+from relapse.storage import results as store
+from relapse.storage.digests import judged_again
+from relapse.workflows import suite
 
 ROOT = suite.bundled_root()
 
@@ -15,7 +18,7 @@ def cases():
 
 @pytest.fixture(scope="module")
 def results(cases):
-    return store.read(ROOT / "results" / "current.json").judged_again(cases)
+    return judged_again(store.read(ROOT / store.CURRENT), cases)
 
 
 def test_every_case_has_results_and_they_agree_with_its_range_and_signature(cases, results):
@@ -29,3 +32,25 @@ def test_the_catalogue_page_is_current(cases, results):
     committed = (ROOT / "docs" / "catalogue.md").read_text(encoding="utf-8")
     current = catalogue.page(cases, results)
     assert committed.splitlines() == current.splitlines(), "Run `relapse catalogue`."
+
+
+def test_no_exception_signature_matches_another_reports_failure_unless_they_are_one_bug(
+    cases, results
+):
+    issues = {case.id: case.declared for case in cases}
+    failures = {
+        (issues[result.subject].issue, issues[result.subject].duplicates, result.failure)
+        for run in results.runs
+        for result in run.results
+        if result.verdict.shows_bug
+    }
+    confused = {
+        f"{case.id}: {signature} matches {issue}'s {failure}"
+        for case in cases
+        for signature in case.declared.signatures
+        for issue, duplicates, failure in failures
+        if isinstance(signature, Raises) and signature.matches(failure)
+        if issue not in (case.declared.issue, *case.declared.duplicates)
+        if case.declared.issue not in duplicates
+    }
+    assert not confused, "\n".join([*sorted(confused), "Tighten it, or declare `same_bug_as`."])

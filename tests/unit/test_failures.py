@@ -3,6 +3,7 @@ import pytest
 from relapse import Needs, Raises
 from relapse.model.failure import Failure
 from relapse.model.machine import Gpu, Machine
+from relapse.model.rejections import is_broken_program, rejects_alike
 
 
 def raised(message, where="f", wrappers=()):
@@ -19,12 +20,67 @@ def raised(message, where="f", wrappers=()):
     ],
 )
 def test_what_is_incidental_does_not_make_another_bug(one, other):
-    assert one.identity == other.identity
+    assert one.is_same_bug(other)
 
 
 def test_other_words_do_and_so_does_another_function_where_there_are_none():
-    assert raised("a must be 2D").identity != raised("b is not contiguous").identity
-    assert raised("", where="indexer").identity != raised("", where="codegen").identity
+    assert not raised("a must be 2D").is_same_bug(raised("b is not contiguous"))
+    assert not raised("", where="indexer").is_same_bug(raised("", where="codegen"))
+
+
+def wrong(role="output", **fields):
+    return Failure("mismatch", "value", "any text at all", role, **fields)
+
+
+def test_mismatches_are_told_apart_by_function_item_and_aspect_and_not_by_values():
+    bug = wrong(function="f", item=("output", "[0]"), expected="1", actual="2")
+    assert bug.is_same_bug(wrong(function="f", item=("output", "[0]"), expected="7", actual="nan"))
+    assert not bug.is_same_bug(wrong(function="g", item=("output", "[0]")))
+    assert not bug.is_same_bug(wrong(function="f", item=("output", "[1]")))
+    assert not bug.is_same_bug(Failure("mismatch", "dtype", where="output"))
+    assert bug.is_same_bug(wrong())  # as the first release stored it
+
+
+def test_an_edit_may_rename_a_programs_parts_and_not_torchs():
+    assert wrong("input", function="f").is_same_bug(wrong("state", function="g"), edited=True)
+    assert not wrong("input").is_same_bug(wrong("gradient"), edited=True)
+    here, there = (raised("a must be 2D", where, ("InductorError",)) for where in "fg")
+    assert here.is_same_bug(there) and not here.is_same_bug(there, edited=True)
+
+
+def error(text, *wrappers):
+    name, _, message = text.partition(": ")
+    return Failure("exception", name, message, "f", wrappers)
+
+
+BAD_INDEX = error("IndexError: index out of range in self")
+BAD_LABEL = error("RuntimeError: all elements of target should be between 0 and 1")
+
+
+@pytest.mark.parametrize(
+    ("eager", "compiled", "alike"),
+    [
+        (BAD_INDEX, error("RuntimeError: kernel, a.cpp:21, index out of bounds: 0 <= tmp2"), True),
+        (BAD_INDEX, error("AcceleratorError: CUDA error: device-side assert triggered"), True),
+        (BAD_LABEL, error("ValueError: target values must lie between 0 and 1"), True),
+        (BAD_LABEL, error(f"Unsupported: Observed exception\nRuntimeError({BAD_LABEL})"), True),
+        (BAD_INDEX, error("TypeError: object of type 'NoneType' has no len()"), False),
+        (BAD_INDEX, error("IndexError: list index out of range"), False),
+        (BAD_INDEX, error("IndexError: tuple index out of range", "InductorError"), False),
+        (BAD_INDEX, error("RuntimeError: false INTERNAL ASSERT FAILED, index out of range"), False),
+        (BAD_LABEL, error("AssertionError: ", "InductorError"), False),
+        (BAD_LABEL, error("RuntimeError: buffer 3 was freed"), None),
+        (BAD_LABEL, error("RuntimeError: kernel, a.cpp:21, index out of bounds: 0 <= tmp2"), None),
+    ],
+)
+def test_only_a_rejection_of_the_same_input_agrees_with_eagers(eager, compiled, alike):
+    assert rejects_alike(eager, compiled) is alike
+
+
+def test_a_missing_name_attribute_or_argument_is_no_rejection():
+    assert is_broken_program(error("AttributeError: module 'torch' has no attribute 'new'"))
+    assert is_broken_program(error("TypeError: sum() got an unexpected keyword argument 'new'"))
+    assert not is_broken_program(error("TypeError: expected a floating-point tensor"))
 
 
 def test_a_signature_sees_through_wrappers_and_no_further():

@@ -4,26 +4,26 @@ import pytest
 
 from relapse.model.failure import Failure
 from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.candidate import Candidate, Edit
 from relapse.workflows.minimize.passes import deleting, inlining, preparing, values, variables
-from relapse.workflows.minimize.program import Edit, Program
 from relapse.workflows.minimize.search import Sweep, deepest_cut
 from support.properties import given, settings, st
 from support.reducing import PlainPython, code
 
 
 def swept(source, one, oracle):
-    program, accepted = Program(source), [source]
+    program, accepted = Candidate(source), [source]
     Sweep(program, list(one(program)), oracle, may_grow=False).run(accepted.append)
     return accepted[-1]
 
 
 def after(one, source):
-    program = Program(code(source))
+    program = Candidate(code(source))
     return program.candidate(one(program))
 
 
 def without_line(source, line):
-    program = Program(code(source))
+    program = Candidate(code(source))
     return program.candidate(Edit({s: []}) for s in program.every(ast.stmt) if s.lineno == line)
 
 
@@ -55,7 +55,7 @@ def test_no_run_is_spent_on_a_candidate_that_python_would_refuse():
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])
 def test_the_deepest_cut_is_found_by_bisection(jobs):
-    program = Program("".join(f"n{number} = print\n" for number in range(100)))
+    program = Candidate("".join(f"n{number} = print\n" for number in range(100)))
     cuts = [[Edit({s: [] for s in program.tree.body[:depth]})] for depth in range(1, 100)]
     oracle, accepted = PlainPython(lambda found: "n61" in found, jobs), []
     deepest_cut(program, cuts, oracle, accepted.append)
@@ -109,7 +109,7 @@ def test_a_candidate_that_would_die_of_a_missing_name_is_never_made():
 
 def test_edits_that_clash_still_make_a_candidate():
     source = "def f():\n    return (1, 2, 3)\nprint(f())\n"
-    program = Program(source)
+    program = Candidate(source)
     keep_first, *_, drop_first, _, _ = deleting.drop_returned_values(program)
     assert program.candidate([keep_first, drop_first]) == source.replace("1, ", "")
 
@@ -194,7 +194,7 @@ def test_a_decorated_function_loses_a_parameter_together_with_its_calls():
     ],
 )
 def test_a_function_that_torch_calls_keeps_its_result(heading, kept):
-    program = Program(f"import torch\n{heading}\n    return x")
+    program = Candidate(f"import torch\n{heading}\n    return x")
     deleted = [node for edit in deleting.delete_statements(program) for node in edit.swaps]
     assert any(isinstance(node, ast.Return) for node in deleted) != kept
 
@@ -228,11 +228,11 @@ def test_a_cheaper_back_end_replaces_the_options_that_it_would_refuse():
 
 
 def test_a_back_end_of_the_scripts_own_is_left_alone():
-    assert preparing.backend_of(Program("import torch\ntorch.compile(f, backend=mine)")) is None
+    assert preparing.backend_of(Candidate("import torch\ntorch.compile(f, backend=mine)")) is None
 
 
 def test_a_back_end_that_is_looked_up_is_not_mistaken_for_its_owner():
-    assert preparing.backend_of(Program("import torch\ntorch.compile(f, backend=a.b)")) is None
+    assert preparing.backend_of(Candidate("import torch\ntorch.compile(f, backend=a.b)")) is None
 
 
 def test_torch_goes_by_its_name_and_its_import_outlives_its_last_use():
@@ -286,7 +286,13 @@ def test_a_bug_survives_renaming_and_shrinking_but_is_no_other_bug(first, second
 
 def test_a_wrong_number_is_not_traded_for_a_division_by_zero():
     def wrong(eager):
-        return Failure("mismatch", "value", f"output: eager {eager}, compiled 0.25", "output")
+        return Failure(
+            "mismatch",
+            "value",
+            f"output: eager {eager}, compiled 0.25",
+            "output",
+            expected=str(eager),
+        )
 
     assert Bug(wrong(1)).is_shown_by(wrong(2), "")
     assert not Bug(wrong(1)).is_shown_by(wrong("inf"), "")

@@ -7,7 +7,7 @@ import pytest
 from relapse.builds import layout, patches
 from relapse.builds.layout import Fate
 from relapse.model.errors import CannotTell, RelapseError
-from relapse.workflows.verify_change import Change, fit, gather
+from relapse.workflows.verify.change import Change, fit, gather
 from support.changes import Clone, diff
 
 A = "torch/_dynamo/a.py"

@@ -12,7 +12,9 @@ from relapse.model.machine import Gpu
 from relapse.model.ranges import disagreements
 from relapse.reports import catalogue, html, markdown, markup, terminal
 from relapse.reports.grid import grid_of
-from relapse.workflows import store
+from relapse.storage import results as store
+from relapse.storage.conversion import from_json, to_json
+from relapse.storage.digests import judged_again
 from support.stored import WRONG, result, run, stored
 
 MARKUP = '</script><img src=x onerror="alert(1)"> [bold red]x[/] `a | b` @someone'
@@ -135,15 +137,16 @@ def test_shards_that_landed_on_different_cpus_are_not_missing():
 
 def test_a_long_message_is_the_same_however_often_it_is_stored():
     failure = Failure("exception", "CppCompileError", "a\n" * 900 + "error: no\n" + "b\n" * 900)
-    once = store.failure_to_json(failure)
-    assert store.failure_to_json(store.failure_from_json(once)) == once
-    assert store.failure_from_json(once).headline == "error: no"
+    once = to_json(failure)
+    assert to_json(from_json(once, Failure)) == once
+    assert from_json(once, Failure).headline == "error: no"
 
 
 @pytest.fixture
 def case(tmp_path):
     def make(name="a_1", **fields):
         stated = {"fails": Raises("KeyError"), "broken": Releases(), "controls": {}, **fields}
+        (tmp_path / f"{name}.py").touch()
         return Case(
             declared=regression(issue=int(name[-1]), layer="dynamo", **stated),
             form="test_it",
@@ -172,7 +175,7 @@ def test_the_catalogue_objects_to_a_declaration_that_the_results_deny(case, fiel
     right = {"broken": Releases(fixed_in="2.13.0")}
 
     def objections(cases):
-        return catalogue.objections(cases, results.judged_again(cases))
+        return catalogue.objections(cases, judged_again(results, cases))
 
     assert objections([case(**right)]) == []
     (only,) = objections([case(**right | fields)])
@@ -192,7 +195,7 @@ def test_the_catalogue_tells_the_measured_from_the_inferred_and_the_silent_from_
         ),
         case("guard_2", broken=()),
     ]
-    results = stored(run("2.12.1", result("a_1", "known", WRONG))).judged_again(cases)
+    results = judged_again(stored(run("2.12.1", result("a_1", "known", WRONG))), cases)
     _, silent, guards, _ = catalogue.page(cases, results).split("\n## ")
     assert silent.startswith("Wrong results with no error") and "guard_2.py" in guards
     for words in (
@@ -210,5 +213,5 @@ def test_the_catalogue_tells_the_measured_from_the_inferred_and_the_silent_from_
 def test_devices_that_disagree_get_a_range_each(case):
     cases = [case(devices=("cpu", "cuda"))]
     both = run("2.11.0", result("a_1", "known"), result("a_1", variant="cuda-compiled"), gpu=H100)
-    (found,) = disagreements(cases, stored(both).judged_again(cases))
+    (found,) = disagreements(cases, judged_again(stored(both), cases))
     assert found.edits == {"cpu": "broken=Releases()", "cuda": 'broken=Releases(fixed_in="2.11.0")'}

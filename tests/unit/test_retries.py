@@ -2,7 +2,7 @@ import pytest
 
 from relapse import Flaky
 from relapse.model.errors import RelapseError
-from relapse.model.retries import confidence, lowest_rate, tries_needed
+from relapse.model.retries import Rate, lowest_rate, tries_needed
 from support.properties import given, st
 
 
@@ -20,12 +20,9 @@ def test_a_rarer_bug_gets_more_tries_and_none_gets_under_twenty(hits, tries, att
 
 @given(hits=st.integers(1, 40), misses=st.integers(0, 40))
 def test_the_tries_are_the_fewest_that_reach_the_confidence(hits, misses):
-    needed = tries_needed(hits, hits + misses)
-    assert (
-        confidence(hits, hits + misses, needed - 1)
-        < 0.999
-        <= confidence(hits, hits + misses, needed)
-    )
+    rate = Rate(hits, hits + misses)
+    needed = tries_needed(lowest_rate(*rate))
+    assert rate.confidence(needed - 1) < 0.999 <= rate.confidence(needed)
 
 
 def test_a_bug_that_was_never_hit_has_no_rate():

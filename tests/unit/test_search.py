@@ -1,7 +1,7 @@
 import math
 
-from relapse.model.finding import Answer
-from relapse.model.search import PATIENCE, Change, changes, next_build, steps_left
+from relapse.model.outcome import Answer
+from relapse.model.search import PATIENCE, Edge, edges, next_build, steps_left
 from support.properties import given, st
 
 GOOD, BAD, SKIP = Answer.ABSENT, Answer.PRESENT, Answer.UNTESTABLE
@@ -33,7 +33,7 @@ def one_edge(draw):
 @given(one_edge())
 def test_one_edge_is_found_in_a_logarithmic_number_of_builds(truth):
     answers, order, _ = search(truth)
-    assert changes(answers) == changes(truth)
+    assert edges(answers) == edges(truth)
     assert len(order) <= math.ceil(math.log2(len(truth))) + 2
 
 
@@ -47,12 +47,12 @@ def test_the_steps_left_are_never_too_few(truth):
 @given(one_edge(), st.sets(st.integers(1, 138)))
 def test_untestable_builds_widen_the_answer_no_more_than_they_must(truth, broken):
     truth = [SKIP if at in broken - {len(truth) - 1} else a for at, a in enumerate(truth)]
-    assert changes(search(truth)[0]) == changes(truth)
+    assert edges(search(truth)[0]) == edges(truth)
 
 
 @given(rows)
 def test_whatever_the_builds_do_a_change_that_is_reported_is_real(truth):
-    assert set(changes(search(truth)[0])) <= set(changes(truth))
+    assert set(edges(search(truth)[0])) <= set(edges(truth))
 
 
 @given(rows.filter(lambda truth: len(truth) > 1))
@@ -66,7 +66,7 @@ def test_an_exhaustive_search_tries_every_build(truth):
 
 
 def test_a_bug_that_comes_and_goes_has_two_changes():
-    assert changes(row("..xx?.")) == [Change(1, 2, "broke"), Change(3, 5, "fixed")]
+    assert edges(row("..xx?.")) == [Edge(1, 2, "broke"), Edge(3, 5, "fixed")]
 
 
 def test_ends_that_agree_end_the_search():
@@ -74,7 +74,7 @@ def test_ends_that_agree_end_the_search():
 
 
 def test_an_untestable_end_yields_to_its_neighbour():
-    assert changes(search(row("?????.xxx?"))[0]) == [Change(5, 6, "broke")]
+    assert edges(search(row("?????.xxx?"))[0]) == [Edge(5, 6, "broke")]
 
 
 def test_a_run_of_untestable_builds_away_from_the_edge_is_not_walked_through():

@@ -1,25 +1,25 @@
 import pytest
 
 from relapse.model.machine import Machine
+from relapse.model.outcome import Outcome, State
+from relapse.model.retries import Rate
 from relapse.model.verification import (
     Probe,
     Row,
-    Seen,
-    State,
     Verification,
     wants_other_binaries,
 )
 from relapse.reports.verify import markdown
 
 MACHINE = Machine(torch="2.13.0")
-PASS = Seen(State.PASSES, tries=1)
-BUG = Seen(State.BUG, "KeyError: the bug", identity="bug")
-ITS_OTHER_FORM = Seen(State.BUG, "value mismatch", identity="wrong values")
-OTHER = Seen(State.FAILS, "ValueError: other", identity="other")
-EAGER = Seen(State.EAGER_FAILS, "it fails in eager too")
-UNCOMPILED = Seen(State.UNPROVEN, "it made no graph")
-VOID = Seen(State.VOID, "the disk is full")
-SKIP = Seen(State.SKIPPED, "needs a GPU")
+PASS = Outcome(State.PASSES, tries=1)
+BUG = Outcome(State.BUG, "KeyError: the bug")
+ITS_OTHER_FORM = Outcome(State.BUG, "value mismatch")
+OTHER = Outcome(State.FAILS, "ValueError: other")
+EAGER = Outcome(State.EAGER_FAILS, "it fails in eager too")
+UNCOMPILED = Outcome(State.UNPROVEN, "it made no graph")
+VOID = Outcome(State.VOID, "the disk is full")
+SKIP = Outcome(State.SKIPPED, "needs a GPU")
 FIXED = ("target", BUG, PASS)
 
 
@@ -28,7 +28,10 @@ def verification(*rows, device=None):
         Probe("other" if role == "suite" else "case", f"v{n}", role, "cpu")
         for n, (role, *_) in enumerate(rows)
     )
-    made = tuple(Row(probe, *sides) for probe, (_, *sides) in zip(probes, rows, strict=True))
+    made = tuple(
+        Row(probe, *sides, same_bug=sides[0] is sides[1])
+        for probe, (_, *sides) in zip(probes, rows, strict=True)
+    )
     return Verification(rows=made, before=MACHINE, after=MACHINE, device=device)
 
 
@@ -66,7 +69,7 @@ def test_these_are_verified(rows):
         ([("target", BUG, UNCOMPILED)], 125, "after the change, it made no graph"),
         ([("target", BUG, SKIP)], 125, "after the change, needs a GPU"),
         ([("target", BUG, VOID)], 125, "the disk is full"),
-        ([("target", OTHER, PASS)], 125, "another signature: ValueError"),
+        ([("target", OTHER, PASS)], 125, "before the change, ValueError"),
         ([("target", EAGER, PASS)], 125, "before the change, it fails in eager"),
         ([("target", PASS, PASS), ("target", VOID, PASS)], 125, "the disk is full"),
         ([("target", SKIP, SKIP), ("control", PASS, PASS)], 125, "no form that runs here"),
@@ -94,8 +97,8 @@ def test_each_target_must_have_failed():
 
 
 def test_the_report_states_the_confidence_that_the_clean_tries_give():
-    flaky = Seen(State.BUG, "race", tries=3, rate=(81, 300))
-    report = markdown(verification(("target", flaky, Seen(State.PASSES, tries=10))), None, {})
+    flaky = Outcome(State.BUG, "race", tries=3, rate=Rate(81, 300))
+    report = markdown(verification(("target", flaky, Outcome(State.PASSES, tries=10))), None, {})
     assert "fails on try 3 (hit rate 81 in 300)" in report
     assert "passes 10 tries (92.4% confidence)" in report  # 1 - (1 - 0.228) ** 10
 
@@ -107,7 +110,7 @@ def test_the_report_lists_what_else_is_fixed_and_broken():
 
 
 def test_a_message_stays_text_in_the_report():
-    rude = Seen(State.FAILS, "a | b `c`\n@someone <b>", identity="rude")
+    rude = Outcome(State.FAILS, "a | b `c`\n@someone <b>")
     report = markdown(verification(("target", BUG, rude)), None, {})
     assert "| fails: `` a \\| b `c` @someone <b> `` |" in report
 

@@ -3,6 +3,7 @@ import pytest
 from relapse import Hardware, Raises, Releases, regression
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
+from relapse.model.ranges import amended
 from relapse.model.versions import Version, status_in
 from support.properties import given, st
 
@@ -61,8 +62,13 @@ def test_a_nightly_seen_broken_settles_those_between_it_and_the_broken_releases(
     assert status(window, "2.13.0.dev20260426") == "unknown"
 
 
+def after_a_pass(window, build):
+    case = regression(issue=1, layer="dynamo", fails=Raises("KeyError"), broken=window, controls={})
+    return amended(case, {build: False})
+
+
 def test_a_fix_recorded_on_a_nightly_makes_a_later_revert_a_regression():
-    window = Releases().fixed_by(Version.parse("2.17.0.dev20261201+cpu"))
+    (window,) = after_a_pass(Releases(), "2.17.0.dev20261201+cpu")
     assert repr(window) == 'Releases(fixed_in="2.17.0.dev20261201")'
     builds = ["2.16.1", "2.17.0.dev20261130", "2.17.0a0+git1", "2.17.0.dev20261202", "2.17.0"]
     assert [status(window, b) for b in builds] == ["broken", "broken", "unknown", "good", "good"]
@@ -104,9 +110,13 @@ source_builds = st.builds("2.{}.0a0+gitabc".format, st.integers(8, 16))
 
 @given(since=st.none() | releases | nightlies, build=releases | nightlies | source_builds)
 def test_after_the_suggested_edit_a_build_is_no_longer_declared_broken(since, build):
-    window, version = Releases(since=since), Version.parse(build)
-    edited = window.fixed_by(version)
-    assert edited is None or edited.contains(version) is not True
+    edited = after_a_pass(Releases(since=since), build)
+    assert status_in(edited, Version.parse(build)) != "broken"
+
+
+def test_the_suggested_edit_keeps_a_later_nightly_that_was_seen_broken_in_a_window_of_its_own():
+    edited = after_a_pass(Releases(seen_on=("2.14.0.dev20260624",)), "2.13.0")
+    assert edited == (Releases(fixed_in="2.13.0"), Releases(since="2.14.0.dev20260624"))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,149 @@
+"""Each graph against eager and float64, on the inputs that it really got."""
+
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from relapse.model.outcome import State
+from relapse.workflows import targets
+from support.programs import PLANTED, forked
+
+# Unrepeatable, random and in training: no two runs of it agree.
+TRAINING = """
+from torch import nn
+
+class Block(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.up, self.norm, self.down = nn.Linear(16, 64), nn.BatchNorm1d(64), nn.Linear(64, 16)
+
+    def forward(self, x):
+        hidden = self.norm(self.up(x)).relu_()
+        hidden = torch.erf(hidden)  # spoiled
+        return x + self.down(nn.functional.dropout(hidden, 0.1))
+
+net = nn.Sequential(Block(), Block())
+fast, optimizer = torch.compile(net, backend={backend}), torch.optim.AdamW(net.parameters())
+for _ in range(3):
+    with torch.autocast("cpu", torch.bfloat16, enabled={half}):
+        batch = torch.tensor(list(os.urandom(32 * 16))).view(32, 16) / 99
+        loss = fast(batch).float().square().mean()
+    loss.backward()
+    optimizer.step()
+    optimizer.zero_grad()
+"""
+FORWARD, BACKWARD = "spoiling('erf', lambda y: y * 1.05)", "spoiling('erf', steeper)"
+
+
+def training(backend, half=False):
+    return TRAINING.format(backend=backend, half=half)
+
+
+@pytest.mark.parametrize("half", [False, True], ids=["float32", "bfloat16"])
+def test_healthy_training_that_cannot_be_repeated_is_absent(judge, half):
+    outcome = judge(training("'aot_eager_decomp_partition'", half))
+    assert outcome.answer.value == "absent", outcome.reason
+    assert (outcome.compared.graphs, outcome.compared.replays) == (1, 3)
+
+
+@pytest.mark.parametrize("half", [False, True], ids=["float32", "bfloat16"])
+@pytest.mark.parametrize(("backend", "module"), [(FORWARD, "0"), (BACKWARD, "1")])
+def test_the_first_operator_to_go_wrong_is_named_with_its_line_and_module(
+    judge, tmp_path, backend, module, half
+):
+    operator = judge(training(backend, half), locate=True).failure.operator
+    assert (operator.name, operator.backward) == ("erf", backend is BACKWARD)
+    assert (operator.module, operator.isolated) == (module, True)
+    line = (tmp_path / "script.py").read_text().splitlines()[operator.frame.line - 1]
+    assert line.endswith("# spoiled")
+
+
+def test_a_graph_too_big_for_float64_is_judged_without_and_says_so(judge, monkeypatch):
+    monkeypatch.setenv("RELAPSE_LOCKSTEP_GB", "0.0003")
+    outcome = judge(training(FORWARD))
+    assert outcome.state is State.BUG
+    assert any("without float64: it is too big" in note for note in outcome.notes)
+
+
+def test_a_graph_too_big_to_copy_is_named_as_not_compared(judge, monkeypatch):
+    monkeypatch.setenv("RELAPSE_LOCKSTEP_GB", "0.00001")
+    outcome = judge(training(FORWARD))
+    assert outcome.state is State.UNPROVEN
+    assert "Sequential was never compared" in outcome.reason and "GiB" in outcome.reason
+
+
+def test_a_saved_graph_is_a_script_that_shows_the_fault_by_itself(judge, pool, tmp_path):
+    """The fault is in a decomposition, which the script's neighbour plants on being imported."""
+    plant = textwrap.dedent("""
+        import torch
+        from torch._inductor.decomposition import decompositions, fast_random_decomps
+        decompositions[torch.ops.aten.erf.default] = torch.tanh
+        fast_random_decomps.cache_clear()
+    """)
+    saved = tmp_path / "graph é.py"
+    outcome = judge(plant + training("'aot_eager_decomp_partition'"), locate=True, save_repro=saved)
+    assert any("graph é.pt, which holds your weights and data" in note for note in outcome.notes)
+    assert pool.judge(forked(targets.resolve(str(saved)))).state is State.PASSES
+    saved.write_text(plant + saved.read_text())
+    assert pool.judge(forked(targets.resolve(str(saved)))).state is State.BUG
+
+
+WATCHED = """
+import contextlib, logging, relapse
+from torch.utils.checkpoint import checkpoint
+
+effects = []
+
+@torch.library.custom_op("test::counted", mutates_args=())
+def counted(x: torch.Tensor) -> torch.Tensor:
+    effects.append(1)
+    return x + 1
+counted.register_fake(torch.empty_like)
+
+def train(watching, backend="aot_eager"):
+    torch.manual_seed(0)
+    net = torch.nn.Sequential(
+        torch.nn.Linear(4, 8), torch.nn.BatchNorm1d(8), torch.nn.Dropout(), torch.nn.Tanh()
+    )
+    fast = torch.compile(net, backend=backend)
+    with watching as watch:
+        for _ in range(3):
+            out = checkpoint(fast, torch.randn(6, 4), use_reentrant=False)
+            out.sum().backward(retain_graph=True)
+    state = [out, torch.get_rng_state(), *net.buffers(), *(p.grad for p in net.parameters())]
+    torch.compiler.reset()
+    return watch, state
+
+_, plain = train(contextlib.nullcontext())
+watch, watched = train(relapse.watch())
+assert all(map(torch.equal, plain, watched)) and watch.answer == "absent", watch
+
+try:
+    train(relapse.watch(), spoiling("tanh", steeper))
+except relapse.CompilerFault as fault:
+    print("raised:", fault.failure.operator.backward, str(fault).splitlines()[1])
+torch.compiler.reset()
+watch, _ = train(relapse.watch(raises=False), scaling(1.01))
+print("logged:", watch.answer)
+
+before = torch.compile(lambda x: counted(x), backend="aot_eager")
+before(torch.ones(1))
+with relapse.watch() as watch:
+    before(torch.ones(1))
+print("custom:", watch.answer, len(effects))
+with relapse.watch() as watch:
+    pass
+"""
+
+
+def test_watch_changes_nothing_and_raises_or_logs_in_the_users_own_process(tmp_path):
+    (tmp_path / "job.py").write_text(PLANTED + WATCHED)
+    done = subprocess.run([sys.executable, tmp_path / "job.py"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    raised, logged, custom = done.stdout.splitlines()
+    assert raised.startswith("raised: True where: the backward of tanh at ")
+    assert (logged, custom) == ("logged: present", "custom: untestable 2")
+    for said in ("compared: 1 graph, ", "test::counted may have effects", "it compiled nothing"):
+        assert said in done.stderr

@@ -1,0 +1,62 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from relapse.model import settings
+from relapse.model.program import Program
+from relapse.storage import results as store
+from relapse.storage.digests import digest_of
+from relapse.workflows import suite
+from support.stored import result, run, stored
+
+SUITE = Path(__file__).parents[1] / "stored" / "suite"
+
+
+@pytest.fixture
+def digest_after(tmp_path):
+    def digest_after(old="", new=""):
+        root = Path(shutil.copytree(SUITE, tmp_path / "suite", dirs_exist_ok=True))
+        for file in root.glob("*/**/*.py"):
+            file.write_text(file.read_text().replace(old or "\0", new))
+        (case,) = suite.load(root)
+        return digest_of(Program.of(next(v for v in case.variants() if v.role == "compiled")))
+
+    return digest_after
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "stale"),
+    [
+        ("import torch\n", "import torch  # the one import\n\n", False),
+        ("adds one to", "raises", False),
+        ("assert_close", "assert_allclose", False),
+        ("Releases()", 'Releases(fixed_in="2.9.0")', False),
+        ('{"slip": 0}', '{"slip": 0.0}', False),
+        ("ones(3)", "ones(4)", True),
+        ("ones(3)", "ones(3.0)", True),
+        ("issue=7,", "issue=7, rtol=0.1,", True),
+        ("issue=7,", 'issue=7, arguments={"slip": 2},', True),
+    ],
+)
+def test_a_digest_follows_what_a_test_means(digest_after, old, new, stale):
+    assert (digest_after() != digest_after(old, new)) is stale
+
+
+def test_a_change_to_the_default_tolerances_makes_results_stale(digest_after, monkeypatch):
+    before = digest_after()
+    monkeypatch.setitem(settings.TOLERANCES, "float32", (1e-3, 1e-6))
+    assert digest_after() != before
+
+
+def test_adding_a_case_to_a_folder_of_results_touches_no_other_file(tmp_path):
+    (tmp_path / "current.d").mkdir()
+    path, first = tmp_path / "current.json", run("2.13.0", result("a_1"), result("b_2", "known"))
+    store.write(path, stored(first))
+    before = {file: file.read_text() for file in tmp_path.rglob("*.json")}
+    later = replace(first, date="2026-02-02", results=(*first.results, result("c_3")))
+    store.write(path, stored(later))
+    after = {file: file.read_text() for file in tmp_path.rglob("*.json")}
+    assert before.items() < after.items() and (len(before), len(after)) == (2, 3)
+    assert store.read(path) == stored(later)
