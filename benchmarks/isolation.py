@@ -16,7 +16,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from relapse import Hang, Signal
-from relapse.workflows import store, suite
+from relapse.storage import results as store
+from relapse.workflows import suite
 
 HERE = Path(__file__).parent
 ONE_KERNEL = "import torch; torch.compile(lambda x: x.sin() + 1)(torch.zeros(16))"

@@ -21,12 +21,12 @@ from types import SimpleNamespace
 import psutil
 
 from relapse.execution import environment, headers
-from relapse.model.machine import Build
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
+from relapse.workflows import targets
 from relapse.workflows.minimize.layout import count_lines
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.trials import Trials
-from relapse.workflows.options import Options
-from relapse.workflows.scripts import Script
 
 HERE = Path(__file__).parent
 SCRIPTS = [
@@ -53,9 +53,9 @@ def plain_environment(folder):
 
 
 def with_relapse(script, jobs):
-    with timed() as spent, Trials(Build(), {}, script.parent, Options(limit=None), jobs) as trials:
+    with timed() as spent, Trials(Pool(jobs=jobs), script.parent, Options(limit=None)) as trials:
         minimizer = Minimizer(trials, lambda line: print(line, file=sys.stderr), lambda _: None)
-        outcome = minimizer.run(Script(script), budget=3600)
+        outcome = minimizer.run(targets.script(script), budget=3600)
     print(outcome.text, file=sys.stderr)
     return outcome, trials.candidates, spent
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import torch
 
 from relapse.execution.child import repro, worker
+from relapse.judge.options import Options
 from relapse.workflows import cases, suite
-from relapse.workflows.options import Options
 
 
 def passes(variant, record):

@@ -1,0 +1,170 @@
+"""Does `relapse check` find a fault that is planted in a real model's training, and only then?
+
+    python benchmarks/planted.py [--models A,B] [--device cuda] [--python PYTHON] [--jobs N]
+    python benchmarks/planted.py --watch [--batch N] [--width N]
+
+The interpreter under test needs transformers, timm and torchvision. Each model trains for four
+steps, in float32 and under bfloat16 autocast: once healthy, and once with each fault. PyTorch's
+own accuracy check gets the same runs. With --watch, 200 steps are timed with `relapse.watch` and
+without.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import relapse
+from relapse.execution import environment, headers
+
+TRAIN = Path(__file__).with_name("training") / "train.py"
+MODELS = "llama,bert,distilgpt2,vit,convnext,resnet"
+# As PyTorch's manual has it. Without eager's random numbers, any dropout would trip it.
+PYTORCH_CHECK = {
+    "TORCHDYNAMO_REPRO_AFTER": "aot",
+    "TORCHDYNAMO_REPRO_LEVEL": "4",
+    "TORCHINDUCTOR_FALLBACK_RANDOM": "1",
+}
+
+
+def faults_for(model, bf16, given):
+    """A scaled result on each side, and one gross fault. Where they go follows from the seed."""
+    chance = random.Random(f"{given.seed} {model} {bf16} {given.device}")
+    factor = "1.05" if bf16 else "1.01"
+    gross = ("mask", "backward") if bf16 else ("shift", chance.choice(("forward", "backward")))
+    kinds = [(factor, "forward"), (factor, "backward"), gross]
+    return [None, *((kind, side, str(chance.randrange(100) / 100)) for kind, side in kinds)]
+
+
+def timed(command, folder, env=None):
+    """With empty caches, and the same precompiled header that Relapse has."""
+    caches = environment.empty_caches(Path(tempfile.mkdtemp(dir=folder)))
+    headers.lend(environment.cache_folder("toolchain"), Path(caches["TMPDIR"]))
+    env = {**os.environ, **caches, **(env or {})}
+    started = time.monotonic()
+    done = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True)
+    return done, time.monotonic() - started
+
+
+def has_effect(arguments, folder, given):
+    """A fault that leaves the trained weights as they are, bit for bit, does not count."""
+    healthy = arguments[: arguments.index("--fault")]
+    runs = (timed([given.python, TRAIN, *own], folder)[0] for own in (healthy, arguments))
+    return len({json.loads(run.stdout.splitlines()[-1])["weights"] for run in runs}) > 1
+
+
+def one_run(model, bf16, fault, given):
+    arguments = [model, f"--device={given.device}", *["--bf16"] * bf16]
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "line")
+        arguments += ["--fault", *fault, f"--log={log}"] if fault else []
+        check = [sys.executable, "-m", "relapse", "check", TRAIN, f"--python={given.python}"]
+        done, seconds = timed([*check, "--json", "--timeout=900", "--", *arguments], folder)
+        found = json.loads(done.stdout)
+        operator = (found["failure"] or {}).get("operator") or {}
+        row = {"model": model, "bf16": bf16, "fault": fault, "answer": found["answer"]}
+        row |= {"reason": found["reason"], "operator": operator, "check": seconds}
+        if fault:
+            row["planted"] = log.read_text() if log.exists() else None
+            row["right_line"] = ":".join(map(str, operator.get("frame", ())[:2])) == row["planted"]
+            if found["answer"] == "absent" and not has_effect(arguments, folder, given):
+                row["planted"] = None
+        else:
+            row["plain"] = timed([given.python, TRAIN, *arguments], folder)[1]
+        if not given.alone:
+            done, _ = timed([given.python, TRAIN, *arguments], folder, PYTORCH_CHECK)
+            alarm = "AccuracyError" in done.stderr or "accuracy" in done.stderr[-2000:].lower()
+            row["pytorch"] = (
+                "alarm" if done.returncode and alarm else "crash" if done.returncode else "quiet"
+            )
+    print(json.dumps(row), file=sys.stderr, flush=True)
+    return row
+
+
+def summarise(rows):
+    print(
+        "| Runs | Count | Alarms | Cannot tell | Right line | PyTorch's alarms |\n"
+        + "|---" * 6
+        + "|"
+    )
+    groups = {}
+    for row in (row for row in rows if not row["fault"] or row["planted"] is not None):
+        kind = row["fault"][0] if row["fault"] else "healthy"
+        groups.setdefault(f"{kind}, {'bf16' if row['bf16'] else 'float32'}", []).append(row)
+    for name, own in groups.items():
+        counts = [
+            len(own),
+            sum(row["answer"] == "present" for row in own),
+            sum(row["answer"] == "untestable" for row in own),
+            sum(row.get("right_line", 0) for row in own),
+            sum(row.get("pytorch") == "alarm" for row in own),
+        ]
+        print(f"| {name} | {' | '.join(map(str, counts))} |")
+    for row in (row for row in rows if "plain" in row):
+        ratio = (
+            f"{row['check']:.0f} s against {row['plain']:.0f} s: {row['check'] / row['plain']:.2f}"
+        )
+        print(f"{row['model']}{' in bf16' * row['bf16']}: check takes {ratio} times a plain run")
+
+
+def cost_of_watching(model, bf16, given):
+    arguments = [model, f"--device={given.device}", "--steps=200", *["--bf16"] * bf16]
+    arguments += [f"--batch={given.batch}", f"--width={given.width}"]
+    source = {
+        "PYTHONPATH": os.pathsep.join(
+            filter(None, (os.environ.get("PYTHONPATH"), str(Path(relapse.__file__).parents[1])))
+        )
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [
+            timed([given.python, TRAIN, *arguments, *flag], folder, source)[0]
+            for flag in ([], ["--watch"])
+        ]
+    assert not any(run.returncode for run in runs), runs[1].stderr
+    plain, watched = (json.loads(run.stdout.splitlines()[-1]) for run in runs)
+    steps = plain["rest"] * 200 / 199
+    print(
+        f"{model}{' in bf16' * bf16}: 200 steps take {steps:.1f} s; replays add "
+        f"{watched['replays']:.2f} s ({watched['replays'] / steps:.1%}); steps 2 to 200 take "
+        f"{watched['rest'] / plain['rest']:.2f} times as long; the first step takes "
+        f"{watched['first']:.0f} s against {plain['first']:.0f} s; "
+        f"the last loss is {'the same' if plain['loss'] == watched['loss'] else 'not the same'}",
+        flush=True,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", default=MODELS)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--python", default=sys.executable)
+    parser.add_argument("--precisions", default="float32,bf16")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--healthy", action="store_true", help="plant no faults")
+    parser.add_argument("--alone", action="store_true", help="leave out PyTorch's check")
+    parser.add_argument("--watch", action="store_true")
+    parser.add_argument("--batch", type=int, default=8)
+    parser.add_argument("--width", type=int, default=128)
+    given = parser.parse_args()
+    jobs = [(m, p == "bf16") for m in given.models.split(",") for p in given.precisions.split(",")]
+    with ThreadPoolExecutor(given.jobs) as pool:
+        if given.watch:
+            list(pool.map(lambda job: cost_of_watching(*job, given), jobs))
+            return
+        runs = [
+            (*job, fault)
+            for job in jobs
+            for fault in faults_for(*job, given)[: 1 if given.healthy else None]
+        ]
+        summarise(list(pool.map(lambda run: one_run(*run, given), runs)))
+
+
+if __name__ == "__main__":
+    main()
