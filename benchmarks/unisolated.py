@@ -2,39 +2,67 @@
 
     python benchmarks/unisolated.py OUTPUT MODULE::FORM::VARIANT...
 
-The running and comparing are Relapse's own, so that isolation is the only difference.
+It compares what each repro returns, with Relapse's comparison. It checks no claims.
 """
 
-import os
+import inspect
 import sys
-import tempfile
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
 
-from relapse.execution.child import repro, worker
-from relapse.judge.options import Options
-from relapse.workflows import cases, suite
+from relapse.execution.child import compiler, entries, snapshot
+from relapse.execution.child.compare import compare
+from relapse.execution.child.observing import seed_generators
+from relapse.execution.child.values import walk
+from relapse.model.program import Program
+from relapse.workflows import suite
 
 
-def passes(variant, record):
-    task = cases.task_for(variant, Options(), record)
-    answer = repro.perform(task)
-    if variant.role != "eager":
-        answer = repro.perform(replace(task, compiled=True))
-        torch._dynamo.reset()
-    torch.set_default_dtype(torch.float32)
-    return answer.failure is None
+def uncompiled(model=None, **options):
+    return uncompiled if model is None else model
+
+
+def compiled_with(compile, model=None, **options):
+    return partial(compile, **options) if model is None else compile(model, **options)
+
+
+def result_of(program, compile):
+    """A snapshot, or None if it raises."""
+    function, keywords = entries.load(program.entry), dict(program.entry.keywords)
+    if "device" in inspect.signature(function).parameters:
+        keywords["device"] = program.settings.device
+    seed_generators()
+    try:
+        return snapshot.take(
+            {"result": dict(walk(("result",), function(compile, **keywords)))}, 2**20
+        )
+    except Exception:
+        return None
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def passes(program):
+    eager = result_of(program, uncompiled)
+    if program.role == "eager":
+        return eager is not None or bool(program.eager_raises)
+    compiled = result_of(program, partial(compiled_with, compiler.Compiler(program.settings)))
+    torch._dynamo.reset()
+    if eager is None or compiled is None:
+        return eager is compiled
+    return all(
+        found.distance <= 1 for found in compare(eager, compiled, program.comparison).differences
+    )
 
 
 def main(output, *names):
-    worker._channel = os.open(os.devnull, os.O_WRONLY)
-    with tempfile.TemporaryDirectory() as folder, Path(output).open("w") as passed:
+    with Path(output).open("w") as passed:
         for module, form, name in (name.split("::") for name in names):
             (case,) = (case for case in suite.load_module(Path(module)) if case.form == form)
             (variant,) = (variant for variant in case.variants() if variant.name == name)
-            print(passes(variant, Path(folder, "record")), file=passed)
+            print(passes(Program.of(variant)), file=passed)
 
 
 if __name__ == "__main__":
