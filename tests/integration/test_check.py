@@ -119,7 +119,7 @@ def backend(graph, _):
 f = lambda x: (torch.rand_like(x), x.bfloat16().sin(), x.cos())
 torch.compile(f, backend=backend)(torch.randn(100))
 """)
-    assert "output[2]" in outcome.reason
+    assert "graph 1, output 2" in outcome.reason
 
 
 SWALLOWING = """

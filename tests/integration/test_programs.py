@@ -127,12 +127,12 @@ def test_data_parallel_training_under_torchrun(write, expect, factor):
         class Net(torch.nn.ModuleList):
             def forward(self, x):
                 return self[1](self[0](x).tanh()).relu()
-        net = Net([torch.nn.Linear(4, 4), torch.nn.Linear(4, 4)])
+        net = Net([torch.nn.Linear(600, 600), torch.nn.Linear(600, 600)])
         backend = spoiling("tanh", steeper) if dist.get_rank() and {factor} != 1 else "aot_eager"
-        parallel = torch.nn.parallel.DistributedDataParallel(net, bucket_cap_mb=1e-5)
+        parallel = torch.nn.parallel.DistributedDataParallel(net, bucket_cap_mb=1)
         fast = torch.compile(parallel, backend=backend)
         for _ in range(99_999):
-            fast(torch.tensor(list(os.urandom(32))).view(8, 4) / 255).sum().backward()
+            fast(torch.tensor(list(os.urandom(1200))).view(2, 600) / 255).sum().backward()
         """,
     )
     launch = (

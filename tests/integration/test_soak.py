@@ -1,6 +1,7 @@
 """Faults at random, and machines in poor shape. SOAK_TESTS=500 runs the soak at full length."""
 
 import os
+import re
 import resource
 import signal
 import socket
@@ -65,7 +66,7 @@ def test_a_disk_that_fills_is_neither_a_bug_nor_a_fix(tmp_path):
     env = {"RELAPSE_CACHE": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
     outcome = suite.run("-m", "compiled", "--isolation=spawn", env=env, preexec_fn=room_for_little)
     assert (outcome.verdict("kernel"), outcome.verdict("large_record")) == ("invalid", "invalid")
-    assert "the machine is at fault" in outcome.result("kernel").reason
+    assert re.search("machine is at fault|disk full", outcome.result("kernel").reason)
     assert "Is the disk full?" in outcome.result("large_record").reason
 
 

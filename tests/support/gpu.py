@@ -4,6 +4,6 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def skip_without_gpu(runner):
-    if runner.machine.gpu is None:
-        pytest.skip(f"needs a GPU: {runner.machine.why_no_gpu}")
+def skip_without_gpu(pool):
+    if pool.machine.gpu is None:
+        pytest.skip(f"needs a GPU: {pool.machine.why_no_gpu}")

@@ -47,7 +47,7 @@ class NightlyIndex:
                 return
         raise RelapseError(
             f"{web.without_password(root)} lists no {flavour} nightlies for this Python. "
-            "Variants come and go: choose another with --flavour, or check --index."
+            "Flavours come and go: choose another with --flavour, or check --index."
         )
 
     def newest(self) -> Source:

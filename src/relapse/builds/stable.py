@@ -48,19 +48,19 @@ def _within(low: Numbers, high: Numbers, flavour: str | None, index: str | None)
         found.insert(0, release)
         top = f",<{_dotted(release)}"
 
-    flavour = f" as {flavour}" if flavour else ""
+    built_as = f" as {flavour}" if flavour else ""
     for end in (low, high):
         if not any(release[: len(end)] == end for release in found):
             near = found or [*filter(None, [newest(f"<{_dotted(low)}")])]
             others = f"; it has {', '.join(map(_dotted, near))}" if near else ""
             raise RelapseError(
-                f"The index has no torch {_dotted(end)}{flavour} for this Python{others}. "
+                f"The index has no torch {_dotted(end)}{built_as} for this Python{others}. "
                 "Choose other releases, or another --flavour."
             )
     series = {release[:2] for release in found}
     for major, minor in sorted(series)[:-1]:
         if (major, minor + 1) not in series and (major + 1, 0) not in series:
-            say(f"note: the index has no torch {major}.{minor + 1}{flavour} for this Python")
+            say(f"note: the index has no torch {major}.{minor + 1}{built_as} for this Python")
     return found
 
 

@@ -34,7 +34,7 @@ class Raises:
     """An exception of this type, bare or inside torch's wrappers, whose message has `pattern`.
 
     Where the message says little, `inside` names the function that raises it, and `during` the
-    compiled function whose call it ends.
+    compiled function whose call it ends, or "backward" for a backward pass.
     """
 
     type: str

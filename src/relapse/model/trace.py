@@ -36,7 +36,8 @@ class Call:
     unread: tuple[str, ...] = ()  # results that could not be compared
 
     def blamed_for(self, failure: Failure) -> Failure:
-        return replace(failure, call=self.label, function=self.function, place=self.place)
+        function = "backward" if self.kind == "backward" else self.function
+        return replace(failure, call=self.label, function=function, place=self.place)
 
     @property
     def owner(self) -> str:

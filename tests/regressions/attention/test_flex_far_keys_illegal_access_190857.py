@@ -4,7 +4,10 @@ test_sequence_major_cache = regression(
     issue=190857,
     layer="inductor",
     devices="cuda",
-    fails=Raises("AcceleratorError", "an illegal memory access", during="flex_attention"),
+    fails=(
+        Raises("AcceleratorError", "an illegal memory access", during="flex_attention"),
+        Raises("AcceleratorError", "an illegal memory access", during="backward"),
+    ),
     broken=Releases(),
     measured_from="2.9.1",
     rtol=0.02,

@@ -193,9 +193,10 @@ class Observer:
         with self._own_work():
             done = ended(None)
             if self._is_chosen(call, number):
+                self._waiting.append((done, None))  # in case the GPU faults while it is read
                 taken = snapshot.take(look(returned), _OF_WEIGHTS[number > 2])
                 self._bytes += sum(leaf.bytes for leaf in taken.values())
-                self._waiting.append((replace(done, generators=generators.fingerprints()), taken))
+                self._waiting[-1] = replace(done, generators=generators.fingerprints()), taken
             elif number <= _MOST_WRITTEN or number % 1000 == 0:
                 self._waiting.append((done, None))
             # Another process may end without a word, and so has nothing wait.
@@ -207,7 +208,7 @@ class Observer:
         return returned
 
     def _is_chosen(self, call: Call, number: int) -> bool:
-        if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+        if snapshot.is_capturing():
             return False
         if not self._recording:
             return self._file(call).exists()
@@ -224,7 +225,7 @@ class Observer:
     def settle(self) -> None:
         """Wait for the GPU, whose errors come late, and store or compare what has been copied."""
         with self._own_work():
-            if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+            if snapshot.is_capturing():
                 return
             waiting, self._waiting = self._waiting, []
             try:
@@ -232,15 +233,11 @@ class Observer:
                     torch.cuda.synchronize()
             except RuntimeError as error:  # nothing can be read from a GPU that has faulted
                 waiting = [(call, None) for call, _ in waiting]
-                if waiting and not any(call.raised for call, _ in waiting):
-                    at = max(
-                        (i for i, (c, _) in enumerate(waiting) if c.kind != "result"), default=0
-                    )
-                    call = waiting[at][0]
-                    waiting[at] = (
-                        replace(call, raised=call.blamed_for(exceptions.describe(error))),
-                        None,
-                    )
+                own = [i for i, (call, _) in enumerate(waiting) if call.kind != "result"]
+                if waiting and not any(waiting[i][0].raised for i in own or [0]):
+                    call = waiting[at := max(own, default=0)][0]
+                    raised = call.blamed_for(exceptions.describe(error))
+                    waiting[at] = replace(call, raised=raised), None
             for call, taken in waiting:
                 self.write(call if taken is None else self._filed(call, taken))
             self._settled = time.monotonic()

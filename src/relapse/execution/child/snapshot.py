@@ -74,6 +74,14 @@ def unobserved() -> Iterator[None]:
         yield
 
 
+def is_capturing() -> bool:
+    """While a CUDA graph is recorded, nothing can be read."""
+    try:
+        return torch.cuda.is_initialized() and bool(torch.cuda.is_current_stream_capturing())
+    except RuntimeError:  # the GPU has faulted, which the next wait for it will say
+        return False
+
+
 def take(found: Mapping[str, Mapping[Item, Any]], most_of_weights: int) -> Snapshot:
     """`found` is by role. Copies stay on their device, so that taking one synchronises nothing."""
     leaves: Snapshot = {}

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch.fx import GraphModule
 
-from relapse.execution.child import generators, origins
+from relapse.execution.child import generators, origins, snapshot
 from relapse.execution.child.lockstep import locate, saving
 from relapse.execution.child.lockstep.accuracy import Fault
 from relapse.execution.child.lockstep.modes import NotReplayable
@@ -98,7 +98,7 @@ class Checker:
         return checked
 
     def _is_chosen(self, number: int, call: Call) -> bool:
-        if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+        if snapshot.is_capturing():
             return False
         if number <= self._plan.first or call.label in self._plan.labels:
             return True
