@@ -52,19 +52,28 @@ def timed(command, folder, env=None):
     return done, time.monotonic() - started
 
 
-def has_effect(arguments, folder, given):
+def sharing(kernels):
+    """For the runs that follow a model's timed ones. Kernels are filed by their content."""
+    caches = {"TORCHINDUCTOR_CACHE_DIR": f"{kernels}/i", "TRITON_CACHE_DIR": f"{kernels}/t"}
+    return caches | {"TORCHINDUCTOR_FX_GRAPH_CACHE": "0", "TORCHINDUCTOR_AUTOGRAD_CACHE": "0"}
+
+
+def has_effect(arguments, folder, shared, given):
     """A fault that leaves the trained weights as they are, bit for bit, does not count."""
     healthy = arguments[: arguments.index("--fault")]
-    runs = (timed([given.python, TRAIN, *own], folder)[0] for own in (healthy, arguments))
+    runs = (timed([given.python, TRAIN, *own], folder, shared)[0] for own in (healthy, arguments))
     return len({json.loads(run.stdout.splitlines()[-1])["weights"] for run in runs}) > 1
 
 
-def one_run(model, bf16, fault, given):
+def one_run(model, bf16, fault, kernels, given):
+    """A healthy run is timed, and must be the first to use the folder `kernels`."""
+    shared = sharing(kernels)
     arguments = [model, f"--device={given.device}", *["--bf16"] * bf16]
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "line")
         arguments += ["--fault", *fault, f"--log={log}"] if fault else []
         check = [sys.executable, "-m", "relapse", "check", TRAIN, f"--python={given.python}"]
+        check += [f"--env={name}={value}" for name, value in shared.items() if fault]
         done, seconds = timed([*check, "--json", "--timeout=900", "--", *arguments], folder)
         found = json.loads(done.stdout)
         operator = (found["failure"] or {}).get("operator") or {}
@@ -73,18 +82,25 @@ def one_run(model, bf16, fault, given):
         if fault:
             row["planted"] = log.read_text() if log.exists() else None
             row["right_line"] = ":".join(map(str, operator.get("frame", ())[:2])) == row["planted"]
-            if found["answer"] == "absent" and not has_effect(arguments, folder, given):
+            if found["answer"] == "absent" and not has_effect(arguments, folder, shared, given):
                 row["planted"] = None
         else:
-            row["plain"] = timed([given.python, TRAIN, *arguments], folder)[1]
+            row["plain"] = timed([given.python, TRAIN, *arguments], folder, shared)[1]
         if not given.alone:
-            done, _ = timed([given.python, TRAIN, *arguments], folder, PYTORCH_CHECK)
+            done, _ = timed([given.python, TRAIN, *arguments], folder, shared | PYTORCH_CHECK)
             alarm = "AccuracyError" in done.stderr or "accuracy" in done.stderr[-2000:].lower()
+            row["pytorch_said"] = done.stderr.strip().rpartition("\n")[2][:200]
             row["pytorch"] = (
                 "alarm" if done.returncode and alarm else "crash" if done.returncode else "quiet"
             )
     print(json.dumps(row), file=sys.stderr, flush=True)
     return row
+
+
+def runs_of(model, bf16, given):
+    faults = faults_for(model, bf16, given)[: 1 if given.healthy else None]
+    with tempfile.TemporaryDirectory() as kernels:
+        return [one_run(model, bf16, fault, kernels, given) for fault in faults]
 
 
 def summarise(rows):
@@ -158,12 +174,8 @@ def main():
         if given.watch:
             list(pool.map(lambda job: cost_of_watching(*job, given), jobs))
             return
-        runs = [
-            (*job, fault)
-            for job in jobs
-            for fault in faults_for(*job, given)[: 1 if given.healthy else None]
-        ]
-        summarise(list(pool.map(lambda run: one_run(*run, given), runs)))
+        parts = pool.map(lambda job: runs_of(*job, given), jobs)
+        summarise([row for part in parts for row in part])
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ jobs:
             printf '%s\n' "$SCRIPT" > "$TARGET"
           fi
           flags=("--$OVER=$RANGE")
-          if [ -n "$VARIANT" ]; then flags+=("--variant=$VARIANT"); fi
+          if [ -n "$VARIANT" ]; then flags+=("--flavour=$VARIANT"); fi
           if [ -n "$MATCH" ]; then flags+=("--match=$MATCH"); fi
           if [ "$ALL" = true ]; then flags+=(--all); fi
           read -ra packages <<< "$PACKAGES"

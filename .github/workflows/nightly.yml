@@ -37,7 +37,7 @@ jobs:
 
       - name: Run the cases on the nightly
         run: >
-          relapse run -m "$DEVICE" -n 4 --build=nightly --variant="$VARIANT"
+          relapse run -m "$DEVICE" -n 4 --build=nightly --flavour="$VARIANT"
           --relapse-json=tonight/results.json --keep=tonight/failures
 
       - name: Fetch the previous results

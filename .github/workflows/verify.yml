@@ -46,6 +46,6 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
         run: |
           read -ra targets <<< "$TARGETS"
-          flags=("--pr=$PR" "--build=$BUILD" --variant=cpu --env=GITHUB_TOKEN=)
+          flags=("--pr=$PR" "--build=$BUILD" --flavour=cpu --env=GITHUB_TOKEN=)
           if [ "$SUITE" = true ] || [ "${#targets[@]}" -eq 0 ]; then flags+=(--suite); fi
           relapse verify "${flags[@]}" "${targets[@]}" | tee -a "$GITHUB_STEP_SUMMARY"

@@ -61,7 +61,9 @@ def command(
     if output or form is Format.JSON:
         for gap in gaps:
             progress(gap)
-    if output:
+    if output and form is Format.JSON:
+        store.write(output, results)
+    elif output:
         write_whole(output, text)
     else:
         print(text, end="")

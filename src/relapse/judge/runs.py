@@ -78,7 +78,9 @@ class Runs:
             locate=self.options.locate,
             save_repro=str(save.absolute()) if save else "",
         )
-        settings = sharing_kernels(self.program.settings, self.compiled_folder)
+        own = self.program.settings
+        given = replace(own, env={**self._runner.env, **own.env})  # it may name other caches
+        settings = sharing_kernels(given, self.compiled_folder)
         task = replace(self._task, compiled=True, settings=settings, lockstep=plan)
         return self._run("the run in lockstep", task)
 
