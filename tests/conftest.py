@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import pytest
 
@@ -11,9 +10,7 @@ from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.settings import Comparison
 from support.programs import PLANTED, script
-
-SOURCE = str(Path(__file__).parents[1] / "src")
-IMPORT_PATH = os.pathsep.join(filter(None, (SOURCE, os.environ.get("PYTHONPATH"))))
+from support.suites import IMPORT_PATH
 
 # A background job ignores Ctrl-C, and so would each process that a test means to interrupt.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:

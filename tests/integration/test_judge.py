@@ -363,3 +363,12 @@ def test_settings_send_a_program_through_export_without_an_edit(pool, tmp_path):
     )
     assert pool.judge(program).state is State.PASSES
     assert pool.judge(program.under(Settings(route="export"))).state is State.BUG
+
+
+def test_what_torch_will_not_compile_on_this_machine_is_no_bug(judge):
+    outcome = judge("""
+        def backend(graph, _):
+            raise NotImplementedError("torch.compile on current platform is not supported for CPU.")
+        torch.compile(torch.sin, backend=backend)(torch.ones(2))
+    """)
+    assert outcome.state is State.SKIPPED

@@ -13,6 +13,7 @@ import psutil
 from relapse.storage import results as store
 
 SOURCE = Path(__file__).parents[2] / "src"
+IMPORT_PATH = os.pathsep.join(filter(None, (str(SOURCE), os.environ.get("PYTHONPATH"))))
 
 REPRO = '''\
 """A made-up bug.
@@ -77,7 +78,7 @@ class Suite:
             cwd=self.root,
             env={
                 **os.environ,
-                "PYTHONPATH": str(SOURCE),
+                "PYTHONPATH": IMPORT_PATH,
                 "TMPDIR": str(self.temporary),
                 **(env or {}),
             },

@@ -128,6 +128,8 @@ class _Weighing:
         compiled, failures = self._compiled, list(self._endings.failures)
         raised = [call.raised for call in compiled.all(Call)]
         for failure in filter(None, (*raised, compiled.failure)):
+            if failure.needs_another_machine and not self._options.match:
+                return Outcome(State.SKIPPED, f"torch does not compile it here: {failure}")
             if failure.blames_machine and not (
                 failure.out_of_memory and self._is_short_of_memory_alone
             ):

@@ -18,6 +18,7 @@ _MACHINE_TROUBLE = re.compile(
     r"|Python\.h: No such file|Killed signal terminated program",
     re.IGNORECASE,
 )
+_UNSUPPORTED = re.compile(r"^NotImplementedError: .*on current platform is not supported")
 _OUT_OF_MEMORY = re.compile(
     r"OutOfMemoryError|CUDA error: out of memory|^MemoryError|can(no|')t allocate memory"
     r"|std::bad_alloc",
@@ -200,6 +201,11 @@ class Failure:
     @property
     def out_of_memory(self) -> bool:
         return self._says(_OUT_OF_MEMORY)
+
+    @property
+    def needs_another_machine(self) -> bool:
+        """torch refuses to compile this here, as it does flex attention on a CPU without AVX2."""
+        return self._says(_UNSUPPORTED)
 
     @property
     def blames_machine(self) -> bool:

@@ -8,6 +8,8 @@ from torch import nn
 
 import relapse
 
+torch._inductor.config.test_configs.max_mm_configs = 2  # or autotuning takes many minutes
+
 
 def train(watching):
     torch.compiler.reset()
