@@ -60,6 +60,16 @@ def test_the_first_operator_to_go_wrong_is_named_with_its_line_and_module(
     assert line.endswith("# spoiled")
 
 
+def test_a_fault_on_a_branch_that_adds_little_to_the_gradient_is_found(judge):
+    outcome = judge("""
+        def loss(x):
+            return torch.nn.functional.dropout(x.tanh() + x.erf() / 3000, 0.1)
+        x = torch.tensor(list(os.urandom(4096))).div(255).requires_grad_()
+        torch.compile(loss, backend=spoiling("erf", steeper))(x).sum().backward()
+    """)
+    assert (outcome.failure.operator.name, outcome.failure.operator.backward) == ("erf", True)
+
+
 def test_a_graph_too_big_for_float64_is_judged_without_and_says_so(judge, monkeypatch):
     monkeypatch.setenv("RELAPSE_LOCKSTEP_GB", "0.0003")
     outcome = judge(training(FORWARD))

@@ -78,14 +78,16 @@ def faults(
         key: _Scale(compiled[key], eager[key], reference.get(key), least * (key.role == "gradient"))
         for key in suspects
     }
+    # Jitter is coarser than float32's own rounding, and would hide these.
+    faint = {key: scale for key, scale in scales.items() if scale.is_faintly_suspect}
     for seed in range(0 if how.has_tolerance else _JITTERS + 1):
         if seed and scales:
             sample = jittered(seed)
             for key, scale in scales.items():
                 scale.allow_for(sample.get(key))
         scales = {key: scale for key, scale in scales.items() if scale.is_suspect}
-    for key, scale in scales.items():
-        proven = how.has_tolerance or scale.exceeds(_PROVEN)
+    for key, scale in (faint | scales).items():
+        proven = key in scales and (how.has_tolerance or scale.exceeds(_PROVEN))
         found[key] = Fault(
             key, _described(key, eager[key], compiled[key], how), proven, scale.ratio
         )
@@ -155,6 +157,12 @@ class _Scale:
     @property
     def is_suspect(self) -> bool:
         return self.exceeds(_SUSPECT, _WORTH_SUSPECTING) or self.exceeds(_PROVEN)
+
+    @property
+    def is_faintly_suspect(self) -> bool:
+        """As when a fault lies on a branch that adds a thousandth to a gradient."""
+        least = _PROVEN.mean * self._rounding.mean + self._floor.mean / 16
+        return self._eager.numel() >= 64 and least < self._errors.mean < 8 * self._floor.mean
 
     @property
     def ratio(self) -> float:
