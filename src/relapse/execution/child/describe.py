@@ -79,7 +79,11 @@ def _compiler() -> str | None:
 def _vector_level() -> str:
     """ATen's answer will not do: Inductor uses only what the C++ compiler can build and load."""
     with suppress(Exception):  # without a compiler it uses none
-        isa = importlib.import_module("torch._inductor.cpu_vec_isa").pick_vec_isa()
+        levels = importlib.import_module("torch._inductor.cpu_vec_isa")
+        # Each probe takes seconds, and an extension, as in "avx512 amx_tile", is no level.
+        known = levels.supported_vec_isa_list
+        known[:] = [isa for isa in known if " " not in str(isa)]
+        isa = levels.pick_vec_isa()
         return str(isa).split()[0].upper() if isa else "DEFAULT"
     return "DEFAULT"
 
