@@ -20,6 +20,4 @@ def run(compile, device="cpu", *, as_mean=False):
 
 if __name__ == "__main__":
     _, files = run_and_get_code(run, torch.compile)
-    assert "aten._adaptive_avg_pool3d.default(" not in "".join(files), (
-        "the code calls ATen"
-    )
+    assert "aten._adaptive_avg_pool3d.default(" not in "".join(files), "the code calls ATen"

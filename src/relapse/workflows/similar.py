@@ -47,9 +47,8 @@ def nearest(
     # A whole model shares something with every case, so the operators at the fault speak for it.
     at_fault = failure.operator.name if failure.operator and failure.operator.isolated else ""
     ours = {*failure.operator.nearby} if failure.operator else set()
-    ours |= (
-        _names_in(source) if source.suffix == ".py" and not (at_fault and layer is None) else set()
-    )
+    if source.suffix == ".py" and not (layer is None and (at_fault or failure.graph)):
+        ours |= _names_in(source)
 
     scored: dict[str, tuple[tuple[bool, float], Neighbour]] = {}
     for case in cases:
@@ -62,6 +61,8 @@ def nearest(
         overlap = sum(rarity[name] for name in shared) / weight if weight else 0
         same = any(isinstance(s, Raises) and s.matches(failure) for s in signatures)
         if at_fault and layer is None and at_fault not in names[case.repro]:
+            continue
+        if failure.graph and case.declared.layer == "dynamo":  # the graph itself was right
             continue
         if same or (overlap >= _LEAST_OVERLAP and layer in (None, case.declared.layer)):
             telling = tuple(name for name in shared if uses[name] <= max(len(names) / 10, 2))

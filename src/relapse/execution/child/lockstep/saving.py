@@ -1,6 +1,7 @@
 """Write a faulty graph and its inputs as a script that needs nothing but torch."""
 
 import ast
+import copy
 import math
 import re
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from relapse.execution.child.lockstep.replay import copies
 from relapse.execution.child.lockstep.sample import Sample
 
 _MOST_INLINE = 64  # elements of a tensor that is written out in the script
+_DYNAMOS_SPELLING = re.compile(r"^l_(self_(?=\w))?|(?<=_)(modules|parameters|buffers)_(?=\w)")
 _LOAD = 'saved = torch.load(Path(__file__).with_suffix(".pt"))'
 _SCRIPT = '''\
 """A graph that torch.compile gets wrong, with the inputs that it had.
@@ -46,7 +48,10 @@ def save(graph: Any, backend: Any, sample: Sample, fault: Fault) -> tuple[str, .
     """Returns the files that it wrote. There are none for an exported model."""
     if not isinstance(graph, GraphModule):
         return ()
-    script = Path(sample.plan.save_repro)
+    script, graph = Path(sample.plan.save_repro), GraphModule(graph, copy.deepcopy(graph.graph))
+    for node in graph.graph.find_nodes(op="placeholder"):
+        if (short := _DYNAMOS_SPELLING.sub("", node.name)) != node.name:
+            node._rename(short)
     saved: dict[str, torch.Tensor] = {}
     imports: set[str] = set()
     functions = list(_functions(graph, "graph", imports, saved))
@@ -188,6 +193,9 @@ def _settings(is_random: bool) -> Iterator[str]:
     yield from ["torch._inductor.config.fallback_random = True"] * is_random
     for config in (torch._dynamo.config, torch._inductor.config, torch._functorch.config):
         for line in config.codegen_config().splitlines():
-            with suppress(SyntaxError, ValueError):
-                if isinstance(ast.literal_eval(line.partition(" = ")[2]), (str, int, float)):
+            with suppress(SyntaxError, ValueError, KeyError):
+                name, _, spelled = line.removeprefix(f"{config.__name__}.").partition(" = ")
+                value, is_ours = ast.literal_eval(spelled), name.endswith("_cache")
+                changed = value != config._config[name].default and not is_ours
+                if changed and isinstance(value, (str, int, float)):
                     yield line
