@@ -70,6 +70,17 @@ def test_a_fault_on_a_branch_that_adds_little_to_the_gradient_is_found(judge):
     assert (outcome.failure.operator.name, outcome.failure.operator.backward) == ("erf", True)
 
 
+def test_one_wrong_element_of_a_large_tensor_is_found(judge):
+    outcome = judge("""
+        def spoil(y, x):
+            y[777_778] += 0.01
+            return y
+        x = torch.randn(3 * 2**20) + os.urandom(1)[0] + os.urandom(1)[0] / 256
+        torch.compile(torch.sin, backend=faulty(spoil))(x)
+    """)
+    assert outcome.failure.index == (777_778,)
+
+
 def test_a_graph_too_big_for_float64_is_judged_without_and_says_so(judge, monkeypatch):
     monkeypatch.setenv("RELAPSE_LOCKSTEP_GB", "0.0003")
     outcome = judge(training(FORWARD))

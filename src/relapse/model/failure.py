@@ -132,9 +132,7 @@ class Failure:
     actual: str = ""
     shared_with: Item = ()
     of_keys: bool = False
-    rejection: Any = field(
-        default=None, compare=False
-    )  # the Failure that eager has, where compiled returns
+    rejection: Any = field(default=None, compare=False)  # eager's Failure, where compiled returns
     graph: int = 0  # the number of the graph, where lockstep found it
     operator: Operator | None = None
 

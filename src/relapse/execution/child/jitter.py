@@ -23,6 +23,7 @@ _GRAIN = {
     torch.bfloat16: (torch.int16, 1, 0x7),
 }
 _TF32_STEPS = 2**13
+_PERIOD = 65_537  # a prime, after which the noise repeats, since drawing it is slow
 
 
 class Mode(TorchDispatchMode):  # type: ignore[misc]
@@ -76,10 +77,11 @@ class Jitter(Mode):
         if device not in self._generators:
             self._generators[device] = torch.Generator(device).manual_seed(self._seed)
         spread = 4 if self._gently and steps == 1 else 1
-        noise = torch.empty(values.shape, dtype=integer, device=device)
+        noise = torch.empty(min(values.numel(), _PERIOD), dtype=integer, device=device)
         noise.random_(-steps * spread, steps * spread + 1, generator=self._generators[device])
+        noise = noise.div(spread, rounding_mode="trunc").repeat(1 + values.numel() // _PERIOD)
         bits = values.view(integer)
-        moved = (bits + noise.div(spread, rounding_mode="trunc")).view(values.dtype)
+        moved = noise[: values.numel()].view(values.shape).add_(bits).view(values.dtype)
         values.copy_(torch.where((bits & low_bits != 0) & moved.isfinite(), moved, values))
 
 

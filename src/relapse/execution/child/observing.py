@@ -27,10 +27,7 @@ _task: Observe
 
 def perform(task: Observe) -> None:
     places.main_process = os.getpid()
-    for inherited in (
-        "PYTEST_CURRENT_TEST",
-        "PYTEST_XDIST_WORKER",
-    ):  # those are Relapse's own run's
+    for inherited in ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"):  # of Relapse's own run
         os.environ.pop(inherited, None)
     observers = _start(task)
     _pass_on(task)

@@ -17,6 +17,7 @@ from relapse.model.failure import Difference
 from relapse.model.settings import Comparison
 
 _JITTERS = 6
+_MOST_MEASURED = 2**20  # elements of one tensor
 _FLOOR = 1 / 8  # of the dtype's relative tolerance: so much error is nobody's fault
 
 
@@ -109,14 +110,34 @@ def _is_close(got: torch.Tensor, want: torch.Tensor, how: Comparison) -> bool:
     return bool(torch.allclose(got, want, rtol, atol, equal_nan=True))
 
 
+def _part_to_measure(
+    compiled: torch.Tensor, eager: torch.Tensor
+) -> Callable[[torch.Tensor], torch.Tensor]:
+    """Of a large tensor: an even sample, and the stretch where the two differ most."""
+    if eager.numel() <= _MOST_MEASURED or not eager.is_floating_point() or eager.element_size() < 2:
+        return lambda tensor: tensor
+    gap = (compiled - eager).abs_().nan_to_num_(math.inf)
+    agrees = (compiled == eager) | (compiled.isnan() & eager.isnan())
+    start = max(int(gap.masked_fill_(agrees, 0).argmax()) - 512, 0)
+    step = 2 * (eager.numel() // _MOST_MEASURED) + 1  # odd, so that it visits every column
+
+    def part(tensor: torch.Tensor) -> torch.Tensor:
+        flat = tensor.reshape(-1)
+        return torch.cat((flat[::step], flat[start : start + 1024]))
+
+    return part
+
+
 class _Scale:
     """One value's compiled error, beside the largest that rounding has been seen to make."""
 
     def __init__(
         self, compiled: torch.Tensor, eager: torch.Tensor, exact: torch.Tensor | None, least: float
     ) -> None:
-        self._compiled, self._eager = compiled, eager
-        self._want = widened(exact if exact is not None and exact.shape == eager.shape else eager)
+        exact = exact if exact is not None and exact.shape == eager.shape else eager
+        self._shape, self._part = eager.shape, _part_to_measure(compiled, eager)
+        compiled, eager = self._compiled, self._eager = self._part(compiled), self._part(eager)
+        self._want = widened(self._part(exact))
         self._is_whole = not (eager.is_floating_point() or eager.is_complex())
         rtol, atol = tolerances_of(eager.dtype)
         finite = self._want.nan_to_num(0, 0, 0)
@@ -135,10 +156,9 @@ class _Scale:
         self._errors, self._rounding = map(self._errors_of, (self._compiled, self._eager))
 
     def allow_for(self, jittered: torch.Tensor | None) -> None:
-        if (
-            jittered is None or jittered.shape != self._eager.shape
-        ):  # it tipped a data-dependent size
+        if jittered is None or jittered.shape != self._shape:  # it tipped a data-dependent size
             return
+        jittered = self._part(jittered)
         undefined = widened(jittered).isfinite() != widened(self._eager).isfinite()
         if (undefined & ~self._undefined).any():
             self._undefined |= undefined

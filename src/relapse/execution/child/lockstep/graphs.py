@@ -25,6 +25,7 @@ from relapse.model.trace import Call, Replayed
 
 # With these, Inductor calls eager's random operators, and leaves CUDA graphs' memory alone.
 _REPLAYABLE = {"fallback_random": True, "triton.cudagraphs": False}
+_CHEAP = 10.0  # seconds of replays, beyond which only a graph's first call is sure of one
 
 
 @dataclass
@@ -100,7 +101,8 @@ class Checker:
     def _is_chosen(self, number: int, call: Call) -> bool:
         if snapshot.is_capturing():
             return False
-        if number <= self._plan.first or call.label in self._plan.labels:
+        is_early = number <= self._plan.first and self.seconds < _CHEAP
+        if number == 1 or is_early or call.label in self._plan.labels:
             return True
         elapsed = time.monotonic() - self._started
         return number.bit_count() == 1 and self.seconds < self._plan.share * elapsed
