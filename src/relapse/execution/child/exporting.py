@@ -184,9 +184,7 @@ class Exporting:
             Path(file).touch()
 
     def _filed(self, file: Any) -> _Origin | None:
-        if (
-            _key(file) not in self._origins
-        ):  # made elsewhere, so there is nothing to compare it with
+        if _key(file) not in self._origins:  # made elsewhere: there is nothing to compare it with
             self._interception.write(Traced(Frame(str(file), 0, "the model"), observed=False))
         return self._origins.get(_key(file), (None, None))[1]
 

@@ -213,9 +213,8 @@ def _failure(graph: Graph, call: Call, fault: Fault, operator: Operator | None) 
         name = graph.eager.graph.find_nodes(op="placeholder")[index].name
         name = name.removeprefix("l_").replace("_modules_", ".").replace("_parameters_", ".")
         name = name.replace("_buffers_", ".").rstrip("_") + ".grad" * (role == "gradient")
-    if (
-        operator and not operator.frame
-    ):  # torch's own modules have no line but the one that calls them
+    # torch's own modules have no line but the one that calls them.
+    if operator and not operator.frame:
         operator = replace(operator, frame=origins.caller())
     difference = replace(fault.difference, item=(f"graph {graph.number}, {name}",))
     failure = call.blamed_for(Failure.mismatch([difference], call.label))
