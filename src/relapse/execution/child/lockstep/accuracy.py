@@ -16,7 +16,10 @@ from relapse.execution.child.snapshot import Leaf
 from relapse.model.failure import Difference
 from relapse.model.settings import Comparison
 
-_JITTERS = 6
+JITTERS = 6
+# A value that lies on a ReLU's edge tips in about half of them, so six miss it now and then.
+MANY_JITTERS = 30
+_MOST_BY_TIPPING = 0.3  # a mean error beyond this is not worth so many
 _MOST_MEASURED = 2**20  # elements of one tensor
 _FLOOR = 1 / 8  # of the dtype's relative tolerance: so much error is nobody's fault
 
@@ -47,6 +50,7 @@ def faults(
     exact: Callable[[], Values | None],
     jittered: Callable[[int], Values],
     how: Comparison,
+    jitters: int,
 ) -> list[Fault]:
     """In the order of `eager`. The further replays are made only if they are needed."""
     found: dict[Key, Fault] = {}
@@ -81,7 +85,9 @@ def faults(
     }
     # Jitter is coarser than float32's own rounding, and would hide these.
     faint = {key: scale for key, scale in scales.items() if scale.is_faintly_suspect}
-    for seed in range(0 if how.has_tolerance else _JITTERS + 1):
+    for seed in range(0 if how.has_tolerance else jitters + 1):
+        if seed > JITTERS and not any(scale.may_have_tipped for scale in scales.values()):
+            break
         if seed and scales:
             sample = jittered(seed)
             for key, scale in scales.items():
@@ -177,6 +183,10 @@ class _Scale:
     @property
     def is_suspect(self) -> bool:
         return self.exceeds(_SUSPECT, _WORTH_SUSPECTING) or self.exceeds(_PROVEN)
+
+    @property
+    def may_have_tipped(self) -> bool:
+        return self.exceeds(_PROVEN) and self._errors.mean < _MOST_BY_TIPPING
 
     @property
     def is_faintly_suspect(self) -> bool:

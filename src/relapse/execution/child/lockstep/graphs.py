@@ -14,7 +14,7 @@ from torch.fx import GraphModule
 
 from relapse.execution.child import generators, origins, snapshot
 from relapse.execution.child.lockstep import locate, saving
-from relapse.execution.child.lockstep.accuracy import Fault
+from relapse.execution.child.lockstep.accuracy import MANY_JITTERS, Fault
 from relapse.execution.child.lockstep.modes import NotReplayable
 from relapse.execution.child.lockstep.replay import Aside, copies
 from relapse.execution.child.lockstep.sample import Function, Sample
@@ -139,13 +139,18 @@ class Checker:
         replayed = Replayed(
             graph=graph.number, call=call, values=len(eager), without_float64=sample.without_float64
         )
-        del eager, compiled
         proven = [fault for fault in faults if fault.proven]
+        if not proven:
+            eager.clear()
+            compiled.clear()
         blamed = None
         # Once a suspicion has come to nothing, only proof is worth another compile.
         if faults and (self._plan.locate if proven else "cleared" not in graph.twins):
             blamed = self._located(graph, sample)
             graph.twins["cleared"] = function
+        if proven and not blamed:  # no one operator is wrong, so rule out chance more surely
+            again = sample.faults(graph.eager, eager, compiled, jitters=MANY_JITTERS)
+            proven = [fault for fault in again if fault.proven]
         if not (proven or blamed):
             return replayed
         worst = (proven or sorted(faults, key=lambda fault: -fault.ratio))[0]

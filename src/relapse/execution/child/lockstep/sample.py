@@ -65,7 +65,12 @@ class Sample:
         return values
 
     def faults(
-        self, graph: Function, eager: Values, compiled: Values, inputs: Sequence[Any] | None = None
+        self,
+        graph: Function,
+        eager: Values,
+        compiled: Values,
+        inputs: Sequence[Any] | None = None,
+        jitters: int = accuracy.JITTERS,
     ) -> list[Fault]:
         def exact() -> Values | None:
             if 3 * self._needed > self._room:
@@ -86,7 +91,7 @@ class Sample:
             return Values()
 
         with unobserved():
-            return accuracy.faults(compiled, eager, exact, jittered, self._how)
+            return accuracy.faults(compiled, eager, exact, jittered, self._how, jitters)
 
     def _replay(self, function: Function, inputs: Any, modes: list[Any], **how: Any) -> Values:
         given = self.inputs if inputs is None else inputs
