@@ -81,6 +81,25 @@ def test_one_wrong_element_of_a_large_tensor_is_found(judge):
     assert outcome.failure.index == (777_778,)
 
 
+def test_a_suspicion_that_comes_to_nothing_leaves_the_backward_passes_their_numbers(judge):
+    outcome = judge("""
+        def backend(graph, inputs):
+            traced = torch._dynamo.lookup_backend("aot_eager")(graph, inputs)
+            def run(*inputs):
+                *others, last = traced(*inputs)
+                # The default run draws other numbers than eager, as Inductor does.
+                torch.rand(1) if torch._inductor.config.fx_graph_cache else None
+                return *others, last * (1 + 4e-5 * (torch.arange(4096) % 64 == 0))
+            return run
+        weight = torch.ones(4096, requires_grad=True)
+        step = torch.compile(lambda x: (x * weight + torch.rand_like(x)).exp(), backend=backend)
+        for _ in range(3):
+            weight.grad = None
+            step(torch.rand(4096)).sum().backward()
+    """)
+    assert outcome.answer.value == "absent", outcome.reason
+
+
 def test_a_graph_too_big_for_float64_is_judged_without_and_says_so(judge, monkeypatch):
     monkeypatch.setenv("RELAPSE_LOCKSTEP_GB", "0.0003")
     outcome = judge(training(FORWARD))

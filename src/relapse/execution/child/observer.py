@@ -138,7 +138,7 @@ class Observer:
         def look(returned: Any) -> dict[str, dict[Item, Any]]:
             return {"gradient": dict(walk(("grads",), returned)) | self._gradients.now()}
 
-        if not self._counts:
+        if not self._counts or places.is_own_thread():
             return run()
         return self._numbered(Call(kind="backward", label="backward pass {}"), run, look)
 

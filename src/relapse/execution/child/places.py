@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 
+OWN_THREAD = "relapse-replay"
 main_process = 0  # its id
 cell = ""
 
@@ -51,3 +52,8 @@ def is_concurrent() -> bool:
         and threading.current_thread().name.startswith("Dummy")
     )
     return (on_thread and not in_test) or here().endswith("a child process")
+
+
+def is_own_thread() -> bool:
+    """What Relapse replays and compiles there is no work of the program's."""
+    return threading.current_thread().name.startswith(OWN_THREAD)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import torch
 from torch.utils._pytree import tree_leaves
 
+from relapse.execution.child import places
 from relapse.execution.child.lockstep.modes import NotReplayable, widen
 
 T = TypeVar("T")
@@ -44,7 +45,7 @@ class Aside:
         self._stream = torch.cuda.current_stream() if torch.cuda.is_initialized() else None
 
     def __call__(self, work: Callable[[], T]) -> T:
-        with ThreadPoolExecutor(1) as thread:
+        with ThreadPoolExecutor(1, thread_name_prefix=places.OWN_THREAD) as thread:
             return thread.submit(contextvars.copy_context().run, self._begin, work).result()
 
     def _begin(self, work: Callable[[], T]) -> T:
