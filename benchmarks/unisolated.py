@@ -31,7 +31,10 @@ def compiled_with(compile, model=None, **options):
 def result_of(program, compile):
     """A snapshot, or None if it raises."""
     function, keywords = entries.load(program.entry), dict(program.entry.keywords)
-    if "device" in inspect.signature(function).parameters:
+    parameters = inspect.signature(function).parameters
+    if "export" in parameters:
+        compile = torch.export.export
+    if "device" in parameters:
         keywords["device"] = program.settings.device
     seed_generators()
     try:
