@@ -9,6 +9,7 @@ import inspect
 import sys
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import torch
 
@@ -24,6 +25,11 @@ def uncompiled(model=None, **options):
     return uncompiled if model is None else model
 
 
+def unexported(model, *arguments, **options):
+    program = SimpleNamespace(module=lambda: model, run_decompositions=lambda *_: program)
+    return program
+
+
 def compiled_with(compile, model=None, **options):
     return partial(compile, **options) if model is None else compile(model, **options)
 
@@ -33,7 +39,7 @@ def result_of(program, compile):
     function, keywords = entries.load(program.entry), dict(program.entry.keywords)
     parameters = inspect.signature(function).parameters
     if "export" in parameters:
-        compile = torch.export.export
+        compile = unexported if compile is uncompiled else torch.export.export
     if "device" in parameters:
         keywords["device"] = program.settings.device
     seed_generators()
