@@ -63,7 +63,7 @@ def has_effect(arguments, folder, shared, given):
 def one_run(model, bf16, fault, kernels, given):
     """A healthy run is timed, and must be the first to use the folder `kernels`."""
     shared = sharing(kernels)
-    arguments = [model, f"--device={given.device}", *["--bf16"] * bf16]
+    arguments = [model, f"--device={given.device}", f"--batch={given.batch}", *["--bf16"] * bf16]
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "line")
         arguments += ["--fault", *fault, f"--log={log}"] if fault else []

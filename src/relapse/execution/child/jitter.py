@@ -1,5 +1,7 @@
 """Move the last bits of every inexact result, as another order of operations would."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -70,7 +72,7 @@ class Jitter(Mode):
         if values.dtype not in _GRAIN:
             return
         integer, steps, low_bits = _GRAIN[values.dtype]
-        if values.is_cuda and values.dtype == torch.float32 and _uses_tf32(op):
+        if is_rounded_to_tf32(values, op):
             steps = _TF32_STEPS
         self.coarse |= steps != 16
         device = values.device
@@ -92,7 +94,26 @@ def _is_writable(tensor: Any) -> bool:
     return not (odd or 0 in tensor.stride() or tensor.is_conj() or tensor.is_neg())
 
 
-def _uses_tf32(op: str) -> bool:
-    if op.startswith("conv"):
+def is_rounded_to_tf32(result: Any, op: str) -> bool:
+    """Might the operator that gave it have rounded its factors to ten bits?"""
+    if not (isinstance(result, torch.Tensor) and result.is_cuda and result.dtype == torch.float32):
+        return False
+    try:
+        if op.startswith("conv"):
+            return bool(torch.backends.cudnn.allow_tf32)
+        return op.endswith("mm") and torch.get_float32_matmul_precision() != "highest"
+    except RuntimeError:  # torch refuses to say, once `fp32_precision` has been set
         return True
-    return op.endswith("mm") and torch.get_float32_matmul_precision() != "highest"
+
+
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """For the whole process. Raises RuntimeError in one that has set `fp32_precision`."""
+    convolutions, products = torch.backends.cudnn.allow_tf32, torch.get_float32_matmul_precision()
+    torch.backends.cudnn.allow_tf32 = False
+    torch.set_float32_matmul_precision("highest")
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.allow_tf32 = convolutions
+        torch.set_float32_matmul_precision(products)

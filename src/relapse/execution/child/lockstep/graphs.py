@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch.fx import GraphModule
 
-from relapse.execution.child import generators, origins, snapshot
+from relapse.execution.child import generators, origins, places, snapshot
 from relapse.execution.child.lockstep import locate, saving
 from relapse.execution.child.lockstep.accuracy import MANY_JITTERS, Fault
 from relapse.execution.child.lockstep.modes import NotReplayable
@@ -39,6 +39,7 @@ class Graph:
     twins: dict[object, Function] = field(default_factory=dict)
     calls: collections.Counter[str] = field(default_factory=collections.Counter)
     refused: bool = False
+    opened: bool = False  # it has been compiled with each operator's result exposed
 
 
 class Checker:
@@ -56,12 +57,11 @@ class Checker:
         self._plan, self._how, self._current, self._report = plan, how, current, report
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()
-        self._own_compile = threading.local()
         self._started = 0.0
 
     def in_place_of(self, backend: Any, module: GraphModule, compile_graph: Function) -> Function:
         """The program gets eager's results, so it keeps to the path of its eager run."""
-        if getattr(self._own_compile, "under_way", False):
+        if places.is_own_thread():
             return compile_graph(backend)  # type: ignore[no-any-return]
         eager = _pristine(module)
         with torch._inductor.config.patch(_REPLAYABLE):
@@ -70,7 +70,7 @@ class Checker:
 
     def beside(self, backend: Any, module: GraphModule, compile_graph: Function) -> Function:
         """The program gets the compiled results, as if nobody were watching."""
-        if getattr(self._own_compile, "under_way", False):
+        if places.is_own_thread():
             return compile_graph(backend)  # type: ignore[no-any-return]
         eager, compiled = _pristine(module), compile_graph(backend)
         return self.checking(compiled, eager, compiled, backend)
@@ -143,11 +143,13 @@ class Checker:
         if not proven:
             eager.clear()
             compiled.clear()
+        # TF32 is a setting of the whole process, so a job that runs only once keeps it as it is.
+        if not (faults or graph.shared) and seed == 1:
+            faults = sample.suspects_under_tf32(graph.eager, function)
         blamed = None
         # Once a suspicion has come to nothing, only proof is worth another compile.
-        if faults and (self._plan.locate if proven else "cleared" not in graph.twins):
-            blamed = self._located(graph, sample)
-            graph.twins["cleared"] = function
+        if faults and (self._plan.locate if proven else not graph.opened):
+            blamed, graph.opened = self._located(graph, sample), True
         if proven and not blamed:  # no one operator is wrong, so rule out chance more surely
             again = sample.faults(graph.eager, eager, compiled, jitters=MANY_JITTERS)
             proven = [fault for fault in again if fault.proven]
@@ -176,7 +178,6 @@ class Checker:
 
     def _compile(self, graph: Graph, module: GraphModule, inputs: Sequence[Any]) -> Function:
         def work() -> Function:
-            self._own_compile.under_way = True
             with torch._inductor.config.patch(_REPLAYABLE):
                 return _replayable(graph.backend)(module, copies(inputs)[0])  # type: ignore[no-any-return]
 

@@ -6,7 +6,7 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from relapse.execution.child import generators
-from relapse.execution.child.jitter import Mode, name_of
+from relapse.execution.child.jitter import Mode, is_rounded_to_tf32, name_of
 
 _OWN = ("aten", "prims", "prim", "higher_order", "inductor", "quantized_decomposed", "profiler")
 _COLLECTIVE = ("c10d", "_c10d", "_dtensor", "fsdp", "symm_mem")
@@ -29,6 +29,7 @@ class SameNumbers(Mode):
     ) -> None:
         super().__init__()
         self.draws: set[tuple[str, int]] = set()
+        self.met_tf32 = False
         # The attention weights whose dropout is inside a fused kernel, where it is turned off.
         self.undropped = set() if undropped is None else undropped
         self._seed, self._custom_ops = seed, custom_ops
@@ -48,7 +49,9 @@ class SameNumbers(Mode):
         if name == "native_dropout_backward" and args[0].shape in self.undropped:
             return args[0].clone()
         if torch.Tag.nondeterministic_seeded not in op.tags:
-            return op(*args, **kwargs)
+            result = op(*args, **kwargs)
+            self.met_tf32 |= is_rounded_to_tf32(result, name)
+            return result
 
         with generators.kept(generators.of_torch(), self._seed) as drawn:
             result = op(*args, **kwargs)  # for its dtype and layout

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from relapse.execution.child import generators
-from relapse.execution.child.jitter import Jitter
+from relapse.execution.child.jitter import Jitter, without_tf32
 from relapse.execution.child.lockstep import accuracy
 from relapse.execution.child.lockstep.accuracy import Fault
 from relapse.execution.child.lockstep.modes import Float64, NotReplayable, SameNumbers
@@ -33,6 +33,7 @@ class Sample:
         self._seed, self._how = seed, how
         self._undropped: set[torch.Size] = set()
         self._draws: set[tuple[str, int]] = set()
+        self._met_tf32 = False
         self._needed, self._room = _bytes_needed(graph, inputs), plan.memory or _room(inputs)
         if self._needed > self._room:
             raise NotReplayable(f"a copy needs about {self._needed / 2**30:.2g} GiB of memory")
@@ -48,7 +49,7 @@ class Sample:
         """It goes first, since it finds out whether the graph is safe to replay."""
         mode = self.same_numbers()
         values = self._replay(graph, inputs, [mode])
-        self._draws = mode.draws
+        self._draws, self._met_tf32 = mode.draws, mode.met_tf32
         return values
 
     def compiled(
@@ -92,6 +93,15 @@ class Sample:
 
         with unobserved():
             return accuracy.faults(compiled, eager, exact, jittered, self._how, jitters)
+
+    def suspects_under_tf32(self, graph: Function, function: Function) -> list[Fault]:
+        """What TF32's rounding hides. It is no proof: a kernel may have TF32 compiled into it."""
+        if self._met_tf32:
+            with suppress(RuntimeError), without_tf32():
+                eager = self.eager(graph)
+                found = self.faults(graph, eager, self.compiled(function, eager))
+                return [fault._replace(proven=False) for fault in found]
+        return []
 
     def _replay(self, function: Function, inputs: Any, modes: list[Any], **how: Any) -> Values:
         given = self.inputs if inputs is None else inputs
