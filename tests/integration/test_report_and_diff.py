@@ -40,6 +40,14 @@ def test_the_totals_count_what_is_no_longer_tested(relapse, save):
     assert "1 passing, 1 no longer tested." in relapse("diff", before, after).stdout
 
 
+def test_diff_names_each_machine_of_a_build_and_where_they_disagree(relapse, save):
+    before = save("a.json", run("2.12.1", result("a_1"), result("b_2")))
+    other = run("2.13.0", result("a_1"), result("b_2"), cpu="AVX512", date="2026-02-02")
+    after = save("b.json", run("2.13.0", result("a_1", "known")), other)
+    shown = relapse("diff", before, after).stdout
+    assert "CPU AVX2 and AVX512" in shown and "counts, on: made_up/a_1" in shown
+
+
 def test_a_loss_between_nightlies_comes_with_its_bisect_command(relapse, save):
     before = save("a.json", run("2.13.0.dev20260425+cu130", result("a_1")))
     after = save("b.json", run("2.14.0.dev20260427+cu130", result("a_1", "changed")))

@@ -101,10 +101,24 @@ def test_a_failed_control_speaks_for_its_cell_and_one_that_passed_does_not():
     assert (row.name, row.cells[0].verdict.value) == ("voided_1", "invalid")
 
 
-def test_two_machines_with_one_build_get_a_column_each():
-    runs = [run("2.13.0", result("a_1"), cpu=cpu) for cpu in ("AVX2", "AVX512")]
+@pytest.mark.parametrize("other", [result("a_1"), result("a_1", "known", WRONG)])
+def test_two_machines_that_disagree_get_a_column_each(other):
+    runs = [run("2.13.0", result("a_1", "known")), run("2.13.0", other, cpu="AVX512")]
     labels = [column.label for column in grid_of(merging.merged([stored(*runs)])).columns]
     assert labels == ["2.13.0 cpu AVX2", "2.13.0 cpu AVX512"]
+
+
+def test_two_machines_that_agree_share_a_column_which_names_both():
+    old = run("2.13.0", result("a_1", "known"), result("b_2"), cpu="AVX512")
+    new = run("2.13.0", result("a_1", "skipped"), result("b_2"), result("c_3"), date="2026-02-02")
+    (column,) = grid_of(stored(old, new)).columns
+    assert (column.label, column.ran, column.failing) == ("2.13.0 cpu", 3, 1)
+    assert "CPU AVX2 and AVX512" in str(column.run.machine)
+
+
+def test_a_run_with_other_variables_keeps_its_own_column():
+    runs = [run("2.13.0", result("a_1")), run("2.13.0", result("b_2"), env={"A": "1"})]
+    assert [c.label for c in grid_of(stored(*runs)).columns] == ["2.13.0 cpu", "2.13.0 cpu A=1"]
 
 
 def shard(index, **fields):

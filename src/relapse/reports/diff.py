@@ -30,8 +30,8 @@ class _Entry:
 
 
 def as_text(diff: Diff) -> str:
-    lines = [f"before: {diff.before.machine}", f"after:  {diff.after.machine}"]
-    lines += [*diff.before.gaps, *diff.after.gaps]
+    lines = [f"before: {diff.before.ran_on}", f"after:  {diff.after.ran_on}"]
+    lines += [*diff.before.remarks, *diff.after.remarks]
     for heading, entries in _sections(diff):
         lines += ["", heading]
         for entry in entries:
@@ -44,7 +44,8 @@ def as_text(diff: Diff) -> str:
 def as_markdown(diff: Diff) -> str:
     title = f"From torch {diff.before.machine.torch} to {diff.after.machine.torch}"
     pieces = [f"## {markup.text(title)}", "", _totals(diff)]
-    pieces += [f"\n> **{markup.text(gap)}**" for gap in (*diff.before.gaps, *diff.after.gaps)]
+    remarks = (*diff.before.remarks, *diff.after.remarks)
+    pieces += [f"\n> **{markup.text(remark)}**" for remark in remarks]
     for heading, entries in _sections(diff):
         pieces += ["", f"### {heading}", ""]
         for entry in entries:

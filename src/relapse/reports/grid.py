@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from relapse.model.pooling import pooled
 from relapse.model.program import Subject
 from relapse.model.results import Result, Results, Run
 from relapse.model.verdict import Verdict
@@ -44,7 +45,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
-    run: Run
+    run: Run  # its machine names each one that the column ran on
     device: str
     detail: str  # what tells it from the other columns of its version
     cells: dict[str, Cell]  # by subject
@@ -103,17 +104,20 @@ class Grid:
 
 
 def grid_of(results: Results) -> Grid:
-    columns, notes = [], Counter[str]()
-    for run, detail in zip(results.runs, _details(results.runs), strict=True):
-        by_device: dict[str, list[Result]] = defaultdict(list)
-        for result in run.results:
-            by_device[result.device].append(result)
-        for device, tests in by_device.items():
+    by_device: dict[str, list[Run]] = defaultdict(list)
+    notes = Counter[str]()
+    for run in results.runs:
+        for device in dict.fromkeys(result.device for result in run.results):
+            tests = tuple(result for result in run.results if result.device == device)
             if all(test.verdict is Verdict.SKIPPED for test in tests):
                 reason = Counter(test.reason for test in tests).most_common(1)[0][0]
                 notes[f"Every {device} test was skipped ({reason})"] += 1
             else:
-                columns.append(Column(run, device, detail, _cells(tests)))
+                by_device[device].append(replace(run, results=tests))
+    columns = []
+    for device, own in by_device.items():
+        runs = pooled(own)
+        columns += [Column(run, device, _detail(run, runs), _cells(run.results)) for run in runs]
     columns.sort(key=lambda column: (column.device, column.run.machine.version.order))
 
     names = short_names(results.subjects.values())
@@ -165,24 +169,14 @@ _TRAITS: tuple[Callable[[Run], str], ...] = (
 )
 
 
-def _details(runs: Sequence[Run]) -> list[str]:
-    """For each run, the first traits that set it apart from its rivals for a column's label."""
-
-    def ran_on(run: Run) -> set[tuple[str, str]]:
-        version = run.machine.torch.partition("+")[0]
-        return {(version, r.device) for r in run.results if r.verdict is not Verdict.SKIPPED}
-
-    places = [ran_on(run) for run in runs]
-    details = []
-    for run, own in zip(runs, places, strict=True):
-        rivals = [
-            r for r, theirs in zip(runs, places, strict=True) if r is not run and own & theirs
-        ]
-        words = []
-        for trait in _TRAITS:
-            alike = [rival for rival in rivals if trait(rival) == trait(run)]
-            if len(alike) < len(rivals):
-                words.append(trait(run))
-            rivals = alike
-        details.append(" ".join(filter(None, words)))
-    return details
+def _detail(run: Run, runs: Sequence[Run]) -> str:
+    """The first traits that set it apart from the other runs of its version."""
+    version = run.machine.torch.partition("+")[0]
+    rivals = [r for r in runs if r is not run and r.machine.torch.partition("+")[0] == version]
+    words = []
+    for trait in _TRAITS:
+        alike = [rival for rival in rivals if trait(rival) == trait(run)]
+        if len(alike) < len(rivals):
+            words.append(trait(run))
+        rivals = alike
+    return " ".join(filter(None, words))

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from relapse.model import merging
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
+from relapse.model.pooling import as_one, contradicted
 from relapse.model.program import SCRIPT_VARIANT, Subject
 from relapse.model.results import Result, Results, Run
 from relapse.model.transitions import Shift, Transition, fails, transitions
@@ -26,6 +27,26 @@ class Side:
     results: Mapping[str, Result]
     subjects: Mapping[str, Subject]
     gaps: tuple[str, ...]
+    ran_on: str  # every machine, where `machine` is the latest
+    disputed: tuple[str, ...]  # the tests on which its runs disagree
+
+    @classmethod
+    def of(cls, stored: Results, runs: Sequence[Run]) -> "Side":
+        whole = as_one(runs)
+        return cls(
+            machine=sorted(runs, key=lambda run: run.date)[-1].machine,
+            results={result.id: result for result in whole.results},
+            subjects=stored.subjects,
+            gaps=tuple(merging.gaps([Results(stored.subjects, tuple(runs))])),
+            ran_on=str(whole.machine),
+            disputed=tuple(contradicted(runs)),
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader must know before trusting its results."""
+        disagree = f"The runs on torch {self.machine.torch} disagree, and the latest counts, on: "
+        return [*self.gaps, *([disagree + ", ".join(self.disputed)] if self.disputed else [])]
 
 
 @dataclass(frozen=True)
@@ -87,12 +108,7 @@ def _side(text: str) -> Side:
         raise RelapseError(
             f"{name} {problem}. It has {', '.join(builds)}: name one, as in {name}:{builds[-1]}."
         )
-    runs.sort(key=lambda run: run.date)
-    # A later run overrules an earlier one, but a machine that had to skip a test overrules nothing.
-    results = [result for run in runs for result in run.results]
-    results.sort(key=lambda result: result.verdict is not Verdict.SKIPPED)
-    gaps = merging.gaps([Results(stored.subjects, tuple(runs))])
-    return Side(runs[-1].machine, {r.id: r for r in results}, stored.subjects, tuple(gaps))
+    return Side.of(stored, runs)
 
 
 def _is_on(run: Run, version: str) -> bool:
