@@ -1,0 +1,14 @@
+from relapse import Control, Raises, Releases, regression
+
+test_svd = regression(
+    issue=195731,
+    same_bug_as=188355,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises(
+        "RuntimeError", "Cannot copy between CPU and CUDA tensors during CUDA graph capture"
+    ),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={"no_cuda_graphs": Control({"mode": "default"}, workaround="Leave CUDA graphs off.")},
+)

@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_nan = regression(
+    issue=173168,
+    also=173133,
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(pattern="eager 3, compiled 0$"),
+    broken=Releases(fixed_in="2.12.1"),
+    measured_from="2.11.0",
+    controls={
+        "infinity": Control({"value": float("inf")}, workaround="Replace NaN with infinity first.")
+    },
+)

@@ -1,0 +1,13 @@
+from relapse import Mismatch, Releases, regression
+
+test_is_negative = regression(
+    issue=185480,
+    same_bug_as=125557,
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(pattern="eager 1, compiled 0$"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    disputed="The proposed fix keeps subnormals only under `emulate_precision_casts`.",
+    controls={"normal_input": {"value": -1e-30}},
+)

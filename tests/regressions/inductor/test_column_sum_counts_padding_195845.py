@@ -1,0 +1,14 @@
+from relapse import Hardware, Mismatch, Releases, regression
+
+test_odd_rows = regression(
+    issue=195845,
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(pattern=r"eager 40961, compiled 409[67]\d$"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    rtol=0,
+    atol=0,
+    hardware=Hardware("the size of a tile depends on the number of SMs", gpu="9.0"),
+    controls={"whole_tiles": {"rows": 40960}},
+)

@@ -1,0 +1,11 @@
+from relapse import Raises, Releases, regression
+
+test_four_dims = regression(
+    issue=106623,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("AssertionError", r"Error in op: torch\.ops\.aten\._fft_c2c"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={"three_dims": {"dims": (2, 3, 4)}},
+)

@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_constant_scale = regression(
+    issue=175966,
+    also=183901,
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(pattern="eager 3000000000, compiled -1294967296$"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={
+        "scale_as_input": Control({"constant": False}, workaround="Pass the factor in as a tensor.")
+    },
+)

@@ -1,0 +1,12 @@
+from relapse import Mismatch, Releases, regression
+
+test_is_negative = regression(
+    issue=188541,
+    same_bug_as=(125557, 185480),
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(pattern="eager 1, compiled 0$"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={"normal_result": {"logit": 80.0}},
+)

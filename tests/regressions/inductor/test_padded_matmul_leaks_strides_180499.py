@@ -1,0 +1,12 @@
+from relapse import Mismatch, Releases, regression
+
+test_two_columns = regression(
+    issue=180499,
+    also=152520,
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(aspect="stride", pattern=r"eager \(2, 1\), compiled \(8, 1\)$"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={"aligned": {"columns": 8}},
+)

@@ -1,0 +1,16 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_ones = regression(
+    issue=174595,
+    fix=174595,
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(pattern="eager True, compiled False$"),
+    broken=Releases(fixed_in="2.13.0"),
+    measured_from="2.11.0",
+    controls={
+        "pinned_outside": Control(
+            {"inside": False}, workaround="Pin it outside the compiled function."
+        )
+    },
+)

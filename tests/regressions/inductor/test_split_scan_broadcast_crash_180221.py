@@ -1,0 +1,12 @@
+from relapse import Raises, Releases, regression
+
+test_length_129 = regression(
+    issue=180221,
+    fix=180369,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("TypeError", "not NoneType", inside="get_block_shape"),
+    broken=Releases(fixed_in="2.13.0"),
+    measured_from="2.11.0",
+    controls={"length_128": {"length": 128}},
+)

@@ -1,0 +1,11 @@
+from relapse import Mismatch, Releases, regression
+
+test_2_pow_40 = regression(
+    issue=126537,
+    layer="inductor",
+    devices="cuda",
+    fails=Mismatch(pattern=r"compiled 2\.14748e\+09$"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={"fits_int32": {"power": 20}},
+)

@@ -1,0 +1,11 @@
+from relapse import Mismatch, Releases, regression
+
+test_same_tensor = regression(
+    issue=196657,
+    layer="aotautograd",
+    devices="cuda",
+    fails=Mismatch(pattern="eager 3, compiled 2$"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    controls={"two_tensors": {"same": False}},
+)
