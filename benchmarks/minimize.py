@@ -23,8 +23,8 @@ import psutil
 from relapse.execution import environment, headers
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
+from relapse.rewriting.layout import count_lines
 from relapse.workflows import targets
-from relapse.workflows.minimize.layout import count_lines
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.trials import Trials
 

@@ -6,8 +6,8 @@ import pytest
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.signatures import Hang, Mismatch, Raises, Signal
+from relapse.rewriting.standalone import Harness
 from relapse.workflows.add import files, sources
-from relapse.workflows.minimize.standalone import Harness
 
 REPRO = "import torch\ntorch.compile(abs)(torch.ones(1))\n"
 ISSUE = """### Describe the bug

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from relapse.workflows.minimize.layout import formatted
+from relapse.rewriting.layout import formatted
 
 SCRIPTS = sorted((Path(__file__).parents[2] / "benchmarks" / "scripts").glob("*.py"))
 

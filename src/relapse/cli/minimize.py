@@ -12,9 +12,9 @@ from relapse.cli import flags
 from relapse.cli.output import error, print_json, progress
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
+from relapse.rewriting.layout import count_lines
 from relapse.storage.files import write_whole
 from relapse.workflows import targets
-from relapse.workflows.minimize.layout import count_lines
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
 from relapse.workflows.minimize.trials import Trials
 

@@ -16,13 +16,13 @@ from relapse.model.program import Program
 from relapse.model.ranges import windows_from
 from relapse.model.retries import Flaky
 from relapse.model.versions import Version
+from relapse.rewriting import standalone
+from relapse.rewriting.candidate import Candidate
+from relapse.rewriting.passes.preparing import backend_of
 from relapse.workflows import suite
 from relapse.workflows.add import near_misses
 from relapse.workflows.add.files import Draft, claim_of, raises_of, signature_of, symptom_of
 from relapse.workflows.add.near_misses import Option, Switch
-from relapse.workflows.minimize import standalone
-from relapse.workflows.minimize.candidate import Candidate
-from relapse.workflows.minimize.passes.preparing import backend_of
 from relapse.workflows.minimize.session import Minimized
 from relapse.workflows.minimize.trials import Trials
 

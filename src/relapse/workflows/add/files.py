@@ -15,11 +15,11 @@ from relapse.model.ranges import as_source
 from relapse.model.retries import Flaky
 from relapse.model.signatures import Hang, Mismatch, Raises, Signal, Signature
 from relapse.model.versions import Releases
+from relapse.rewriting import syntax
+from relapse.rewriting.layout import formatted
+from relapse.rewriting.standalone import Harness
 from relapse.workflows import suite
 from relapse.workflows.add.near_misses import Option, Switch
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.layout import formatted
-from relapse.workflows.minimize.standalone import Harness
 
 PLUGIN_LINE = 'pytest_plugins = ["relapse.plugin"]'
 NAME = re.compile(r"[a-z][a-z0-9_]*")

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from relapse.model.outcome import Answer
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.candidate import Candidate, Edit, size_of
-from relapse.workflows.minimize.passes import deleting, preparing, values
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit, size_of
+from relapse.rewriting.passes import deleting, preparing, values
 from relapse.workflows.minimize.trials import Trials
 
 _MOST_TRIED = 12

@@ -5,10 +5,9 @@
     bug          what "the same bug" means for a script that keeps changing
     schedule     which passes run when
     search       finds the edits of a pass that can stay
-    passes       propose edits
-    candidate    a script with what its eager run showed, and edits to it
-    standalone   makes the result a check that needs nothing but torch
+    own_modules  pastes in the modules that lie beside the script
 
-Whatever a pass proposes, the search moves only to a candidate that compiles as Python, works in
-eager and shows the same bug. So a pass may guess: a wrong guess costs time, never the result.
+The passes are in `relapse.rewriting`. Whatever one proposes, the search moves only to a candidate
+that compiles as Python, works in eager and shows the same bug. So a pass may guess: a wrong guess
+costs time, never the result.
 """

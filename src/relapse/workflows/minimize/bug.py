@@ -7,8 +7,8 @@ from pathlib import Path
 from relapse.model.failure import Failure, Frame
 from relapse.model.rejections import is_broken_program
 from relapse.model.trace import Call, Trace
-from relapse.workflows.minimize.candidate import Candidate, Edit
-from relapse.workflows.minimize.passes.deleting import is_check
+from relapse.rewriting.candidate import Candidate, Edit
+from relapse.rewriting.passes.deleting import is_check
 
 CANDIDATE = "candidate.py"  # the file that every candidate is run from
 _NOT_FINITE = ("inf", "-inf", "nan")
@@ -72,9 +72,3 @@ def script_frames(failure: Failure) -> list[Frame]:
 
 def _failing_line(failure: Failure, source: str) -> list[str]:
     return [source.splitlines()[frame.line - 1].strip() for frame in script_frames(failure)[-1:]]
-
-
-def site_index(program: Candidate, failure: Failure | None) -> int | None:
-    """Which of the program's compiled calls and backward passes the failure names, if it does."""
-    labels = [site.label for site in program.sites]
-    return labels.index(failure.call) if failure and failure.call in labels else None

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 
-from relapse.workflows.minimize.bug import Bug
-from relapse.workflows.minimize.candidate import Candidate, Edit, Pass, size_of
-from relapse.workflows.minimize.passes import (
+from relapse.rewriting.candidate import Candidate, Edit, Pass, size_of
+from relapse.rewriting.passes import (
     cutting,
     deleting,
     inlining,
@@ -17,6 +16,7 @@ from relapse.workflows.minimize.passes import (
     values,
     variables,
 )
+from relapse.workflows.minimize.bug import Bug
 from relapse.workflows.minimize.search import Oracle, Sweep, deepest_cut
 
 _DEEPEST_INLINING = 10

@@ -13,11 +13,12 @@ from relapse.model.entries import Entry
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
 from relapse.model.outcome import Answer, Outcome
-from relapse.workflows.minimize import standalone
-from relapse.workflows.minimize.bug import Bug, rejection_in, script_frames, site_index
-from relapse.workflows.minimize.candidate import Candidate
-from relapse.workflows.minimize.layout import count_lines, formatted
-from relapse.workflows.minimize.passes import deleting, loops, preparing
+from relapse.rewriting import standalone
+from relapse.rewriting.candidate import Candidate
+from relapse.rewriting.layout import count_lines, formatted
+from relapse.rewriting.passes import deleting, loops, preparing
+from relapse.workflows.minimize import own_modules
+from relapse.workflows.minimize.bug import Bug, rejection_in, script_frames
 from relapse.workflows.minimize.schedule import Reduction
 from relapse.workflows.minimize.search import Sweep
 from relapse.workflows.minimize.trials import OutOfTime, Trials, Way
@@ -119,7 +120,7 @@ class Minimizer:
 
     def _reduce(self, reduction: Reduction) -> None:
         trials = self._trials
-        absorb = partial(preparing.absorb_neighbours, folder=trials.folder, absorbed=set())
+        absorb = partial(own_modules.absorb, folder=trials.folder, absorbed=set())
         while (whole := reduction.eagerly(reduction.current, absorb)) != reduction.current:
             if not reduction.take("paste in its own modules", whole):
                 break
@@ -133,7 +134,7 @@ class Minimizer:
         reduction.take("skip eager training", untrained)
         reduction.use_cheapest_backend()
         reduction.strip_at_once(
-            site_index(reduction.program(), trials.outcome(reduction.current).failure)
+            reduction.program().site_index(trials.outcome(reduction.current).failure)
         )
         reduction.cut()
         if trials.turns_out_flaky(reduction.current, runs=2):
@@ -174,7 +175,7 @@ class Minimizer:
                 if self._fails_rightly(text, bug):
                     if source != history[-1]:
                         self._notes.append("a shorter result did not hold in a new interpreter")
-                    for name in preparing.neighbours(Candidate(text), self._trials.folder):
+                    for name in own_modules.imported(Candidate(text), self._trials.folder):
                         self._notes.append(f"it still imports {name} from beside the script")
                     self._keep(text)
                     failure = self._trials.outcome(source).failure or bug.failure

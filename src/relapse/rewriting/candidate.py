@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from relapse.execution.survey import Observations, Value, span_of
-from relapse.workflows.minimize import deadcode, syntax
-from relapse.workflows.minimize.syntax import Function
+from relapse.model.failure import Failure
+from relapse.rewriting import deadcode, syntax
+from relapse.rewriting.syntax import Function
 
 N = TypeVar("N", bound=ast.AST)
 
@@ -177,6 +178,11 @@ class Candidate:
                 root = root if isinstance(root, ast.FunctionDef) else None
                 sites.append(Site(event.label, stack, root, event.arguments, event.modes))
         return sites
+
+    def site_index(self, failure: Failure | None) -> int | None:
+        """Which of the compiled calls and backward passes the failure names, if it does."""
+        labels = [site.label for site in self.sites]
+        return labels.index(failure.call) if failure and failure.call in labels else None
 
     @cached_property
     def site_calls(self) -> set[ast.Call]:

@@ -4,8 +4,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.candidate import Candidate, Edit
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit
 
 _FACTORIES = {"randn", "rand", "randint", "zeros", "ones", "tensor", "full", "arange", "eye"}
 _OPERATIONS = ast.Call | ast.BinOp | ast.UnaryOp | ast.Subscript | ast.Compare | ast.IfExp

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from itertools import product
 
 from relapse.model.failure import Failure
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.candidate import Candidate, Edit
-from relapse.workflows.minimize.passes.deleting import without_try
-from relapse.workflows.minimize.probes import probes
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit
+from relapse.rewriting.passes.deleting import without_try
+from relapse.rewriting.probes import probes
 
 _DRAWS = re.compile(r"rand|normal|uniform|bernoulli|nomial|dropout|nn\.(?!Module|Identity|func)")
 _FINE, _COARSE = 0.001, 0.05  # tolerances, for single precision and for half

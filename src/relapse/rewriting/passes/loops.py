@@ -4,8 +4,8 @@ import ast
 import copy
 from collections.abc import Iterator
 
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.candidate import Candidate, Edit
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit
 
 _MOST_UNROLLED = 8
 

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.candidate import Candidate, Edit
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit
 
 _READABLE = 84  # columns: a longer line is harder to read than two short ones
 

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from relapse.execution.survey import Value
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.candidate import Candidate, Edit, Site, source_of
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit, Site, source_of
 
 _MOST_REPLAYED = 4
 # A plain sum of a softmax or a norm has no gradient to speak of.

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.candidate import Candidate, Edit
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit
 
 _MOST_COPIED = 16  # statements
 _MODE = re.compile(r"torch\..*(no_grad|enable_grad|set_grad_enabled|inference_mode|autocast)")

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Container
 
-from relapse.workflows.minimize.syntax import (
+from relapse.rewriting.syntax import (
     Definition,
     Function,
     Scope,

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from relapse.model.failure import Failure, Item
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.bug import site_index
-from relapse.workflows.minimize.candidate import Candidate, Edit, Site
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit, Site
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def probes(program: Candidate, failure: Failure) -> Iterator[Probe]:
     """The likeliest first."""
     if not program.sites:
         return
-    index = site_index(program, failure)
+    index = program.site_index(failure)
     sites = program.sites[: None if index is None else index + 1]
     site, names = sites[-1], program.new_names()
     statement = program.statement_of(site.call)

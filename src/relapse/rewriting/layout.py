@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from relapse.model.errors import RelapseError
-from relapse.workflows.minimize.syntax import WIDTH
+from relapse.rewriting.syntax import WIDTH
 
 
 def formatted(source: str) -> str:

@@ -8,9 +8,9 @@ import ast
 from collections.abc import Iterator
 from functools import reduce
 
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.candidate import Candidate, Edit
-from relapse.workflows.minimize.passes.values import hoisted
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit
+from relapse.rewriting.passes.values import hoisted
 
 _WORTH_CUTTING = 5  # statements
 

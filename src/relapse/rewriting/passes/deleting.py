@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from relapse.workflows.minimize import syntax
-from relapse.workflows.minimize.candidate import Candidate, Edit
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate, Edit
 
 _CHATTER = re.compile(r"print|pprint|debug|info|warning|warn|print_exc|set_printoptions")
 _CHECK = re.compile(r"assert.*|exit")
