@@ -1,3 +1,7 @@
+import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -11,9 +15,11 @@ from relapse.storage import ledger
 from relapse.storage import results as store
 from relapse.workflows import matrix, targets
 from relapse.workflows.run import run_test
+from support.changes import stand_in
+from support.index import SCRIPT
 from support.programs import script
 from support.stored import result, run, stored
-from support.suites import BUG, Suite
+from support.suites import BUG, SOURCE, Suite
 
 
 def test_matrix_resumes_a_pytest_run_and_reruns_only_what_changed(relapse, tmp_path):
@@ -101,6 +107,32 @@ def test_an_interrupted_run_is_saved_and_marked(tmp_path):
         raise KeyboardInterrupt
     (saved,) = store.read(file).runs
     assert (list(saved.results), saved.complete) == (tests, False)
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_a_result_is_stored_before_it_can_be_shown(tmp_path, split):
+    file, tests = tmp_path / "results.json", [result("a_1"), result("b_2"), result("c_3")]
+    if split:
+        (tmp_path / "results.d").mkdir()
+    book = ledger.Ledger(file, Results())
+    with book.run_on(Machine(torch="2.13.0"), {}):
+        for count, test in enumerate(tests, 1):
+            book.add(Subject(id=test.subject, title="A bug.", area="made_up"), test)
+            assert list(store.read(file).runs[0].results) == tests[:count]
+
+
+def test_a_stream_gets_one_document_and_is_not_resumed_from(tmp_path):
+    stand_in(tmp_path / "site", None)
+    (tmp_path / "fine.py").write_text(SCRIPT)
+    (tmp_path / "stdout").symlink_to("/proc/self/fd/1")  # as /dev/stdout is
+    (log := tmp_path / "log").write_text("an earlier line\n")
+    command = [sys.executable, "-m", "relapse", "matrix", "fine.py", "-o", "stdout"]
+    env = {**os.environ, "PYTHONPATH": f"{tmp_path / 'site'}:{SOURCE}"}
+    with log.open("a") as appended:
+        subprocess.run(command, cwd=tmp_path, env=env, stdout=appended, check=True)
+    earlier, _, document = log.read_text().partition("\n")
+    assert earlier == "an earlier line"
+    assert [r["verdict"] for r in json.loads(document)["runs"][0]["results"]] == ["pass"]
 
 
 def test_the_results_of_another_suite_are_refused_and_kept(relapse, tmp_path):

@@ -19,10 +19,13 @@ from relapse.model.machine import Machine
 from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.retries import MOST_PROCESSES, Rate
 from relapse.model.settings import Comparison
+from relapse.reports.bisect import markdown
 from relapse.workflows import targets
 from relapse.workflows.bisect import trials
 from relapse.workflows.bisect.bisection import bisect
 from relapse.workflows.bisect.trials import Question, Trials
+from support.damage import damaged_json
+from support.properties import given, settings, st
 
 FAILURES = {
     "x": Failure("exception", "RuntimeError", "the bug, at size 3"),
@@ -183,6 +186,33 @@ def test_a_stored_answer_that_is_cut_short_or_in_a_newer_format_is_measured_agai
     newer.write_text(json.dumps({**json.loads(newer.read_text()), "schema": trials.SCHEMA + 1}))
     assert world.bisect(".x") == first
     assert set(world.runs) == {0, 1}
+
+
+def test_a_damaged_answer_costs_no_more_than_measuring_again(world, tmp_path):
+    expected = edges(world.bisect(".x"))
+    kept = {file: file.read_text() for file in sorted(tmp_path.glob("cache/bisections/*/*.json"))}
+
+    @settings(max_examples=150)
+    @given(st.sampled_from(list(kept)), st.data())
+    def damage(victim, data):
+        for file, text in kept.items():
+            file.write_text(text)
+        victim.write_bytes(data.draw(damaged_json(kept[victim])))
+        found = world.bisect(".x")
+        assert edges(found) == expected
+        assert markdown("script.py", found, ())
+
+    damage()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('"torch": "2.1.0"', '"torch": null'), ("[5, 5]", "[5, 0]"), ("failure", "f")]
+)
+def test_a_stored_answer_that_cannot_be_true_is_measured_again(world, tmp_path, old, new):
+    first = world.bisect(".x")
+    (file,) = tmp_path.glob("cache/bisections/*/2.1.0-*.json")
+    file.write_text(file.read_text().replace(old, new))
+    assert (world.bisect(".x"), set(world.runs)) == (first, {1})
 
 
 def test_a_wheel_that_was_replaced_has_no_stored_answer(world):

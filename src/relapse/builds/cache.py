@@ -24,6 +24,7 @@ SCHEMA = 1
 GB = 10**9
 DEFAULT_LIMIT_GB = 50
 _MARK = "relapse-build.json"
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, RecursionError)
 
 Files = dict[int, int]  # bytes by inode, since builds share files through hard links
 
@@ -41,8 +42,21 @@ class Entry:
         return self.environment / "bin" / "python"
 
     @property
+    def site(self) -> Path:
+        return next(self.environment.glob("lib/*/site-packages"), self.environment)
+
+    @property
+    def wheel(self) -> str | None:
+        """The address that its torch came from, without any password."""
+        for record in self.site.glob("torch-*.dist-info/direct_url.json"):
+            with suppress(*_DAMAGE):
+                return str(json.loads(record.read_bytes())["url"])
+        return None
+
+    @property
     def is_whole(self) -> bool:
-        return (self.folder / "ready").exists() and self.python.exists()
+        parts = (self.folder / "ready", self.python, self.site / "torch/__init__.py")
+        return all(part.exists() for part in parts)
 
     @property
     def last_used(self) -> float:
@@ -52,9 +66,13 @@ class Entry:
 
     @property
     def packages(self) -> list[str]:
-        """What --with added. A mark that was cut short names none."""
-        with suppress(ValueError, KeyError):
-            return list(json.loads((self.folder / _MARK).read_bytes())["with"])
+        """What --with added. A damaged mark names none."""
+        with suppress(*_DAMAGE):
+            return [
+                p
+                for p in json.loads((self.folder / _MARK).read_bytes())["with"]
+                if isinstance(p, str)
+            ]
         return []
 
     @property
@@ -64,7 +82,7 @@ class Entry:
     @property
     def installed(self) -> set[str]:
         """Such as `torch-2.13.0+cpu`."""
-        return {info.stem for info in self.environment.glob("lib/*/site-packages/*.dist-info")}
+        return {info.stem for info in self.site.glob("*.dist-info")}
 
     def begin(self, packages: tuple[str, ...]) -> None:
         self.clear()

@@ -11,7 +11,7 @@ import typer
 from relapse.builds.checkouts import Checkout
 from relapse.builds.provider import provide
 from relapse.cli import flags
-from relapse.cli.output import outcome_to_json, print_json, progress
+from relapse.cli.output import outcome_to_json, print_json, progress, show
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Machine
@@ -80,7 +80,7 @@ def command(
     else:
         if outcome.failure:
             progress(outcome.failure.traceback or outcome.trace.output[-4000:])
-        print("\n".join(lines(outcome, similar)))
+        show(*lines(outcome, similar))
     raise typer.Exit(outcome.answer.exit_code(find_fix=find_fix))
 
 

@@ -1,6 +1,7 @@
 """The `relapse` command: whatever goes wrong in Relapse itself, it never exits 1."""
 
 import errno
+import io
 import signal
 import sys
 import traceback
@@ -15,6 +16,8 @@ _NO_ROOM = ". Free some space, or point TMPDIR and RELAPSE_CACHE at another disk
 
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # as stderr does, with what its encoding lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _dispatch(sys.argv[1:])
     except SystemExit as exit:

@@ -12,7 +12,7 @@ import typer
 from relapse.builds import provider
 from relapse.builds.provider import BuildSpec
 from relapse.cli import flags
-from relapse.cli.output import print_json, progress
+from relapse.cli.output import aside_from, print_json, progress
 from relapse.model.case import Case
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.program import Target
@@ -24,6 +24,7 @@ from relapse.reports.grid import grid_of
 from relapse.storage import ledger
 from relapse.storage import results as store
 from relapse.storage.digests import judged_again
+from relapse.storage.files import is_stream
 from relapse.workflows import matrix, suite
 
 
@@ -69,22 +70,30 @@ def command(
     plan = matrix.Plan(tests=tests, options=options, env=judging.variables, jobs=jobs, rerun=rerun)
     specs = _specs(releases, builds or (), pythons or (), building.spec)
 
-    with ledger.sole_use_of(output):
-        book = ledger.Ledger(output, _resumed(output, cases))
+    stream = output if output and is_stream(output) else None
+    file = None if stream else output
+    with ledger.sole_use_of(file):
+        book = ledger.Ledger(file, _resumed(file, cases))
         book.save()
-        troubles = matrix.measure(plan, specs, book, progress)
+        try:
+            troubles = matrix.measure(plan, specs, book, progress)
+        finally:
+            if stream:
+                store.write(stream, book.results)
 
     shown = _only(book.results, plan)
     found = disagreements({case.id: case for case in cases}.values(), book.results)
     grid = grid_of(shown)
-    if as_json:
-        listed = [
-            {"case": d.case.id, "module": str(d.case.module), "edits": dict(d.edits)} for d in found
-        ]
-        print_json(**json.loads(store.dumps(shown)), disagreements=listed, untested=troubles)
-    else:
-        print(terminal.page(grid), end="")
-        _show(found)
+    with aside_from(output):
+        if as_json:
+            listed = [
+                {"case": d.case.id, "module": str(d.case.module), "edits": dict(d.edits)}
+                for d in found
+            ]
+            print_json(**json.loads(store.dumps(shown)), disagreements=listed, untested=troubles)
+        else:
+            print(terminal.page(grid), end="")
+            _show(found)
     if troubles:
         raise CannotTell("Not every build was tested.\n" + "\n".join(troubles))
     if not grid.columns:

@@ -9,11 +9,11 @@ import typer
 
 from relapse.builds.provider import provide
 from relapse.cli import flags
-from relapse.cli.output import error, print_json, progress
+from relapse.cli.output import aside_from, error, print_json, progress, show
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.rewriting.layout import count_lines
-from relapse.storage.files import write_whole
+from relapse.storage.files import is_stream, write_whole
 from relapse.workflows import targets
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
 from relapse.workflows.minimize.trials import Trials
@@ -43,17 +43,17 @@ def command(
     chosen = targets.script(script, tuple(arguments or ()))
     if out.exists() and out.samefile(script):
         raise RelapseError(f"{out} is the script itself, which is never changed. Give another -o.")
-    if not os.access(out.parent, os.W_OK):
-        raise RelapseError(
-            f"Cannot write in {out.parent.resolve()}. Make that folder, or give another -o."
-        )
+    streams, folder = is_stream(out), Path(os.path.realpath(out)).parent
+    if not (streams or os.access(folder, os.W_OK)):
+        raise RelapseError(f"Cannot write in {folder}. Make that folder, or give another -o.")
     variables, spec = judging.variables, building.spec
     before = count_lines(script.read_text(encoding="utf-8", errors="replace"))
-    kept: list[int] = []
+    kept: list[str] = []
 
     def keep(text: str) -> None:
-        write_whole(out, text)
-        kept.append(count_lines(text))
+        if not streams:
+            write_whole(out, text)
+        kept[:] = [text]
 
     started = time.monotonic()
     try:
@@ -67,31 +67,36 @@ def command(
             machine = trials.pool.machine
     except KeyboardInterrupt:
         if kept:
-            error(f"Interrupted. {out} has the best result so far: {kept[-1]} lines, unconfirmed.")
+            lines = count_lines(kept[0])
+            error(f"Interrupted. {out} has the best result so far: {lines} lines, unconfirmed.")
         raise typer.Exit(_INTERRUPTED) from None
-    seconds, tried = time.monotonic() - started, len(trials.candidates)
+    finally:
+        if streams and kept:
+            write_whole(out, kept[0])
+    seconds, tried, after = time.monotonic() - started, len(trials.candidates), count_lines(kept[0])
 
-    if as_json:
-        print_json(
-            script=str(script),
-            out=str(out),
-            machine=machine,
-            failure=minimized.failure,
-            lines={"before": before, "after": kept[-1]},
-            confirmed=minimized.confirmed,
-            finished=minimized.finished,
-            candidates=tried,
-            compiled_runs=trials.compiled_runs,
-            seconds=round(seconds, 1),
-            notes=list(minimized.notes),
-        )
-    else:
-        print(f"{out}: {kept[-1]} lines, from {before}; {minimized.failure}")
-        print(f"{tried} candidates, {trials.compiled_runs} compiled runs, {seconds:.0f} s")
-        if not minimized.finished:
-            print("note: the budget ran out; a larger --budget may take it further")
-        for note in minimized.notes:
-            print(f"note: {note}")
+    with aside_from(out):
+        if as_json:
+            print_json(
+                script=str(script),
+                out=str(out),
+                machine=machine,
+                failure=minimized.failure,
+                lines={"before": before, "after": after},
+                confirmed=minimized.confirmed,
+                finished=minimized.finished,
+                candidates=tried,
+                compiled_runs=trials.compiled_runs,
+                seconds=round(seconds, 1),
+                notes=list(minimized.notes),
+            )
+        else:
+            show(f"{out}: {after} lines, from {before}; {minimized.failure}")
+            print(f"{tried} candidates, {trials.compiled_runs} compiled runs, {seconds:.0f} s")
+            if not minimized.finished:
+                print("note: the budget ran out; a larger --budget may take it further")
+            for note in minimized.notes:
+                show(f"note: {note}")
     if not minimized.confirmed:
         raise CannotTell(
             f"No standalone check showed the bug in a new interpreter. {out} has the reduced "

@@ -2,16 +2,33 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from relapse.model.outcome import Outcome
+from relapse.model.text import plain
 from relapse.storage.conversion import to_json
+from relapse.storage.files import descriptor
 from relapse.storage.results import SCHEMA
 
 
 def progress(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(plain(message), file=sys.stderr, flush=True)
+
+
+def show(*lines: str) -> None:
+    """For a result that may hold a program's own words."""
+    print(plain("\n".join(lines)))
+
+
+@contextmanager
+def aside_from(output: Path | None) -> Iterator[None]:
+    """Where -o has taken stdout, the result goes to stderr, so that a pipe gets one document."""
+    with redirect_stdout(sys.stderr if output and descriptor(output) == 1 else sys.stdout):
+        yield
 
 
 def error(message: str) -> None:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from relapse.model.text import plain
+
 Kind = Literal["exception", "mismatch", "signal", "hang", "claim", "exit", "timeout"]
 # The way to a value, step by step. Joined, it reads as Python: ("args[0]", "['cache']", ".grad").
 Item = tuple[str, ...]
@@ -162,6 +164,9 @@ class Failure:
         return lines[-1] if self.name == "CompilationError" else lines[0]
 
     def __str__(self) -> str:
+        return plain(self._summary())
+
+    def _summary(self) -> str:
         headline = scrub(self.headline)[:300]
         if self.kind == "exception":
             return f"{self.name}: {headline}" if headline else f"{self.name} in {self.where}"

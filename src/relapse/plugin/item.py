@@ -19,6 +19,7 @@ from relapse.model.outcome import Outcome
 from relapse.model.program import Program
 from relapse.model.ranges import amended, as_source
 from relapse.model.results import Result
+from relapse.model.text import plain
 from relapse.model.verdict import Verdict
 from relapse.plugin.options import Choices
 from relapse.storage.conversion import to_json
@@ -52,7 +53,7 @@ class VariantItem(pytest.Item):
             pool = self._pool()
             result, seen = run_test(program, pool, options)
         except RelapseError as error:  # the build itself is unusable
-            raise pytest.fail.Exception(f"invalid: {error}", pytrace=False) from None
+            raise pytest.fail.Exception(plain(f"invalid: {error}"), pytrace=False) from None
 
         edit = ""
         if result.verdict is Verdict.FIXED:
@@ -71,12 +72,12 @@ class VariantItem(pytest.Item):
         self.user_properties.append((RECORD, json.dumps(record, default=to_json)))
         # A known failure's output is of use only to someone who asked for logs.
         if result.verdict.red or self.config.getoption("capture") == "no":
-            print(seen.trace.output, end="")
+            print(plain(seen.trace.output), end="")
 
         if result.verdict is Verdict.SKIPPED:
-            raise pytest.skip.Exception(result.reason, _use_item_location=True)
+            raise pytest.skip.Exception(plain(result.reason), _use_item_location=True)
         if result.verdict is Verdict.KNOWN:
-            pytest.xfail(result.reason)
+            pytest.xfail(plain(result.reason))
         if edit and choices.strict_fixed:
             pytest.fail(f"fixed, and not yet recorded. In {edit}", pytrace=False)
         if not result.verdict.passed:
@@ -105,4 +106,4 @@ class VariantItem(pytest.Item):
             parts.append(failure.traceback or failure.message)
         rerun = self._choices.command_for(f"{self._module()}::{self.name}", limit)
         parts.append(f"Report: {case.link}\nRerun:  {rerun}" if case.link else f"Rerun: {rerun}")
-        return "\n\n".join(part.strip() for part in parts if part)
+        return plain("\n\n".join(part.strip() for part in parts if part))

@@ -11,6 +11,7 @@ from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 from relapse.model.program import Subject
 from relapse.model.results import Result, Results, Run
+from relapse.model.text import plain
 from relapse.model.verdict import Verdict
 from relapse.plugin.collection import WORKER_ERROR
 from relapse.plugin.item import RECORD
@@ -88,7 +89,9 @@ class Summary:
         return Results(dict(sorted(self._subjects.items())), tuple(runs))
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        line = terminalreporter.write_line
+        def line(text: str, **style: bool) -> None:
+            terminalreporter.write_line(plain(text), **style)
+
         results = self._all()
         if results or self._errors:
             terminalreporter.section("Relapse")

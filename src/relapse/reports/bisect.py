@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from relapse.builds.github import page_url
 from relapse.model.outcome import Answer, Outcome
-from relapse.reports.markup import code, table
+from relapse.reports.markup import code, table, text
 from relapse.workflows.bisect.bisection import Bisection, Boundary, Tried, verdict_of
 
 
@@ -30,7 +30,7 @@ def markdown(name: str, bisection: Bisection, notes: Sequence[str]) -> str:
     if machine := next((t.machine for t in reversed(bisection.tried) if t.machine), None):
         gpu = machine.gpu.name if machine.gpu else "no GPU"
         facts = (f"Python {machine.python}", machine.compiler, f"CPU {machine.cpu}", gpu)
-        parts.append(f"Run with {', '.join(filter(None, facts))}.")
+        parts.append(text(f"Run with {', '.join(filter(None, facts))}."))
     return "\n\n".join(parts)
 
 
@@ -83,7 +83,7 @@ def _commit(tried: Tried) -> str:
 
 
 def _triton(tried: Tried) -> str:
-    return (tried.machine and tried.machine.triton) or "none"
+    return text((tried.machine and tried.machine.triton) or "none")
 
 
 def _why_none(bisection: Bisection) -> str:

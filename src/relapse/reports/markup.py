@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
+from relapse.model.text import plain
+
 _SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#@!]|(?<![^\W_])_|_(?![^\W_])")
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 def text(words: str) -> str:
     """On one line, so that it can stand in a table or a list."""
-    return _SPECIAL.sub(r"\\\g<0>", re.sub(r"\s+", " ", words))
+    return _SPECIAL.sub(r"\\\g<0>", re.sub(r"\s+", " ", plain(words)))
 
 
 def code(words: str) -> str:
-    line = " ".join(words.split())
+    line = " ".join(plain(words).split())
     fence = _longer_fence(line, 1)
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`" if line else ""
 
@@ -27,14 +29,14 @@ def prose(words: str) -> str:
 
 def block(source: str, language: str = "") -> str:
     fence = _longer_fence(source, 3)
-    return f"{fence}{language}\n{source}\n{fence}"
+    return f"{fence}{language}\n{plain(source)}\n{fence}"
 
 
 def link(label: str, address: str) -> str:
     """`label` is Markdown already. Only the web and relative paths are linked to."""
     if not re.match(r"https?://|\.\.?/", address):
         return label
-    return f"[{label}]({quote(address, safe=':/?#=&%+')})"
+    return f"[{label}]({quote(plain(address), safe=':/?#=&%+')})"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:

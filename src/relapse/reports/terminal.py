@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console
 from rich.text import Text
 
+from relapse.model.text import plain
 from relapse.model.verdict import Verdict
 from relapse.reports.grid import SYMBOLS, Cell, Column, Grid
 
@@ -15,7 +16,11 @@ def page(grid: Grid, gaps: Sequence[str] = (), *, colour: bool = True) -> str:
     """With `colour`, it has colours if stdout is a terminal that takes them."""
     console = Console(soft_wrap=True, color_system="auto" if colour else None)
     with console.capture() as captured:
-        for line in (*_table(grid), *_remarks(grid), *(Text(gap, "bold red") for gap in gaps)):
+        for line in (
+            *_table(grid),
+            *_remarks(grid),
+            *(Text(plain(gap), "bold red") for gap in gaps),
+        ):
             line.rstrip()
             console.print(line)
     return captured.get()
@@ -29,7 +34,7 @@ def _style(verdict: Verdict) -> str:
 
 def _heading(column: Column) -> tuple[str, str, str, str]:
     base, _, date = column.version.partition(".dev")
-    return base, date, column.device, column.detail
+    return base, date, plain(column.device), plain(column.detail)
 
 
 def _mark(cell: Cell | None) -> tuple[str, str]:
@@ -43,7 +48,7 @@ def _table(grid: Grid) -> Iterator[Text]:
         return
     headings = [_heading(column) for column in grid.columns]
     widths = [max(map(len, heading)) for heading in headings]
-    margin = max(len(_TOTALS), *(len(row.name) for row in grid.rows))
+    margin = max(len(_TOTALS), *(len(plain(row.name)) for row in grid.rows))
 
     def line(name: str, marks: list[tuple[str, str]]) -> Text:
         padded = ((f"  {text:{w}}", style) for (text, style), w in zip(marks, widths, strict=True))
@@ -52,7 +57,7 @@ def _table(grid: Grid) -> Iterator[Text]:
     for words in filter(any, zip(*headings, strict=True)):
         yield line("", [(word, "bold") for word in words])
     for row in grid.rows:
-        yield line(row.name, [_mark(cell) for cell in row.cells])
+        yield line(plain(row.name), [_mark(cell) for cell in row.cells])
     yield line(_TOTALS, [(str(column.failing), "bold") for column in grid.columns])
     legend = "  ".join(f"{symbol} {verdict.value}" for verdict, symbol in SYMBOLS.items())
     yield Text(f"\n{legend}  * wrong result with no error", "dim")
@@ -64,5 +69,5 @@ def _remarks(grid: Grid) -> Iterator[Text]:
     for row, column, cell in news:
         verdict = (f"{cell.verdict.value:9}", _style(cell.verdict))
         where = f"{row.name}[{cell.deciding.variant}] on {column.version}"
-        yield Text.assemble(verdict, f" {where}  {cell.deciding.reason}")
-    yield from (Text(note, "dim") for note in grid.notes)
+        yield Text.assemble(verdict, plain(f" {where}  {cell.deciding.reason}"))
+    yield from (Text(plain(note), "dim") for note in grid.notes)

@@ -1,9 +1,11 @@
 """Values to JSON and back."""
 
+import reprlib
 from dataclasses import replace
-from typing import Any, TypeVar
+from types import GenericAlias
+from typing import Any, TypeVar, get_args
 
-from cattrs import Converter
+from cattrs import BaseValidationError, Converter, transform_error
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn
 
 from relapse.model.failure import Failure, scrub
@@ -16,11 +18,9 @@ T = TypeVar("T")
 _MESSAGE_LIMIT, _KEPT_END, _KEPT_HEADLINE = 2000, 750, 400
 _GAP = "\n[...]\n"
 
-_converter = Converter(
-    omit_if_default=True, detailed_validation=False, unstruct_collection_overrides={tuple: list}
-)
-_of_failure = make_dict_unstructure_fn(Failure, _converter, _cattrs_omit_if_default=True)
-_to_result = make_dict_structure_fn(Result, _converter)
+_KINDS = {str: "text", bool: "true or false", int: "a whole number", float: "a number"}
+
+_converter = Converter(omit_if_default=True, unstruct_collection_overrides={tuple: list})
 
 
 def to_json(value: object) -> Any:
@@ -28,7 +28,33 @@ def to_json(value: object) -> Any:
 
 
 def from_json(data: object, kind: type[T]) -> T:
-    return _converter.structure(data, kind)
+    """Raises ValueError, which names the first field that is wrong."""
+    try:
+        return _converter.structure(data, kind)
+    except BaseValidationError as errors:
+        fault, _, field = transform_error(errors, "", _fault)[0].rpartition(" @ ")
+        raise ValueError(f"{field.lstrip('.') or 'the document'} {fault}") from None
+
+
+def _fault(error: BaseException, _: object) -> str:
+    if isinstance(error, KeyError):
+        return "is missing"
+    return f"is wrong: {error}" if isinstance(error, ValueError) else "has the wrong form"
+
+
+def _exactly(value: Any, kind: type) -> Any:
+    """cattrs would make the text "None" of a null, and True of the text "false"."""
+    plain = next((plain for plain in _KINDS if issubclass(kind, plain)), list)  # an Enum may be one
+    if not isinstance(value, (int, float) if plain is float else plain):
+        shown = "null" if value is None else reprlib.repr(value)
+        raise ValueError(f"{shown} is not {_KINDS.get(plain, 'a list')}")
+    return kind(value)
+
+
+def _to_tuple(value: Any, kind: Any) -> tuple[Any, ...]:
+    """Nor is a text a list of its letters."""
+    listed: Any = GenericAlias(list, get_args(kind)[0])
+    return tuple(_converter.structure(_exactly(value, list), listed))
 
 
 def is_abridged(failure: Failure) -> bool:
@@ -48,10 +74,15 @@ def _abridged(failure: Failure) -> Any:
 
 def _with_device_and_role(data: Any, kind: type[Result]) -> Result:
     """The first release stored them only inside the variant's name."""
-    device, role, *_ = data["variant"].split("-")
-    return _to_result({"device": device, "role": role, **data}, kind)
+    named = zip(("device", "role"), str(data["variant"]).split("-"), strict=False)
+    return _to_result({**dict(named), **data}, kind)
 
 
+for _plain in _KINDS:
+    _converter.register_structure_hook(_plain, _exactly)
+_converter.register_structure_hook_func(lambda kind: get_args(kind)[1:] == (...,), _to_tuple)
+_of_failure = make_dict_unstructure_fn(Failure, _converter, _cattrs_omit_if_default=True)
+_to_result = make_dict_structure_fn(Result, _converter)
 _converter.register_unstructure_hook(Failure, _abridged)
 _converter.register_structure_hook(Result, _with_device_and_role)
 _converter.register_unstructure_hook(

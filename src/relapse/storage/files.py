@@ -2,23 +2,67 @@
 
 import errno
 import os
+import re
+import stat
+from contextlib import suppress
 from pathlib import Path
 
 from relapse.model.errors import RelapseError
 
+_MOST_LINKS = 40  # as Linux has it
+
 
 def write_whole(path: Path, text: str) -> None:
-    """Replace a file in one step, so that a kill or a full disk leaves the old one."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    """Replace a file in one step, so that a kill or a full disk leaves the old one.
+
+    A link stays, and its target is replaced. A stream gets the text after what it has had.
+    """
+    content = text.encode("utf-8", "replace")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_text(text, encoding="utf-8", errors="replace")
-        partial.replace(path)
+        if is_stream(path):
+            number = descriptor(path)
+            with path.open("ab") if number is None else os.fdopen(os.dup(number), "wb") as stream:
+                stream.write(content)
+        else:
+            _replace(Path(os.path.realpath(path)), content)
     except OSError as error:
         step = "Free some space, or choose" if error.errno == errno.ENOSPC else "Choose"
         raise RelapseError(
             f"Cannot write {path}: {error.strerror}. {step} another place."
         ) from None
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe, a device or one of our own descriptors: it can be neither replaced nor read back."""
+    return descriptor(path) is not None or (path.exists() and not (path.is_file() or path.is_dir()))
+
+
+def descriptor(path: Path) -> int | None:
+    """The one that a name like /dev/stdout stands for. The shell may have a file behind it."""
+    for _ in range(_MOST_LINKS):
+        path = Path(os.path.realpath(path.parent), path.name)
+        if ours := re.fullmatch(rf"/proc/{os.getpid()}/fd/(\d+)", str(path)):
+            return int(ours[1])
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+def _replace(file: Path, content: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f".relapse-{os.urandom(8).hex()}")
+    try:
+        old = file.stat()
+    except FileNotFoundError:
+        old = None
+    try:
+        partial.touch(0o600 if old else 0o666, exist_ok=False)
+        partial.write_bytes(content)
+        if old:
+            with suppress(OSError):  # only root can give a file away
+                os.chown(partial, old.st_uid, old.st_gid)
+            partial.chmod(stat.S_IMODE(old.st_mode))
+        partial.replace(file)
     finally:
-        if os.path.lexists(partial):
-            partial.unlink()
+        partial.unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """A results file that is saved as it grows."""
 
 import hashlib
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,9 +14,8 @@ from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 from relapse.model.program import Subject
 from relapse.model.results import Result, Results, Run, gathered, joined
+from relapse.model.verdict import Verdict
 from relapse.storage import results as store
-
-_SAVE_EVERY = 5.0  # seconds
 
 
 class Ledger:
@@ -29,7 +27,6 @@ class Ledger:
         self._runs = list(results.runs)
         self._open: Run | None = None
         self._measured: dict[str, Result] = {}
-        self._saved = 0.0
 
     @property
     def results(self) -> Results:
@@ -60,13 +57,12 @@ class Ledger:
         self._open = replace(self._open, date=_now(), shard=None, complete=False)
         self._subjects[subject.id] = subject
         self._measured[result.id] = result
-        if time.monotonic() > self._saved + _SAVE_EVERY:
-            self.save()
+        if result.verdict is not Verdict.SKIPPED:  # it is about to be shown, and a skip is not
+            self.save(only=subject)
 
-    def save(self) -> None:
+    def save(self, only: Subject | None = None) -> None:
         if self._path:
-            store.write(self._path, self.results)
-        self._saved = time.monotonic()
+            store.write(self._path, self.results, only)
 
 
 def _now() -> str:

@@ -30,6 +30,7 @@ from relapse.workflows.check import check
 from relapse.workflows.run import digest_under
 
 SCHEMA = 2
+_MOST_TRIES = 10**6
 _TELLING = ("CXX", "CC", "LD_", "PYTHONPATH", "ATEN_", "CUDA_", "OMP_", "TORCH", "PYTORCH_")
 
 
@@ -45,6 +46,18 @@ class Trial:
         state, failure = self.outcome.state, self.outcome.failure
         decided = state in (State.PASSES, State.BUG)
         return decided or bool(failure and state is not State.VOID and failure.kind != "timeout")
+
+    @property
+    def is_sound(self) -> bool:
+        """Could this have been stored? It raises RelapseError where the version is none."""
+        outcome, rate = self.outcome, self.outcome.rate
+        return bool(
+            self.machine
+            and self.machine.version
+            and (outcome.failure is None) == (outcome.state is State.PASSES)
+            and outcome.tries >= (outcome.state in (State.PASSES, State.BUG))
+            and (rate is None or 0 < rate.hits <= rate.tries <= _MOST_TRIES)
+        )
 
 
 @dataclass(frozen=True)
@@ -85,16 +98,18 @@ class Trials:
             stale.unlink()
 
     def recall(self, source: Source) -> Trial | None:
-        """A file that is cut short, or in another format, only costs a new trial."""
-        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        """A file that is damaged, or in another format, only costs a new trial."""
+        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError, RelapseError):
             data = json.loads(self._file(source).read_bytes())
             if data["schema"] == 1 and data["answer"] == "present":  # its other answers were laxer
                 outcome = from_json({**data, "state": State.BUG}, Outcome)
-                return Trial(outcome, from_json(data["machine"], Machine), bool(outcome.rate))
-            if data["schema"] == SCHEMA and data["digests"] == self._digests:
+                trial = Trial(outcome, from_json(data["machine"], Machine), bool(outcome.rate))
+            elif data["schema"] == SCHEMA and data["digests"] == self._digests:
                 trial = from_json(data, Trial)
-                sources = trial.outcome.sources
-                return trial if sources == digests_of(tuple(sources)) else None
+            else:
+                return None
+            sources = trial.outcome.sources
+            return trial if trial.is_sound and sources == digests_of(tuple(sources)) else None
         return None
 
     def run(self, source: Source, earlier: Trial | None, tries: int | None, rate: bool) -> Trial:

@@ -1,0 +1,36 @@
+"""What a script says is shown, and never obeyed by a terminal."""
+
+import re
+
+import pytest
+
+from relapse.reports import markdown, markup, terminal
+from relapse.reports.grid import grid_of
+from support.changes import stand_in
+from support.index import SCRIPT
+from support.stored import result, run, stored
+from support.suites import SOURCE
+
+SAID = "café \x1b[2J\x1b]0;title\x07 \x9b31m \u202eback\x08\x00"
+SHOWN = r"café \x1b[2J\x1b]0;title\x07 \x9b31m \u202eback\x08\x00"
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
+
+
+def test_a_scripts_message_is_shown_with_its_escapes_spelled_out(relapse, tmp_path):
+    stand_in(tmp_path / "site", SAID)
+    (tmp_path / "bug.py").write_text(SCRIPT)
+    done = relapse("check", "bug.py", env={"PYTHONPATH": f"{tmp_path / 'site'}:{SOURCE}"})
+    assert (done.returncode, SHOWN in done.stdout, SHOWN in done.stderr) == (1, True, True)
+    assert not CONTROL.search(done.stdout + done.stderr)
+
+
+@pytest.mark.parametrize("page", [markdown.page, terminal.page])
+def test_no_stored_text_reaches_a_page_raw(page):
+    odd = result(f"a{SAID}_1", "regressed", reason=SAID)
+    shown = page(grid_of(stored(run("2.13.0", odd, cpu=SAID), title=SAID)), [SAID])
+    assert SHOWN in shown and not CONTROL.search(shown)
+
+
+@pytest.mark.parametrize("mark_up", [markup.text, markup.code, markup.prose, markup.block])
+def test_markdown_holds_no_control_character(mark_up):
+    assert "café" in mark_up(SAID) and not CONTROL.search(mark_up(SAID))
