@@ -19,7 +19,8 @@ from relapse.builds.cache import Cache
 from relapse.builds.nightlies import NightlyIndex
 from relapse.builds.provider import BuildSpec, provide, releases
 from relapse.model.errors import CannotTell, RelapseError
-from support.index import NIGHTLY, SCRIPT, save, torch_wheel, wheel
+from relapse.workflows.bisect.ranges import range_of
+from support.index import NIGHTLY, SCRIPT, TAG, days_ago, save, torch_wheel, wheel
 
 MB = 10**6
 
@@ -82,6 +83,14 @@ class TestReleases:
     def test_a_range_is_never_narrowed(self, text, said):
         assert said in wrong_usage(releases, text)
 
+    def test_releases_that_need_a_later_python_are_named(self, index):
+        minor = sys.version_info.minor
+        for version in ("2.15.0", "2.16.0"):
+            index.add_release(version, tag=TAG.replace(f"cp3{minor}", f"cp3{minor + 1}"))
+        notes = range_of("2.12..", None, None, BuildSpec()).notes
+        assert f"2.15.0, 2.16.0, which Python 3.{minor + 1}" in notes[0]
+        assert f"Python 3.{minor + 1}" in wrong_usage(releases, "2.12..2.16")
+
     def test_a_release_that_does_not_exist_is_wrong_usage(self):
         assert "it has 2.13.0" in wrong_usage(version_of, "2.14.0")
         assert cached() == []
@@ -134,9 +143,21 @@ class TestNightlies:
         index.add_nightly("2.13.0.dev20260410+cpu", tag="cp27-cp27m-win32")
         return f"{index.url}/whl/nightly"
 
-    def test_nightly_is_the_newest_for_this_python(self, root, capsys):
-        assert version_of("nightly", flavour="cpu", index=root) == "2.13.0.dev20260409+cpu"
-        assert "may be retired" in capsys.readouterr().err
+    def test_nightly_is_the_newest_for_this_python(self, index, root):
+        index.add_nightly(days_ago(2))
+        index.add_nightly(days_ago(1), tag="cp27-cp27m-win32")
+        assert version_of("nightly", flavour="cpu", index=root) == days_ago(2)
+
+    def test_a_frozen_page_has_no_newest_nightly(self, index, root):
+        with pytest.raises(CannotTell, match=r"retired.*--flavour.*nightly:2026-04-09"):
+            version_of("nightly", flavour="cpu", index=root)
+        assert not index.downloads
+        assert "retired" in NightlyIndex("cpu", root).between(date(2026, 4, 6), None)[1][0]
+
+    def test_a_python_that_the_nightlies_have_dropped_is_named(self, index, root):
+        index.add_nightly(days_ago(1), tag="cp27-cp27m-win32")
+        with pytest.raises(CannotTell, match="another Python"):
+            version_of("nightly", flavour="cpu", index=root)
 
     @pytest.mark.parametrize("name", ["nightly:2026-04-03", "2.12.0.dev20260403+cpu"])
     def test_an_unlisted_day_is_found_under_an_older_base_version(self, root, name):
@@ -180,6 +201,7 @@ class TestNightlies:
             ("__version__ = '2.13.0+cu130'; cuda = '13.0'", "cu130"),
             ("__version__ = '2.13.0a0+gitabc1234'; cuda = '12.8'", "cu128"),
             ("__version__ = '2.13.0a0+gitabc1234'; cuda = None", "cpu"),
+            ("__version__ = '2.13.0a0+gitabc1234'; xpu = '20250302'", "xpu"),
         ],
     )
     def test_the_default_flavour_is_the_current_torchs(self, tmp_path, monkeypatch, facts, flavour):
@@ -189,15 +211,6 @@ class TestNightlies:
         monkeypatch.syspath_prepend(tmp_path)
         monkeypatch.delitem(sys.modules, "torch", raising=False)
         assert nightlies.current_flavour() == flavour
-
-    def test_with_falls_back_on_the_default_index_but_prefers_the_nightly_one(self, index, root):
-        index.add("simple", wheel("scipy", "1.0"))
-        index.add("simple", wheel("torchvision", "9.0"))
-        index.add(NIGHTLY, wheel("torchvision", "0.1.dev1"))
-        spec = BuildSpec(build="nightly", index=f"{root}/cpu", packages=("scipy", "torchvision"))
-        with provide(spec) as build:
-            versions = "[__import__(name).__version__ for name in ('scipy', 'torchvision')]"
-            assert ask(build, versions) == "['1.0', '0.1.dev1']"
 
 
 class TestWheels:

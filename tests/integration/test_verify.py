@@ -113,7 +113,7 @@ def test_a_kill_leaves_the_install_alone_and_the_next_run_unharmed(verify, site,
     assert verify(patch=FIX).returncode == 0
 
 
-def test_a_pull_request_comes_through_a_redirect_with_its_stack(verify, github):
+def test_a_pull_request_comes_with_its_stack(verify, github):
     below = faults() + "# below\n"
     github.add(5, diff("docs/a.md", "1\n", "2\n"))
     github.add(6, diff(FAULTS, faults(), below))
@@ -123,15 +123,26 @@ def test_a_pull_request_comes_through_a_redirect_with_its_stack(verify, github):
     assert f"/pytorch/pytorch/pull/7) at `{head}`" in done.stdout
     assert "on both sides: [PR 5]" in done.stdout
     assert "[PR 6]" in done.stdout
-    assert (github.tokens[PULL], github.tokens["/raw/7"]) == ("Bearer made-up", None)
+    assert set(github.tokens.values()) == {"Bearer made-up"}
+
+
+def test_a_lower_pull_request_that_landed_with_compiled_code_alone_is_no_obstacle(verify, github):
+    github.add(6, diff("torch/csrc/a.cpp", "1\n", "2\n"), landed="a" * 40)
+    github.add(7, FIX, stack=(6, 7))
+    done = verify("--pr=7", **github.env)
+    assert done.returncode == 0, done.stderr
+    assert "Landed, and taken to be in this build: [PR 6]" in done.stdout
 
 
 def test_a_pull_request_that_does_not_apply_names_a_nightly(verify, github):
     github.add(7, diff(FAULTS, "other\n", "lines\n"))
+    github.main = ["e" * 40, "f" * 40, "0" * 40]
+    github.nightlies = [("2026-05-01", "e" * 40), ("2026-05-02", "e" * 40)]
+    github.nightlies += [("2026-05-03", "0" * 40), ("2026-05-04", "0" * 40)]
     done = verify("--pr=7", "--json", **github.env)
     document = json.loads(done.stdout)
     assert (done.returncode, document["verdict"]) == (125, "cannot tell")
-    assert "--build nightly:2026-05-01" in document["reasons"][0]
+    assert "--build nightly:2026-05-03" in document["reasons"][0]
 
 
 @pytest.mark.parametrize(
@@ -144,7 +155,7 @@ def test_a_pull_request_that_does_not_apply_names_a_nightly(verify, github):
             125,
             "rate limit is used up. Try again after 01:00 UTC, or set GITHUB_TOKEN",
         ),
-        ("/raw/7", (429, {"retry-after": "60"}, ""), 125, "rate limit is used up. Try again in 60"),
+        (PULL, (429, {"retry-after": "60"}, ""), 125, "rate limit is used up. Try again in 60"),
     ],
 )
 def test_githubs_refusals_are_explained(verify, github, path, answer, status, message):

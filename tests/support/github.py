@@ -1,47 +1,101 @@
-"""A loopback server that answers for pull requests as GitHub does."""
+"""A loopback server that answers for pull requests and commits as GitHub does."""
 
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+API = "/api/repos/pytorch/pytorch"
+MOST_FILES = 300  # in a diff that the API gives
 
 
 class GitHub(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http://127.0.0.1:{self.server_port}"
         self.env = {
-            "GITHUB_SERVER_URL": url,
-            "GITHUB_API_URL": f"{url}/api",
+            "GITHUB_SERVER_URL": self.url,
+            "GITHUB_API_URL": f"{self.url}/api",
             "GITHUB_TOKEN": "",
+            **{f"RELAPSE_GITHUB_{name}": "" for name in ("SERVER_URL", "API_URL", "TOKEN")},
             "NO_PROXY": "127.0.0.1",
         }
         self.answers = {}  # by path: status, headers, body
         self.tokens = {}  # by path
+        self.pulls, self.diffs = {}, {}  # by path
+        self.main = []  # its commits, oldest first
+        self.nightlies = []  # the day of each, and the commit that viable/strict was at
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *exception):
         self.shutdown()
         self.server_close()
 
-    def add(self, number, diff, stack=()):
-        """Returns the head commit. `stack` is oldest first."""
+    def add(self, number, diff, stack=(), *, base="main", landed=None, reverted=False):
+        """Returns the head commit. `stack` is oldest first, and `landed` is a commit on main.
+
+        PyTorch's bot pushes that commit, so GitHub takes the PR for closed and not for merged. A
+        revert opens it again, and leaves the label.
+        """
         head = f"{number:040d}"
         rows = "".join(f"* {'__->__ ' * (n == number)}#{n}\r\n" for n in reversed(stack))
-        facts = {
-            "head": {"sha": head},
-            "base": {"ref": f"gh/someone/{number}/base" if stack else "main"},
+        self.pulls[f"{API}/pulls/{number}"] = {
+            "number": number,
+            "state": "closed" if landed and not reverted else "open",
+            "merged_at": None,
+            "labels": [{"name": "Merged"}] if landed else [],
+            "head": {"sha": head, "ref": f"gh/someone/{number}/head"},
+            "base": {"ref": f"gh/someone/{number}/base" if stack else base},
             "body": f"Stack from ghstack (oldest at bottom):\r\n{rows}\r\nFixes:\r\n* #99"
             if stack
             else None,
         }
-        fork = {"merge_base_commit": {"commit": {"committer": {"date": "2026-04-30T21:00:00Z"}}}}
+        self.diffs[f"{API}/pulls/{number}"] = diff
+        events = [{"event": "labeled", "commit_id": None}] * 100
+        events += [{"event": "closed", "commit_id": landed}] * bool(landed)
+        events += [{"event": "reopened", "commit_id": None}] * reverted
+        fork = {"sha": "f" * 40, "commit": {"committer": {"date": "2026-04-30T21:00:00Z"}}}
         self.answers |= {
-            f"/api/repos/pytorch/pytorch/pulls/{number}": (200, {}, json.dumps(facts)),
-            f"/api/repos/pytorch/pytorch/compare/main...{head}": (200, {}, json.dumps(fork)),
+            f"{API}/issues/{number}/events": _json(events),
+            f"{API}/compare/main...{head}": _json({"merge_base_commit": fork}),
             f"/pytorch/pytorch/pull/{number}.diff": (302, {"Location": f"/raw/{number}"}, ""),
             f"/raw/{number}": (200, {}, diff),
         }
         return head
+
+    def answer(self, path, query, accept):
+        if path in self.answers:
+            status, headers, body = self.answers[path]
+            if path.endswith("/events"):
+                size, page = int(query.get("per_page", 30)), int(query.get("page", 1))
+                return _json(json.loads(body)[(page - 1) * size : page * size])
+            return status, headers, body
+        if path in self.pulls:
+            if "diff" not in accept:
+                return _json(self.pulls[path])
+            if self.diffs[path].count("diff --git") > MOST_FILES:
+                return _json({"errors": [{"field": "diff", "code": "too_large"}]}, 406)
+            return 200, {"Content-Type": "application/vnd.github.diff"}, self.diffs[path]
+        if path == f"{API}/pulls":
+            pulls = [
+                p for p in self.pulls.values() if query.get("state", "open") in ("all", p["state"])
+            ]
+            return _json([p for p in pulls if f"pytorch:{p['head']['ref']}" == query["head"]])
+        if path == f"{API}/commits" and query["sha"] == "nightly":
+            within = (
+                n for n in self.nightlies if query["since"] <= f"{n[0]}T07:30" <= query["until"]
+            )
+            subjects = [f"{day} nightly release ({commit})" for day, commit in within]
+            return _json([{"commit": {"message": subject}} for subject in reversed(subjects)])
+        ends = path.removeprefix(f"{API}/compare/").split("...")
+        if set(ends) <= set(self.main):
+            ahead = self.main.index(ends[1]) - self.main.index(ends[0])
+            return _json({"status": "ahead" if ahead > 0 else "behind" if ahead else "identical"})
+        return _json({"message": "Not Found"}, 404)
+
+
+def _json(document, status=200):
+    return status, {"Content-Type": "application/json"}, json.dumps(document)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -49,9 +103,10 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        path = self.path.partition("?")[0]
-        self.server.tokens[path] = self.headers["Authorization"]
-        status, headers, body = self.server.answers.get(path, (404, {}, "Not Found"))
+        url = urlsplit(self.path)
+        self.server.tokens[url.path] = self.headers["Authorization"]
+        query = dict(parse_qsl(url.query))
+        status, headers, body = self.server.answer(url.path, query, self.headers["Accept"])
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)

@@ -4,13 +4,17 @@
 nightlies, and /github/ answers for their commits. A missing item under /whl/ is a 403.
 """
 
+import base64
 import hashlib
 import io
 import json
 import os
+import ssl
+import subprocess
 import threading
 import zipfile
 from collections import Counter
+from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
@@ -24,6 +28,11 @@ SCRIPT = "import torch\n\nprint(torch.compile(lambda x: x + 1)(1))\n"
 
 def commit(version, branch):
     return hashlib.sha1(f"{branch} {version}".encode()).hexdigest()
+
+
+def days_ago(days, flavour="cpu"):
+    """The version of that day's nightly."""
+    return f"2.17.0.dev{date.today() - timedelta(days):%Y%m%d}+{flavour}"
 
 
 def wheel(name, version, files=None, requires=(), tag=TAG):
@@ -67,9 +76,15 @@ def save(folder, packed):
 
 
 class Index(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, certificate=None):
+        """With `certificate`, it speaks TLS, and signs itself a certificate in that file."""
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
+        if certificate:
+            self.socket = _self_signed(certificate).wrap_socket(self.socket, server_side=True)
+        self.requests = []  # the path of each
+        self.login = None  # "name:password", where it asks for one
+        self.down = False
         self.files = {}  # by path
         self.links = {}  # by page
         self.status = {}  # by path, where it is to be an error
@@ -96,8 +111,10 @@ class Index(ThreadingHTTPServer):
                 inner = next(n for n in archive.namelist() if n.endswith(".dist-info/METADATA"))
                 self.files[f"{path}.metadata"] = archive.read(inner)
         if listed:
-            links = self.links.setdefault(f"/{folder}/{name.partition('-')[0]}/", [])
-            links.append(f"{self.url}{quote(path)}" if len(links) % 2 else f"../{quote(name)}")
+            project = name.partition("-")[0].replace("_", "-")
+            links = self.links.setdefault(f"/{folder}/{project}/", [])
+            forms = (f"../{quote(name)}", f"{self.url}{quote(path)}", quote(path))
+            links.append(forms[len(links) % 3])
 
     def add_nightly(self, version, fault=None, *, listed=True, served=True, **settings):
         self.add(NIGHTLY, torch_wheel(version, fault, **settings), listed=listed, served=served)
@@ -125,10 +142,22 @@ class Index(ThreadingHTTPServer):
             "GITHUB_API_URL": f"{self.url}/github",
             "GITHUB_SERVER_URL": "",
             "GITHUB_TOKEN": "",
+            "NETRC": folder / "netrc",
             "UV_HTTP_RETRIES": "0",
             "NO_PROXY": "127.0.0.1",
         }.items():
             monkeypatch.setenv(name, str(value))
+
+
+def _self_signed(certificate):
+    key = certificate.with_suffix(".key")
+    how = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=loopback"
+    facts = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
+    command = ["openssl", *how.split(), *facts.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -160,6 +189,12 @@ class _Handler(BaseHTTPRequestHandler):
             )
             body, kind = f"<html><body>\n{''.join(rows)}</body></html>".encode(), "text/html"
         usual = 200 if body else 403 if path.startswith("/whl/") else 404
+        self.server.requests.append(path)
+        login = (
+            self.server.login and f"Basic {base64.b64encode(self.server.login.encode()).decode()}"
+        )
+        if self.server.down or (login and self.headers["Authorization"] != login):
+            body, usual = b"", 503 if self.server.down else 401
         self.send_response(self.server.status.get(path, usual))
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body or b"")))

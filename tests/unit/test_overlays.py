@@ -158,6 +158,32 @@ def test_a_submodule_that_was_not_updated_is_no_part_of_the_change(clone):
     assert Checkout.at(clone.root).patch(None).moves == (("torch/a.py", "torch/a.py"),)
 
 
+@pytest.mark.parametrize("left", ["whole", "without its history", "by the change itself"])
+def test_a_submodule_that_was_removed_is_no_part_of_the_change(clone, left):
+    inner = Clone(clone.root / "third_party" / "gone")
+    inner.commit({"a.h": "1\n"})
+    clone.commit({})
+    clone.git("rm", "--quiet", "--cached", "third_party/gone")
+    if left != "by the change itself":  # git leaves the folder in the clones that pull this
+        clone.git("commit", "--quiet", "--message", "Remove a submodule")
+    if left == "without its history":
+        shutil.rmtree(inner.root / ".git")
+        (inner.root / ".git").write_text("gitdir: ../../.git/modules/gone\n")
+    write(clone.root, {"torch/a.py": "print(2)\n"})
+    assert Checkout.at(clone.root).patch(None).moves == (("torch/a.py", "torch/a.py"),)
+
+
+def test_a_clone_that_has_the_nightly_branch_says_which_nightly_has_its_base(clone):
+    lagging, base = clone.git("rev-parse", "HEAD").strip(), clone.commit({"README.md": "new"})
+    clone.git("checkout", "--quiet", "-b", "cut")
+    for day, commit in (("2026-05-01", lagging), ("2026-05-02", base), ("2026-05-03", base)):
+        clone.commit({"day": day}, f"{day} nightly release ({commit})")
+    clone.git("update-ref", "refs/remotes/origin/nightly", "HEAD")
+    clone.git("checkout", "--quiet", "main")
+    write(clone.root, {"torch/a.py": "print(2)\n"})
+    assert str(Checkout.at(clone.root).patch(None).first_nightly()) == "2026-05-02"
+
+
 def test_base_says_where_a_change_on_main_starts(clone):
     clone.commit({"torch/a.py": "print(2)\n"})
     checkout = Checkout.at(clone.root)

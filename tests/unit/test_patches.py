@@ -124,7 +124,8 @@ def test_each_hunk_that_does_not_apply_is_named_with_the_nightly_to_try():
         "  torch/b.py: the build has no such file",
         f"  {A}: @@ -3,7 +3,7 @@",
         f"  {A}: @@ -33,7 +33,7 @@",
-        "Its base is of 2026-04-30. Try the nightly nearest that: --build nightly:2026-05-01.",
+        "Its base is of 2026-04-30. Try --build nightly:2026-05-01, or one a few days later: "
+        "nightlies are cut from viable/strict, which lags main.",
     ]
 
 

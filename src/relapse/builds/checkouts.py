@@ -1,11 +1,12 @@
 """What a wheel can take from a PyTorch clone, which is only read and need not be built."""
 
+import os
 import shutil
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timezone
 from pathlib import Path
 
-from relapse.builds import git, layout, patches
+from relapse.builds import commits, git, layout, patches
 from relapse.builds.layout import PACKAGES, Fate
 from relapse.builds.overlay import Edits, Overlay
 from relapse.builds.patches import Patch
@@ -13,6 +14,7 @@ from relapse.execution.scratch import Scratch
 from relapse.model.errors import CannotTell, RelapseError
 
 _REMOTE_MAINS = ("upstream/main", "origin/main")
+_REMOTE_NIGHTLIES = ("upstream/nightly", "origin/nightly")
 _DESCRIBES_THE_BINARIES = "torch/version.py"
 # Whatever the user's settings say.
 _PLAIN_DIFF = (
@@ -51,7 +53,12 @@ class Checkout:
         dirty = text != git.output(self.root, "diff", *_PLAIN_DIFF, fork, self.head)
         label = f"{self.root.name} since {fork[:10]}" + " with uncommitted work" * dirty
         parsed = patches.parse(text, label)
-        return replace(parsed, head=self.head, base_date=lambda: self._date(fork))
+        return replace(
+            parsed,
+            head=self.head,
+            base_date=lambda: self._date(fork),
+            first_nightly=lambda: self._first_nightly(fork),
+        )
 
     def edits(self, overlay: Overlay) -> Edits:
         """What gives the overlay this checkout's version of every file that is installed as it is.
@@ -112,9 +119,7 @@ class Checkout:
             said = git.output(self.root, "rev-parse", "--git-path", name)
             return self.root / said.decode().removesuffix("\n")
 
-        staged = git.records(git.output(self.root, "ls-files", "--stage", "-z"))
-        # A submodule that was never updated is no part of anyone's change.
-        submodules = [entry.split("\t", 1)[1] for entry in staged if entry.startswith("160000")]
+        submodules = self._submodules()
         with Scratch() as folder:
             (folder / "objects").mkdir()
             env = {
@@ -124,7 +129,32 @@ class Checkout:
             }
             left_out = (f":(exclude,literal){path}" for path in submodules)
             git.output(self.root, "add", "--all", "--", ".", *left_out, env=env)
-            return git.output(self.root, "diff", "--cached", *_PLAIN_DIFF, fork, env=env)
+            since = ("diff", "--cached", fork, "--raw", "-z", "--no-renames", "--diff-filter=D")
+            deleted = git.records(git.output(self.root, *since, env=env))
+            # Were a removed submodule in use, the build's files would change too, and say so.
+            pairs = zip(deleted[::2], deleted[1::2], strict=True)
+            gone = [f":(exclude,literal){path}" for how, path in pairs if how.startswith(":160000")]
+            return git.output(
+                self.root, "diff", "--cached", *_PLAIN_DIFF, fork, "--", *gone, env=env
+            )
+
+    def _submodules(self) -> set[str]:
+        """One that was never updated is no part of a change, nor one that git left behind."""
+        staged = git.records(git.output(self.root, "ls-files", "--stage", "-z"))
+        untracked = git.output(self.root, "ls-files", "--others", "--exclude-standard", "-z")
+        folders = {up for path in git.records(untracked) for up in Path(path, "any").parents[:-1]}
+        return {entry.split("\t", 1)[1] for entry in staged if entry.startswith("160000")} | {
+            str(folder) for folder in folders if os.path.lexists(self.root / folder / ".git")
+        }
+
+    def _first_nightly(self, commit: str) -> date | None:
+        def has(tip: str) -> bool:
+            return not git.attempt(self.root, "merge-base", "--is-ancestor", commit, tip).returncode
+
+        log = ("log", "--format=%s", f"--since={self._date(commit)}T00:00:00Z")
+        branches = list(filter(self._has, _REMOTE_NIGHTLIES))
+        subjects = git.output(self.root, *log, *branches, "--") if branches else b""
+        return commits.first_among(os.fsdecode(subjects).splitlines(), has)
 
     def _date(self, commit: str) -> date:
         seconds = int(git.output(self.root, "log", "-1", "--format=%ct", commit))

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from packaging.specifiers import SpecifierSet
 
-from relapse.builds import web
+from relapse.builds import lending, web
 from relapse.builds.cache import GB, SCHEMA, Cache, Entry
 from relapse.builds.source import Source, say
 from relapse.builds.uv import CannotWrite, Unsatisfiable, Uv
@@ -28,10 +28,7 @@ _WRITE_BYTECODE = "import sys; sys.dont_write_bytecode = False\n"
 def environment(source: Source, packages: tuple[str, ...] = ()) -> Iterator[Build]:
     """Nothing removes the build until the block ends. CannotTell if it cannot be installed."""
     cache = Cache()
-    key = repr(
-        (SCHEMA, source, sorted({*_ALWAYS, *packages}), sys.base_prefix, sys.version_info[:2])
-    )
-    entry = Entry(cache.folder / f"{source.version}-{hashlib.sha256(key.encode()).hexdigest()[:8]}")
+    entry = _entry(cache, source, packages)
     with cache.using(entry):
         if not entry.is_whole:
             with cache.changing() as lock:
@@ -39,6 +36,19 @@ def environment(source: Source, packages: tuple[str, ...] = ()) -> Iterator[Buil
                     _make(entry, source, packages, cache, lock)
         entry.touch()
         yield Build(entry.python, f"torch {source.version}", home=entry.environment)
+
+
+def is_cached(source: Source, packages: tuple[str, ...]) -> bool:
+    return _entry(Cache(), source, packages).is_whole
+
+
+def _entry(cache: Cache, source: Source, packages: tuple[str, ...]) -> Entry:
+    key = repr(
+        (SCHEMA, source, sorted({*_ALWAYS, *packages}), sys.base_prefix, sys.version_info[:2])
+    )
+    if packages and source.index:  # under the plain key, these came from PyTorch's index
+        key += "ordinary"
+    return Entry(cache.folder / f"{source.version}-{hashlib.sha256(key.encode()).hexdigest()[:8]}")
 
 
 def _make(entry: Entry, source: Source, packages: tuple[str, ...], cache: Cache, lock: int) -> None:
@@ -52,10 +62,9 @@ def _make(entry: Entry, source: Source, packages: tuple[str, ...], cache: Cache,
             room = _ROOM_FOR_CPU if source.version.endswith("+cpu") else _ROOM_FOR_GPU
             cache.make_room(room, f"Installing torch {source.version}")
             uv.make_environment(entry.environment)
-        _download(entry, source, packages, uv)
+        (_install_offline if web.is_offline() else _download)(entry, source, packages, uv)
         _check_version(entry, source)
-        for site in entry.environment.glob("lib/*/site-packages"):
-            (site / "relapse-bytecode.pth").write_text(_WRITE_BYTECODE)
+        (entry.site / "relapse-bytecode.pth").write_text(_WRITE_BYTECODE)
         entry.touch()
     finally:
         if not entry.is_whole:
@@ -76,12 +85,48 @@ def _borrow(entry: Entry, source: Source, uv: Uv) -> bool:
 def _download(entry: Entry, source: Source, packages: tuple[str, ...], uv: Uv) -> None:
     for left in reversed(range(_DOWNLOAD_TRIES)):
         try:
+            if source.index:
+                _install_ordinary(entry, packages, uv)
             uv.install(entry.python, [source.requirement, *_ALWAYS, *packages], source.index)
             return
         except CannotTell as error:
             if not left or isinstance(error, Unsatisfiable):
                 raise type(error)(f"torch {source.version} did not install: {error}") from None
             say(f"that failed; trying again: {error}")
+
+
+def _install_ordinary(entry: Entry, packages: tuple[str, ...], uv: Uv) -> None:
+    """These go in first, so that PyTorch's index is left to give torch and what that requires.
+
+    It is still asked first for those, so no other index can slip in a package of the same name.
+    """
+    try:
+        uv.install_ordinary(entry.python, [*_ALWAYS, *packages])
+    except Unsatisfiable:  # PyTorch's index may have what the user's lacks
+        for package in (*_ALWAYS, *packages):
+            with suppress(Unsatisfiable):
+                uv.install_ordinary(entry.python, [package])
+    except (CannotTell, web.NeedsCredentials) as error:
+        if packages:
+            raise
+        say(f"note: taking numpy and setuptools from torch's index, since yours failed: {error}")
+
+
+def _install_offline(entry: Entry, source: Source, packages: tuple[str, ...], uv: Uv) -> None:
+    """From earlier downloads and the wheel's own folder, or else from Relapse's environment."""
+    beside = ("--find-links", source.wheel.rpartition("/")[0]) if source.wheel else ()
+    rest = [*_ALWAYS, *packages]
+    try:
+        with suppress(CannotTell):
+            return uv.install(entry.python, [source.requirement, *rest], None, *beside)
+        uv.install(entry.python, [source.requirement], source.index, "--no-deps")
+        lending.lend(entry.site, ["torch", *rest])
+        uv.install(entry.python, [source.requirement, *rest], source.index, *beside)
+    except CannotTell as error:
+        raise CannotTell(
+            f"torch {source.version} did not install under --offline. Use it once with the "
+            f"network, or put the wheels that it needs beside its own. {error}"
+        ) from None
 
 
 def _check_version(entry: Entry, source: Source) -> None:

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from relapse.builds import web
 from relapse.model.errors import RelapseError
 
 # A hook or an alias sets these, and they would win over the folder that we name.
@@ -15,6 +16,8 @@ def attempt(
     folder: Path, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[bytes]:
     ours = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY}
+    if web.is_offline():  # a partial clone would fetch what it lacks
+        ours |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "file"}
     try:
         return subprocess.run(
             ["git", "-C", folder, "-c", "core.quotePath=false", *arguments],

@@ -2,55 +2,109 @@
 
 import os
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relapse.builds import web
+from relapse.builds.source import say
 from relapse.model.errors import CannotTell, RelapseError
 
 if TYPE_CHECKING:
     import httpx
 
 REPOSITORY = "pytorch/pytorch"
+_SITE, _API = "https://github.com", "https://api.github.com"
 
 
 class NotFound(RelapseError):
     pass
 
 
+class Server(NamedTuple):
+    site: str
+    api: str
+    token: str
+    token_variable: str
+    is_inherited: bool  # GitHub Actions may have named it, and not the user
+
+
+def server() -> Server:
+    """GitHub Actions sets GITHUB_*_URL to its own server, which may be a company's."""
+
+    def address(name: str, default: str) -> str:
+        return (os.environ.get(name) or default).rstrip("/")
+
+    own = any(os.environ.get(f"RELAPSE_GITHUB_{part}_URL") for part in ("SERVER", "API"))
+    prefix = "RELAPSE_GITHUB" if own else "GITHUB"
+    site, api = address(f"{prefix}_SERVER_URL", _SITE), address(f"{prefix}_API_URL", _API)
+    # GITHUB_TOKEN goes to the server that it is from, and to no other.
+    shared = api == address("GITHUB_API_URL", _API) and not os.environ.get("RELAPSE_GITHUB_TOKEN")
+    variable = "GITHUB_TOKEN" if shared else "RELAPSE_GITHUB_TOKEN"
+    return Server(
+        site, api, os.environ.get(variable, "").strip(), variable, not own and api != _API
+    )
+
+
 def page_url(path: str) -> str:
-    """GitHub Actions sets the same variables, so this serves GitHub Enterprise too."""
-    server = os.environ.get("GITHUB_SERVER_URL") or "https://github.com"
-    return f"{server.rstrip('/')}/{REPOSITORY}/{path}"
+    return f"{server().site}/{REPOSITORY}/{path}"
 
 
-def download(path: str) -> bytes:
-    return _get(page_url(path), {}).content
+def diff(number: int) -> bytes:
+    """The API takes the token. The site has no limit of 300 files, nor the API's rate limit."""
+    try:
+        response = _ask(f"pulls/{number}", "diff")
+        if not response.content.startswith(b"{"):  # a mirror may know no media types
+            return response.content
+    except CannotTell as error:
+        say(f"note: fetching the diff from the site, since the API gave none: {error}")
+    try:
+        return _get(page_url(f"pull/{number}.diff"), {}).content
+    except CannotTell as error:
+        raise CannotTell(
+            f"{error} Or fetch PR {number} into a clone, and use --checkout."
+        ) from None
 
 
 def api(path: str) -> Any:
-    server = os.environ.get("GITHUB_API_URL") or "https://api.github.com"
-    headers = {"Accept": "application/vnd.github+json"}
-    if token := os.environ.get("GITHUB_TOKEN"):
-        headers["Authorization"] = f"Bearer {token}"
-    response = _get(f"{server.rstrip('/')}/repos/{REPOSITORY}/{path}", headers)
+    response = _ask(path, "json")
     try:
         return response.json()
     except ValueError:
         raise CannotTell(f"{response.url} did not answer with JSON. Check the proxy.") from None
 
 
+def _ask(path: str, form: str) -> "httpx.Response":
+    to = server()
+    headers = {"Accept": "application/vnd.github" + ("+json" if form == "json" else f".{form}")}
+    if to.token:
+        headers["Authorization"] = f"Bearer {to.token}"
+    return _get(f"{to.api}/repos/{REPOSITORY}/{path}", headers)
+
+
+def elsewhere() -> str:
+    """What else a 404 may mean."""
+    return (
+        f" If the server in GITHUB_API_URL has no {REPOSITORY}, set RELAPSE_GITHUB_API_URL={_API}."
+    ) * server().is_inherited
+
+
 def _get(url: str, headers: dict[str, str]) -> "httpx.Response":
     response = web.send("GET", url, headers)
-    status = response.status_code
+    status, to = response.status_code, server()
     if response.is_success:
         return response
     if status == 404:
-        raise NotFound(f"{url} does not exist (404).")
+        raise NotFound(f"{url} does not exist (404).{elsewhere()}")
+    if status == 401 and "Authorization" in headers:
+        raise RelapseError(
+            f"GitHub refuses the token in {to.token_variable}. Renew it, or unset it."
+        )
     if status == 401:
-        raise RelapseError("GitHub refuses the token in GITHUB_TOKEN. Renew it, or unset it.")
+        raise RelapseError(f"{url} needs credentials (401). Set {to.token_variable}.{elsewhere()}")
+    if status == 406:
+        raise CannotTell("It is too large (406).")
     spent = response.headers.get("x-ratelimit-remaining") == "0"
     if status == 429 or (status == 403 and (spent or "retry-after" in response.headers)):
-        token = "" if os.environ.get("GITHUB_TOKEN") else ", or set GITHUB_TOKEN to raise it"
+        token = "" if to.token else f", or set {to.token_variable} to raise it"
         raise CannotTell(f"GitHub's rate limit is used up. Try again {_when(response)}{token}.")
     raise CannotTell(f"{url} answered with status {status}. Try again later.")
 

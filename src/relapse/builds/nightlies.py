@@ -11,12 +11,15 @@ from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin
 
+from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from relapse.builds import web
+from relapse.builds.cache import Cache
+from relapse.builds.environments import is_cached
 from relapse.builds.source import NIGHTLY_INDEX, Source, say
 from relapse.builds.wheels import version_of
-from relapse.model.errors import RelapseError
+from relapse.model.errors import CannotTell, RelapseError
 
 MAX_DAYS = 366
 _DAY = timedelta(days=1)
@@ -32,28 +35,42 @@ class Nightly:
 
 
 class NightlyIndex:
-    """`url` is the folder above the flavours, as the default is, or one flavour's own."""
+    """`url` is the folder above the flavours, as the default is, or one flavour's own.
 
-    def __init__(self, flavour: str | None = None, url: str | None = None) -> None:
+    Where it cannot be reached, it stands for the cached builds that came from it with `packages`.
+    """
+
+    def __init__(
+        self, flavour: str | None = None, url: str | None = None, packages: tuple[str, ...] = ()
+    ) -> None:
         root = (url or NIGHTLY_INDEX).rstrip("/").removesuffix("/torch")
         flavour = flavour or current_flavour()
         root = root.removesuffix(f"/{flavour}")
+        self._trouble: CannotTell | None = None
+        self._latest = date.min  # for any Python
         for folder in [f"{root}/{flavour}", *([root] if url else [])]:
-            listed = _listed(f"{folder}/torch/")
-            if flavour or len({nightly.version.local for nightly in listed}) > 1:
-                listed = [nightly for nightly in listed if nightly.version.local == flavour]
-            if listed:
-                self._folder, self._listed = folder, listed
+            self._folder = folder
+            wheels = self._wheels(packages)
+            found = [n for n in filter(None, map(_nightly, wheels)) if n.version.local == flavour]
+            self._listed = sorted(
+                {n.version: n for n in found if version_of(_name(n.url))}.values()
+            )
+            self._latest = max((self._latest, *(nightly.day for nightly in found)))
+            if self._listed:
+                if self._trouble:
+                    say(f"note: only the nightlies in the cache are at hand. {self._trouble}")
                 return
-        raise RelapseError(
+        raise self._trouble or RelapseError(
             f"{web.without_password(root)} lists no {flavour} nightlies for this Python. "
             "Flavours come and go: choose another with --flavour, or check --index."
         )
 
     def newest(self) -> Source:
         nightly = self._listed[-1]
-        if date.today() - nightly.day > _LONGEST_GAP:
-            say(f"note: the newest nightly is from {nightly.day}; this flavour may be retired")
+        if stale := self._staleness():
+            raise CannotTell(
+                f"{stale} To test it all the same, write --build nightly:{nightly.day}."
+            )
         return self._source(nightly)
 
     def on(self, day: date, base: str | None = None) -> Source:
@@ -62,6 +79,8 @@ class NightlyIndex:
             if chosen := [n for n in found if base in (None, n.version.base_version)]:
                 return self._source(chosen[-1])
             raise RelapseError(f"The nightly of {day} is {found[-1].version}. Write nightly:{day}.")
+        if self._trouble:
+            raise CannotTell(f"The nightly of {day} is not in the cache. {self._trouble}")
         self._require_since(day)
         known = sorted({*self._within(day - _LONGEST_GAP, day + _LONGEST_GAP), *self._listed})
         near = [n for n in known if n.day < day][-1:] + [n for n in known if n.day > day][:1]
@@ -70,11 +89,11 @@ class NightlyIndex:
 
     def between(self, first: date, last: date | None) -> tuple[list[Source], list[str]]:
         """The nightlies, oldest first, and a note for each end that has none."""
-        if not self._within(first, first):
+        if not (self._trouble or self._within(first, first)):
             self._require_since(first)
         found = self._within(first, last or date.max)
         if not found:
-            raise RelapseError(
+            raise self._trouble or RelapseError(
                 f"There is no nightly in that range. The index lists {self._listed[0].day} to "
                 f"{self._listed[-1].day}: choose from those."
             )
@@ -83,10 +102,38 @@ class NightlyIndex:
             for day, nightly, verb in ((first, found[0], "begins"), (last, found[-1], "ends"))
             if day and nightly.day != day
         ]
+        if self._trouble:
+            notes = ["The index was out of reach, so the range has only the cached nightlies."]
+        elif last is None and (stale := self._staleness()):
+            notes.append(stale)
         return [self._source(nightly) for nightly in found], notes
 
+    def _staleness(self) -> str | None:
+        """The page of a flavour that is no longer built stays as it was."""
+        day = self._listed[-1].day
+        if date.today() - day <= _LONGEST_GAP:
+            return None
+        if self._trouble:
+            return f"The newest nightly in the cache is from {day}."
+        if date.today() - self._latest <= _LONGEST_GAP:
+            return f"The nightlies after {day} are for another Python. Run Relapse on a later one."
+        return (
+            f"The newest nightly is from {day}, so this flavour seems to be retired. "
+            "Choose another with --flavour."
+        )
+
+    def _wheels(self, packages: tuple[str, ...]) -> list[str]:
+        if self._trouble is None:
+            try:
+                return _listed(f"{self._folder}/torch/")
+            except CannotTell as error:
+                self._trouble = error
+        known = (web.with_password_of(self._folder, e.wheel) for e in Cache().entries() if e.wheel)
+        found = filter(None, map(_nightly, known))
+        return [nightly.url for nightly in found if is_cached(self._source(nightly), packages)]
+
     def _within(self, first: date, last: date) -> list[Nightly]:
-        unlisted = (min(last, self._listed[0].day - _DAY) - first).days + 1
+        unlisted = 0 if self._trouble else (min(last, self._listed[0].day - _DAY) - first).days + 1
         if unlisted > MAX_DAYS:
             raise RelapseError(
                 f"Over {MAX_DAYS} of those days are unlisted. Bisect releases first."
@@ -151,23 +198,31 @@ def current_flavour() -> str:
         return version.local
     if facts.get("hip"):
         return "rocm" + ".".join(facts["hip"].split(".")[:2])
+    if facts.get("xpu"):
+        return "xpu"
     return "cu" + facts["cuda"].replace(".", "") if facts.get("cuda") else "cpu"
 
 
-def _listed(page: str) -> list[Nightly]:
+def _listed(page: str) -> list[str]:
     response = web.request("GET", page)
     if response is None:
         return []
     links = _Links()
     links.feed(response.text)
-    found = {}
-    for link in links.found:
-        url = urldefrag(urljoin(str(response.url), link)).url
-        version = version_of(unquote(url.rpartition("/")[2]))
-        if version and version.dev:
-            with suppress(RelapseError):
-                found[version] = Nightly(parse_day(str(version.dev)), version, url)
-    return sorted(found.values())
+    found = (urljoin(web.without_password(str(response.url)), link) for link in links.found)
+    return [web.with_password_of(page, urldefrag(url).url) for url in found]
+
+
+def _nightly(url: str) -> Nightly | None:
+    """For whichever Python."""
+    with suppress(ValueError, RelapseError):
+        name, version, _, _ = parse_wheel_filename(_name(url))
+        return Nightly(parse_day(str(version.dev)), version, url) if name == "torch" else None
+    return None
+
+
+def _name(url: str) -> str:
+    return unquote(url.rpartition("/")[2])
 
 
 class _Links(HTMLParser):

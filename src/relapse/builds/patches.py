@@ -37,6 +37,8 @@ class Patch:
     link: str = ""
     # The day of the commit that it was made on. Finding out may cost a request.
     base_date: Callable[[], date | None] = lambda: None
+    first_nightly: Callable[[], date | None] = lambda: None  # that has that commit
+    number: int = 0  # of its pull request
     backwards: bool = False
 
     def paths(self, fate: Fate) -> list[str]:

@@ -1,11 +1,22 @@
-"""The index that pip is set up to use, which uv does not look for."""
+"""The index that pip is set up to use, and its way there, which uv does not look for."""
 
 import configparser
+import netrc
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from relapse.model.errors import RelapseError
+
+
+class Route(NamedTuple):
+    certs: tuple[str, ...]  # of authorities to trust, besides the usual ones
+    client_cert: str | None
+    trusted: tuple[str, ...]  # hosts whose certificates are not checked
+    proxy: str | None
 
 
 def settings() -> dict[str, str]:
@@ -38,8 +49,49 @@ def index_lines() -> list[str]:
     return [f"--index-url {pip['index-url']}"] if "index-url" in pip else []
 
 
-def variables() -> dict[str, str]:
-    """What pip needs to reach its index, under the names that uv reads."""
+def route() -> Route:
     pip = settings()
-    names = {"cert": "SSL_CERT_FILE", "trusted-host": "UV_INSECURE_HOST", "proxy": "ALL_PROXY"}
-    return {ours: pip[its].strip().replace("\n", " ") for its, ours in names.items() if its in pip}
+    named = (pip.get("cert"), *map(os.environ.get, ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")))
+    certs = tuple(dict.fromkeys(map(os.path.expanduser, filter(None, named))))
+    own = str(Path(pip["client-cert"]).expanduser()) if "client-cert" in pip else None
+    return Route(certs, own, tuple(pip.get("trusted-host", "").split()), pip.get("proxy"))
+
+
+def route_to(url: str) -> Route:
+    """As for uv, the environment's proxies and NO_PROXY outrank pip's."""
+    from urllib.request import getproxies, proxy_bypass  # here, since it is slow to import
+
+    pips, parts, proxies = route(), urlsplit(url), getproxies()
+    if parts.scheme == "http":  # a setting that is of no use here cannot be wrong here
+        pips = pips._replace(certs=tuple(filter(os.path.exists, pips.certs)))
+    proxy = proxies.get(parts.scheme) or proxies.get("all") or pips.proxy
+    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return pips._replace(proxy=None)
+    return pips._replace(proxy=proxy if "://" in proxy else f"http://{proxy}")
+
+
+def login(host: str) -> tuple[str, str] | None:
+    """Like pip and uv, we pass over a netrc file that cannot be read."""
+    file = Path(os.environ.get("NETRC") or "~/.netrc").expanduser()
+    with suppress(OSError, UnicodeError, netrc.NetrcParseError):
+        if found := netrc.netrc(file).authenticators(host):
+            return found[0], found[2] or ""
+    return None
+
+
+def variables(scratch: Path) -> dict[str, str]:
+    """The environment, with pip's route under the names that uv reads."""
+    pips = route()
+    ours = {
+        "SSL_CLIENT_CERT": pips.client_cert,
+        "UV_INSECURE_HOST": " ".join(pips.trusted),
+        "ALL_PROXY": pips.proxy,
+    }
+    found = {name: value for name, value in ours.items() if value} | dict(os.environ)
+    for folder in filter(os.path.isdir, pips.certs):
+        found.setdefault("SSL_CERT_DIR", folder)
+    if files := set(filter(os.path.isfile, pips.certs)):  # uv takes one file
+        files.update(filter(os.path.isfile, [found.get("SSL_CERT_FILE", "")]))
+        found["SSL_CERT_FILE"] = str(joined := scratch / "authorities.pem")
+        joined.write_bytes(b"\n".join(Path(file).read_bytes() for file in files))
+    return found

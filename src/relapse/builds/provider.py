@@ -86,15 +86,15 @@ def _locate(name: str, spec: BuildSpec) -> Source:
     if name.endswith(".whl"):
         return wheels.from_file(Path(name), spec.index)
     if name == "nightly":
-        return NightlyIndex(spec.flavour, spec.index).newest()
+        return NightlyIndex(spec.flavour, spec.index, spec.packages).newest()
     if name.startswith("nightly:"):
         day = parse_day(name.removeprefix("nightly:"))
-        return NightlyIndex(spec.flavour, spec.index).on(day)
+        return NightlyIndex(spec.flavour, spec.index, spec.packages).on(day)
     if version := re.fullmatch(rf"(v?[\d.]+)(?:\.dev(\d+))?(?:\+({_FLAVOUR}))?", name):
         base, dev, flavour = version[1], version[2], spec.flavour or version[3]
         if dev:
             day = parse_day(dev)
-            return NightlyIndex(flavour, spec.index).on(day, base)
+            return NightlyIndex(flavour, spec.index, spec.packages).on(day, base)
         return stable.source(base, flavour, spec.index)
     raise RelapseError(
         f"{name!r} names no build. Write a release like 2.13.0, nightly, nightly:2026-04-25, or "

@@ -1,15 +1,21 @@
 """A pull request as a patch."""
 
+import functools
+import itertools
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
+from urllib.parse import quote
 
-from relapse.builds import github, patches
+from relapse.builds import commits, github, patches
 from relapse.builds.patches import Patch
 from relapse.model.errors import CannotTell, RelapseError
 
 # ghstack lists a stack in each description, newest first, with an arrow at the PR itself.
 _AFTER_ARROW = re.compile(r"^\* __->__ .*\n((?:\* .*\n?)*)", re.MULTILINE)
+_PAGE = 100
 
 
 @dataclass(frozen=True)
@@ -18,27 +24,76 @@ class Pull:
     below: tuple[int, ...]  # the PRs of its ghstack stack that its diff leaves out, oldest first
 
 
+@dataclass(frozen=True)
+class Landing:
+    commit: str | None  # on main; None if GitHub does not say
+
+
 def fetch(number: int) -> Pull:
     try:
         facts = github.api(f"pulls/{number}")
         head, base = facts["head"]["sha"], facts["base"]["ref"]
+        if re.fullmatch(r"gh/.+/base", base):
+            below = _below(number, facts.get("body") or "")
+        else:
+            below = _targeted(base)
     except github.NotFound:
         raise _no_such(number) from None
     except (KeyError, TypeError):
         raise CannotTell(f"GitHub named no commits for PR {number}. Try again later.") from None
-    patch = replace(diff(number), head=head, base_date=lambda: _left_main(head))
-    stacked = re.fullmatch(r"gh/.+/base", base)
-    return Pull(patch, _below(number, facts.get("body") or "") if stacked else ())
+    fork = functools.cache(lambda: _left_main(head))
+    patch = replace(
+        diff(number),
+        head=head,
+        base_date=lambda: left[1] if (left := fork()) else None,
+        first_nightly=lambda: commits.first_nightly(*left) if (left := fork()) else None,
+    )
+    return Pull(patch, below)
 
 
 def diff(number: int) -> Patch:
     try:
-        text = github.download(f"pull/{number}.diff")
+        text = github.diff(number)
     except github.NotFound:
         raise _no_such(number) from None
     label, link = f"PR {number}", github.page_url(f"pull/{number}")
     patch = patches.parse(text, label) if text else Patch(label=label, diffs=(), moves=())
-    return replace(patch, link=link)
+    return replace(patch, link=link, number=number)
+
+
+def landing(number: int) -> Landing | None:
+    """PyTorch's bot closes a PR with a commit of its own. A revert reopens it, label and all."""
+    facts = github.api(f"pulls/{number}")
+    if facts.get("state") != "closed":
+        return None
+    commit = None
+    with suppress(github.NotFound):
+        for page in itertools.count(1):
+            events = github.api(f"issues/{number}/events?per_page={_PAGE}&page={page}")
+            for event in events:
+                commit = event["commit_id"] if event["event"] == "closed" else commit
+            if len(events) < _PAGE:
+                break
+    if facts.get("merged_at") and facts["base"]["ref"] == "main":
+        commit = facts["merge_commit_sha"]
+    labelled = any(label["name"] == "Merged" for label in facts.get("labels", ()))
+    return Landing(commit) if commit or labelled else None
+
+
+def _targeted(branch: str) -> tuple[int, ...]:
+    """Under `ghstack --direct` a PR targets the branch of the one below, or that one's `next`."""
+    found: list[int] = []
+    while stacked := re.fullmatch(r"(gh/.+)/(?:head|next)", branch):
+        head = quote(f"{github.REPOSITORY.partition('/')[0]}:{stacked[1]}/head")
+        lower: list[Any] = github.api(f"pulls?state=all&head={head}")
+        if not lower or lower[0]["number"] in found:
+            raise CannotTell(
+                f"The stack goes on at {branch}, which is the branch of no PR below. Save the "
+                "diffs that are needed, and give each to --patch."
+            )
+        found.insert(0, lower[0]["number"])
+        branch = lower[0]["base"]["ref"]
+    return tuple(found)
 
 
 def _below(number: int, description: str) -> tuple[int, ...]:
@@ -51,16 +106,16 @@ def _below(number: int, description: str) -> tuple[int, ...]:
     return tuple(map(int, reversed(re.findall(r"^\* (?:#|\S+/pull/)(\d+)", listed[1], re.M))))
 
 
-def _left_main(head: str) -> date | None:
+def _left_main(head: str) -> tuple[str, date] | None:
     try:
         fork = github.api(f"compare/main...{head}?per_page=1")["merge_base_commit"]
-        return date.fromisoformat(fork["commit"]["committer"]["date"][:10])
-    except (RelapseError, KeyError):  # the hunks that do not apply matter more than the hint
+        return fork.get("sha", ""), date.fromisoformat(fork["commit"]["committer"]["date"][:10])
+    except (RelapseError, LookupError, TypeError, ValueError):  # it is only for a hint
         return None
 
 
 def _no_such(number: int) -> RelapseError:
     return RelapseError(
         f"{github.REPOSITORY} has no pull request {number} (404). Check the number: "
-        "an issue's will not do."
+        f"an issue's will not do.{github.elsewhere()}"
     )

@@ -3,8 +3,19 @@
 import sys
 from dataclasses import dataclass
 
+from relapse.model.text import plain
+
 STABLE_INDEX = "https://download.pytorch.org/whl"
 NIGHTLY_INDEX = f"{STABLE_INDEX}/nightly"
+# What is built against one torch, and so must come from the index that it came from. The rest of
+# what PyTorch's indexes list are old copies of ordinary packages.
+COMPANIONS = (
+    *("torch", "torchvision", "torchaudio", "torchcodec", "torchao", "torchcomms", "torchrec"),
+    *("torchtext", "torchdata", "torchtune", "torchtitan", "torch-tensorrt", "executorch"),
+    *("torchvision-extra-decoders", "fbgemm-gpu", "fbgemm-gpu-genai", "mslk", "xformers", "vllm"),
+    *("flash-attn-3", "triton", "triton-rocm", "triton-xpu"),
+    *("pytorch-triton", "pytorch-triton-rocm", "pytorch-triton-xpu"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,4 +31,4 @@ class Source:
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(plain(message), file=sys.stderr, flush=True)

@@ -10,7 +10,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from relapse.builds import pip_config
+from relapse.builds import pip_config, web
+from relapse.builds.source import COMPANIONS
 from relapse.model.errors import CannotTell, RelapseError
 
 _INDEX_VARIABLES = (
@@ -51,14 +52,20 @@ class Uv:
         how = ("--python", str(python), "--link-mode", "hardlink", *flags)
         self._resolve(("install", *how, "-r", "-"), requirements, index)
 
-    def newest(self, requirement: str, index: str | None) -> str | None:
-        """The newest version that fits `requirement` and this Python. It downloads no wheel."""
+    def install_ordinary(self, python: Path, requirements: Sequence[str]) -> None:
+        """From the user's own index alone, and without torch or its companions."""
+        with tempfile.NamedTemporaryFile("w", suffix=".txt") as overrides:
+            overrides.writelines(f"{name} ; sys_platform == 'none'\n" for name in COMPANIONS)
+            overrides.flush()
+            self.install(python, requirements, None, "--upgrade", "--override", overrides.name)
+
+    def newest(self, requirement: str, index: str | None, python: str | None = None) -> str | None:
+        """The newest version that fits this Python, or the one named. It downloads no wheel."""
         how = ("--no-deps", "--only-binary", ":all:", "--prerelease", "disallow", "--no-cache")
         bare = ("--no-header", "--no-annotate", "--resolution", "highest")
+        target = ("--python", sys.executable, *(("--python-version", python) if python else ()))
         try:
-            pinned = self._resolve(
-                ("compile", "-", "--python", sys.executable, *how, *bare), [requirement], index
-            )
+            pinned = self._resolve(("compile", "-", *target, *how, *bare), [requirement], index)
         except Unsatisfiable:
             return None
         return pinned.rpartition("==")[2].strip()
@@ -84,15 +91,18 @@ class Uv:
     def _run(self, *arguments: str, text: str = "") -> str:
         from uv import find_uv_bin  # here, so that a checkout runs its cases without uv
 
-        done = subprocess.run(
-            [find_uv_bin(), "--color", "never", "--no-progress", *self._cache, *arguments],
-            input=text,
-            env={**pip_config.variables(), **os.environ},
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            pass_fds=self._kept_open,
-        )
+        flags = ["--color", "never", "--no-progress", *self._cache]
+        with tempfile.TemporaryDirectory() as scratch:
+            offline = {"UV_OFFLINE": "1"} if web.is_offline() else {}
+            done = subprocess.run(
+                [find_uv_bin(), *flags, *arguments],
+                input=text,
+                env=pip_config.variables(Path(scratch)) | offline,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                pass_fds=self._kept_open,
+            )
         if done.returncode < 0:
             why = signal.strsignal(-done.returncode)
             raise RelapseError(f"uv was stopped ({why}). See to memory and disk, and try again.")
@@ -114,4 +124,7 @@ def _trouble(stderr: str) -> RelapseError:
             f"Cannot write to the build cache: {said[:600]}. Free some space, as with "
             "`relapse builds prune`, or set RELAPSE_CACHE."
         )
+    if "401 Unauthorized" in said:  # uv goes on as if that index had nothing
+        index = re.search(r"https?://[^\s`()]+", said)
+        return web.NeedsCredentials(index[0] if index else "An index")
     return (Unsatisfiable if "No solution found" in said else CannotTell)(said[:900])

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
+from relapse.builds import web
 from relapse.builds.provider import BuildSpec
 from relapse.cli.output import progress
 from relapse.execution.environment import cleared_variables, lockstep_memory, parse_variables
@@ -39,6 +40,12 @@ def _device(text: str | None) -> str | None:
     if text not in (None, *DEVICES):
         raise typer.BadParameter(f"choose from {', '.join(DEVICES)}")
     return text
+
+
+def _offline(given: bool) -> bool:
+    if given:
+        web.go_offline()
+    return given
 
 
 def of_build(*names: str, **settings: Any) -> Any:
@@ -125,17 +132,28 @@ class Building:
         None
     )
     flavour: Annotated[
-        str | None, of_build("--flavour", "--variant", help="Of the wheel: cpu, cu130, ...")
+        str | None, of_build("--flavour", "--variant", help="Of the wheel: cpu, cu132, ...")
     ] = None
     packages: Annotated[
         list[str] | None,
         of_build("--with", metavar="PACKAGE", help="Install this too. Repeatable."),
     ] = None
-    index: Annotated[str | None, of_build(metavar="URL", help="Another nightly index.")] = None
+    index: Annotated[str | None, of_build(metavar="URL", help="A mirror of PyTorch's index.")] = (
+        None
+    )
+    offline: Annotated[
+        bool, of_build("--offline", callback=_offline, help="Contact no index, nor GitHub.")
+    ] = False
 
     @property
     def spec(self) -> BuildSpec:
-        return BuildSpec(**{**vars(self), "packages": tuple(self.packages or ())})
+        return BuildSpec(
+            build=self.build,
+            python=self.python,
+            flavour=self.flavour,
+            packages=tuple(self.packages or ()),
+            index=self.index,
+        )
 
 
 def shared(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from relapse.builds import web
 from relapse.builds.provider import BuildSpec
 from relapse.execution.environment import parse_variables
 from relapse.model.errors import RelapseError
@@ -32,7 +33,10 @@ def add_options(parser: pytest.Parser) -> None:
     add("--shard", metavar="I/N", help="run the I-th of N parts, counting from 1")
     add("--python", metavar="PATH", help="test the torch of this interpreter")
     add("--build", help="test this release, nightly, nightly:DATE or wheel file")
-    add("--flavour", "--variant", help="the flavour of --build: cpu, cu130, ...")
+    add("--flavour", "--variant", help="the flavour of --build: cpu, cu132, ...")
+    add("--with", action="append", dest="packages", metavar="PACKAGE", help="install this too")
+    add("--index", metavar="URL", help="take --build from this mirror of PyTorch's index")
+    add("--offline", action="store_true", help="contact no index")
     add("--installed-cases", help=argparse.SUPPRESS)  # `relapse run` sets it
 
 
@@ -59,8 +63,11 @@ class Choices:
             ("--python", self.build.python),
             ("--build", self.build.build),
             ("--flavour", self.build.flavour),
+            *(("--with", package) for package in self.build.packages),
+            ("--index", self.build.index and web.without_password(self.build.index)),
         ]
         program = ["relapse", "run"] if self.installed_cases else ["pytest"]
+        program += ["--offline"] * web.is_offline()
         return shlex.join([*program, test, *(f"{flag}={value}" for flag, value in flags if value)])
 
 
@@ -72,6 +79,8 @@ def read(config: pytest.Config) -> Choices:
 
     if option.attempts is not None and option.attempts < 1:
         raise RelapseError(f"--attempts is at least 1, not {option.attempts}.")
+    if option.offline:
+        web.go_offline()
     results = path(option.relapse_json)
     if results and results.is_dir():
         raise RelapseError(f"--relapse-json takes a file, and {results} is a folder.")
@@ -84,7 +93,13 @@ def read(config: pytest.Config) -> Choices:
         keep=path(option.keep),
         results=results,
         shard=_shard(option.shard) if option.shard else None,
-        build=BuildSpec(build=option.build, python=option.python, flavour=option.flavour),
+        build=BuildSpec(
+            build=option.build,
+            python=option.python,
+            flavour=option.flavour,
+            packages=tuple(option.packages or ()),
+            index=option.index,
+        ),
         installed_cases=option.installed_cases,
     )
 

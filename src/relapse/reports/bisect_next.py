@@ -38,6 +38,7 @@ def commands(
     flags += [f"--env={name}={value}" for name, value in question.env.items()]
     flags += ["--strides"] * options.comparison.strides
     flags += ["--signed-zeros"] * options.comparison.signed_zeros
+    flags += ["--offline"] * web.is_offline()
     return commit_step(
         edge.before.main or "OLDER_COMMIT_ON_MAIN",
         edge.after.main or "NEWER_COMMIT_ON_MAIN",
@@ -50,7 +51,7 @@ def commands(
 
 def _pattern(bug: Failure) -> str:
     """Its words up to the first that may vary, so that git skips a commit that fails otherwise."""
-    return re.escape(re.split(r"\b\d|[<(\[]", str(bug))[0][:60].strip()).replace(r"\ ", " ")
+    return re.escape(re.split(r"\b\d|[<(\[\\]", str(bug))[0][:60].strip()).replace(r"\ ", " ")
 
 
 def _build(source: Source) -> str:

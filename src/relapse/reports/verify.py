@@ -58,6 +58,7 @@ def document(found: Verification, change: Change | None, env: Mapping[str, str])
         and {
             "patches": list(map(of_patch, change.patches)),
             "on_both_sides": list(map(of_patch, change.below)),
+            "assumed": list(map(of_patch, change.assumed)),
             "dropped": change.dropped,
         },
         "before": found.before,
@@ -152,6 +153,9 @@ def _facts(found: Verification, change: Change | None, env: Mapping[str, str]) -
         yield f"Change: {', then '.join(map(_source, change.patches))}"
         if change.below:
             yield f"Below it in its stack, on both sides: {', '.join(map(_source, change.below))}"
+        if change.assumed:
+            assumed = ", ".join(map(_source, change.assumed))
+            yield f"Landed, and taken to be in this build: {assumed}"
         yield f"Base build: {_code(found.before)}"
         if dropped := change.dropped:
             named = ", ".join(map(_code, dropped[:_MOST_DROPPED]))

@@ -22,11 +22,12 @@ def range_of(
     flavour, index = spec.flavour, spec.index
     match releases, nightlies, folder:
         case str(text), None, None:
-            names = stable.releases(text, flavour, index)
-            found = Range([stable.source(name, flavour, index) for name in names], [])
+            notes: list[str] = []
+            names = stable.releases(text, flavour, index, notes.append)
+            found = Range([stable.source(name, flavour, index) for name in names], notes)
         case None, str(text), None:
             days = parse_days(text)
-            found = Range(*NightlyIndex(flavour, index).between(*days))
+            found = Range(*NightlyIndex(flavour, index, spec.packages).between(*days))
         case None, None, Path() as path:
             found = Range(wheels.in_folder(path, flavour, index), [])
         case _:

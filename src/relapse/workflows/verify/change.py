@@ -1,22 +1,27 @@
 """The change that is to be verified: where it comes from, and what it does to a build."""
 
+import functools
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from relapse.builds import patches, pulls
+from relapse.builds import commits, patches, pulls
 from relapse.builds.checkouts import Checkout
 from relapse.builds.layout import Fate, listed
 from relapse.builds.overlay import Edits
 from relapse.builds.patches import Conflict, Patch, Reader
 from relapse.model.errors import CannotTell
+from relapse.model.machine import Machine
 
 
 @dataclass(frozen=True)
 class Change:
     patches: tuple[Patch, ...]  # in the order in which they are applied
     below: tuple[Patch, ...] = ()  # of a ghstack stack, oldest first; they go on both sides
+    assumed: tuple[Patch, ...] = ()  # landed, with compiled code that the build may or may not have
 
     @property
     def dropped(self) -> list[str]:
@@ -62,11 +67,14 @@ def gather(
 def fit(change: Change, wheel: Reader) -> Fitted:
     # A stack lands from the bottom, and a later PR may have rewritten an earlier one's lines.
     landed = [n for n, patch in enumerate(change.below, 1) if _is_in(patch, wheel)]
-    lacking = change.below[max(landed, default=0) :]
+    lacking, assumed = _not_landed(change.below[max(landed, default=0) :], wheel)
     try:
         for patch in lacking:
             _refuse_what_cannot_be_laid_over(patch)
-        dated = [replace(patch, base_date=change.patches[0].base_date) for patch in lacking]
+        top = change.patches[0]
+        dated = [
+            replace(p, base_date=top.base_date, first_nightly=top.first_nightly) for p in lacking
+        ]
         before = _apply_in_turn(dated, wheel)
     except CannotTell as error:
         raise CannotTell(
@@ -75,7 +83,41 @@ def fit(change: Change, wheel: Reader) -> Fitted:
             "diff and give that to --patch."
         ) from None
     after = _apply_in_turn(change.patches, _over(before, wheel))
-    return Fitted(replace(change, below=lacking), before, after)
+    return Fitted(replace(change, below=lacking, assumed=assumed), before, after)
+
+
+def _not_landed(
+    stack: tuple[Patch, ...], wheel: Reader
+) -> tuple[tuple[Patch, ...], tuple[Patch, ...]]:
+    """Those that the build lacks, and those that it is only taken to have.
+
+    A wheel's files cannot show compiled code, nor lines that were rewritten since. History can.
+    """
+    with suppress(CannotTell):
+        for patch in stack:
+            _refuse_what_cannot_be_laid_over(patch)
+        _apply_in_turn(stack, wheel)
+        return stack, ()
+    tip = functools.cache(lambda: _on_main(wheel))
+    assumed: list[Patch] = []
+    for at, patch in reversed(list(enumerate(stack))):
+        if not (patch.number and (landing := pulls.landing(patch.number))):
+            continue
+        if landing.commit and (built := tip()):
+            if commits.has(built, landing.commit):
+                stack = stack[at + 1 :]
+                break
+        elif patch.paths(Fate.COMPILED) and not patch.paths(Fate.INSTALLED):
+            assumed.insert(0, patch)
+    return tuple(patch for patch in stack if patch not in assumed), tuple(assumed)
+
+
+def _on_main(wheel: Reader) -> str | None:
+    source = (wheel("torch/version.py") or b"").decode(errors="replace")
+    facts = dict(re.findall(r"""^(\w+) = ['"](.*)['"]""", source, re.MULTILINE))
+    return commits.on_main(
+        Machine(torch=facts.get("__version__", ""), commit=facts.get("git_version", ""))
+    )
 
 
 def _refuse_what_cannot_be_laid_over(patch: Patch) -> None:
@@ -126,7 +168,12 @@ def _advice(patch: Patch, wheel: Reader) -> str:
         return "Try the first nightly after the change landed: --build nightly:DATE."
     if (made_on := patch.base_date()) is None:
         return "Try the nightly nearest the commit that it was made on: --build nightly:DATE."
-    # A nightly is cut early in the day, so a commit is first in the next day's.
+    if day := patch.first_nightly():
+        return f"Try the first nightly that has its base: --build nightly:{day}."
     day = made_on + timedelta(days=1)
-    nightly = f"nightly:{day}" if day < datetime.now(timezone.utc).date() else "nightly"
-    return f"Its base is of {made_on}. Try the nightly nearest that: --build {nightly}."
+    if day >= datetime.now(timezone.utc).date():
+        return f"Its base is of {made_on}, and may be in no nightly yet. Try --build nightly."
+    return (
+        f"Its base is of {made_on}. Try --build nightly:{day}, or one a few days later: "
+        "nightlies are cut from viable/strict, which lags main."
+    )
