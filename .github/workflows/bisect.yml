@@ -27,6 +27,8 @@ on:
         type: boolean
         default: false
 
+# This runs a stranger's script, which must not reach the cache that the nightly job restores from.
+cache-mode: none
 permissions:
   contents: read
 
@@ -35,10 +37,10 @@ jobs:
     runs-on: ${{ inputs.variant != 'cpu' && vars.GPU_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 300
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
       - name: Install Relapse
@@ -56,6 +58,8 @@ jobs:
           PACKAGES: ${{ inputs.packages }}
           ALL: ${{ inputs.all }}
           GITHUB_TOKEN: ${{ github.token }}
+          # A company's own server has no pytorch/pytorch, and its token is then not sent.
+          RELAPSE_GITHUB_API_URL: https://api.github.com
         run: |
           if [ -n "$SCRIPT" ]; then
             TARGET=$RUNNER_TEMP/repro.py

@@ -24,17 +24,18 @@ jobs:
         shell: bash
     env:
       DEVICE: ${{ matrix.device }}
-      VARIANT: ${{ matrix.device == 'cuda' && (vars.GPU_VARIANT || 'cu130') || 'cpu' }}
+      VARIANT: ${{ matrix.device == 'cuda' && (vars.GPU_VARIANT || 'cu132') || 'cpu' }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
       - name: Install Relapse
         run: pip install uv && uv pip install --system --no-cache --reinstall-package torch-relapse --torch-backend cpu .
 
+      # This fails once the flavour is retired. GPU_VARIANT must then name another.
       - name: Run the cases on the nightly
         run: >
           relapse run -m "$DEVICE" -n 4 --build=nightly --flavour="$VARIANT"
@@ -42,7 +43,7 @@ jobs:
 
       - name: Fetch the previous results
         if: ${{ !cancelled() }}
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: previous.json
           key: nightly-${{ env.VARIANT }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -72,14 +73,92 @@ jobs:
 
       - name: Keep the results for tomorrow
         if: ${{ !cancelled() && steps.compare.outputs.keep }}
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: previous.json
           key: nightly-${{ env.VARIANT }}-${{ github.run_id }}-${{ github.run_attempt }}
 
       - name: Upload the results, the page and each failure's output and code
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@cf430e030ddbb5b0abf93d22962f4752f3646cd9 # v7.0.2
         with:
           name: nightly-${{ matrix.device }}
           path: tonight
+
+  hunt:
+    if: ${{ vars.HUNT_SECONDS != '0' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 360
+    cache-mode: none
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install Relapse
+        run: pip install uv && uv pip install --system --no-cache --torch-backend cpu .
+      - name: Search the nightly for bugs that nobody has reported
+        env:
+          BUDGET: ${{ vars.HUNT_SECONDS || '1800' }}
+        run: |
+          status=0
+          relapse hunt --budget "$BUDGET" -o findings --seed "$GITHUB_RUN_NUMBER" \
+            --build=nightly --flavour=cpu || status=$?
+          # Findings are what it is for. A search that could compare nothing is a failure.
+          if [ "$status" -ne 1 ]; then exit "$status"; fi
+          echo "The hunt with seed $GITHUB_RUN_NUMBER has findings, in the artifact hunt." >> "$GITHUB_STEP_SUMMARY"
+      - name: Upload the findings
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@cf430e030ddbb5b0abf93d22962f4752f3646cd9 # v7.0.2
+        with:
+          name: hunt
+          path: findings
+          if-no-files-found: ignore
+
+  # A red night is published too. The job that may write to Pages runs nothing of ours or torch's.
+  page:
+    needs: cases
+    if: ${{ !cancelled() && vars.PUBLISH_REPORT == 'true' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    cache-mode: none
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install Relapse
+        run: pip install uv && uv pip install --system --no-cache --torch-backend cpu .
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: nightly-*
+          path: tonight
+      - name: Make one page of every device's results
+        shell: bash
+        run: |
+          # A single artifact is unpacked without a folder of its own.
+          mapfile -t results < <(find tonight -maxdepth 2 -name results.json)
+          relapse report "${results[@]}" --output site/index.html
+      - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
+        with:
+          path: site
+
+  publish:
+    needs: page
+    if: ${{ !cancelled() && needs.page.result == 'success' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    cache-mode: none
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@368f82528645a54fb793d4d04e342629a3f51346 # v5.0.1

@@ -17,8 +17,9 @@ on:
         type: boolean
         default: false
 
-# This runs a stranger's code. So the token can only read, no secret is named, nothing is cached,
-# and the runner is one of GitHub's, which is thrown away afterwards.
+# This runs a stranger's code. So the token can only read, no secret is named, the cache is out of
+# its reach, and the runner is one of GitHub's, which is thrown away afterwards.
+cache-mode: none
 permissions:
   contents: read
 
@@ -27,10 +28,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
       - name: Install Relapse
@@ -44,6 +45,8 @@ jobs:
           BUILD: ${{ inputs.build }}
           SUITE: ${{ inputs.suite }}
           GITHUB_TOKEN: ${{ github.token }}
+          # A company's own server has no pytorch/pytorch, and its token is then not sent.
+          RELAPSE_GITHUB_API_URL: https://api.github.com
         run: |
           read -ra targets <<< "$TARGETS"
           flags=("--pr=$PR" "--build=$BUILD" --flavour=cpu --env=GITHUB_TOKEN=)
