@@ -77,6 +77,24 @@ def test_only_a_rejection_of_the_same_input_agrees_with_eagers(eager, compiled, 
     assert rejects_alike(eager, compiled) is alike
 
 
+@pytest.mark.parametrize(
+    ("quoted", "alike"),
+    [
+        ("RuntimeError('expected scalar type torch.float16 but found torch.float32')", True),
+        ("TypeError(\"object of type 'NoneType' has no len()\")", False),
+        ("RuntimeError('Cannot call numel() on tensor with symbolic sizes/strides')", False),
+    ],
+)
+def test_an_error_on_fake_tensors_is_judged_by_what_it_quotes(quoted, alike):
+    eager = error("RuntimeError: expected scalar type Half but found Float")
+    compiled = error(
+        "FakeTensorObservedException: Dynamo failed to run FX node with fake tensors: "
+        f"call_function <built-in function matmul>(*(FakeTensor(...),), **{{}}): got {quoted}",
+        "TorchRuntimeError",
+    )
+    assert rejects_alike(eager, compiled) is alike
+
+
 def test_a_missing_name_attribute_or_argument_is_no_rejection():
     assert is_broken_program(error("AttributeError: module 'torch' has no attribute 'new'"))
     assert is_broken_program(error("TypeError: sum() got an unexpected keyword argument 'new'"))

@@ -1,6 +1,7 @@
 """Where eager raises and the compiled call does too: do they reject the same input?"""
 
 import re
+from dataclasses import replace
 
 from relapse.model.failure import Failure, gist
 
@@ -16,6 +17,8 @@ _WORDLESS_CHECK = re.compile(
     r"device-side assert|Runtime assertion failed|^assertion error|^\W*(\w+\()?u\d+\b"
 )
 _OBJECTS = re.compile(r"must|should|expect|invalid|cannot|can't|not |requir|only|match|negative")
+# From torch 2.14 on, an error on fake tensors is not chained. It is only quoted.
+_QUOTED = re.compile(r"Dynamo failed to run FX node.*?: got (\w+)\(['\"]?(.*?)['\"]?\)$", re.DOTALL)
 _FILLER = {"the", "and", "but", "got", "for", "not", "must", "should", "with", "expected", "error"}
 
 
@@ -28,6 +31,7 @@ def is_broken_program(failure: Failure) -> bool:
 
 def rejects_alike(eager: Failure, compiled: Failure) -> bool | None:
     """False for an unrelated or internal error. None where the two messages do not say."""
+    compiled = _unquoted(compiled)
     said, answered = eager.headline, compiled.headline
     if eager.is_same_bug(compiled) or (len(said) > 8 and said in compiled.message):
         return True
@@ -50,6 +54,11 @@ def rejects_alike(eager: Failure, compiled: Failure) -> bool | None:
     if _WORDLESS_CHECK.search(answered) or (shared and _OBJECTS.search(answered.lower())):
         return True
     return None
+
+
+def _unquoted(failure: Failure) -> Failure:
+    quoted = _QUOTED.match(failure.message)
+    return replace(failure, name=quoted[1], message=quoted[2]) if quoted else failure
 
 
 def _words(headline: str) -> set[str]:
