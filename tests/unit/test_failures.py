@@ -1,6 +1,7 @@
 import pytest
 
 from relapse import Needs, Raises
+from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Gpu, Machine
 from relapse.model.rejections import is_broken_program, rejects_alike
@@ -128,3 +129,28 @@ def test_an_unmet_need_is_named(needs, device, reason):
     )
     assert needs.unmet(small, device).startswith(reason)
     assert needs.unmet(large, device) is None
+
+
+@pytest.mark.parametrize(
+    ("wanted", "inside", "outside"),
+    [
+        (">=3.12", "3.12.0rc1", "3.9.18"),
+        (">=3.11, <3.14", "3.13.9", "3.14.0"),
+        ("<=3.12", "3.12.4", "3.13.0"),
+        (">3.12", "3.13.0", "3.12.4"),
+        ("==3.12.*", "3.12.4", "3.11.4"),
+        ("!=3.13.8", "3.13.9", "3.13.8"),
+    ],
+)
+def test_a_case_is_skipped_on_a_python_outside_its_range(wanted, inside, outside):
+    def unmet(python):
+        return Needs(python=wanted).unmet(Machine(torch="2.13.0", python=python), "cpu")
+
+    assert unmet(inside) is None
+    assert unmet(outside) == f"needs Python {wanted}, and this is {outside}"
+
+
+@pytest.mark.parametrize("wanted", ["3.12", 3.12, "~=3.12", ">=3.11 <3.14"])
+def test_what_is_no_range_of_pythons_is_refused(wanted):
+    with pytest.raises(RelapseError, match="no range of Pythons"):
+        Needs(python=wanted)

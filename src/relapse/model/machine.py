@@ -1,5 +1,7 @@
 """A build of torch, the machine under it, and what a case needs of the two."""
 
+import operator
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,15 @@ from relapse.model.versions import Version
 
 # The vectors that Inductor's C++ kernels use, where DEFAULT is none. Each implies those before it.
 X86_LEVELS = ("DEFAULT", "AVX2", "AVX512")
+_COMPARISONS = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+}
+_CLAUSE = re.compile(rf"\s*({'|'.join(_COMPARISONS)})\s*(\d+\.\d+(?:\.\d+)?)(?:\.\*)?\s*")
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,7 @@ class Needs:
     """The least that a case or a control can run on. `because` joins the reason for a skip."""
 
     torch: str | None = None
+    python: str = ""  # a range, such as ">=3.11,<3.14"
     triton: bool = False
     capability: str | None = None
     sms: int = 0
@@ -75,6 +87,10 @@ class Needs:
     def __post_init__(self) -> None:
         for version in filter(None, (self.torch, self.capability)):
             Version.parse(version)
+        if self.python and not all(map(_CLAUSE.fullmatch, str(self.python).split(","))):
+            raise RelapseError(
+                f"{self.python!r} is no range of Pythons. Write '>=3.12' or '>=3.11,<3.14'."
+            )
         if self.cpu not in (None, *X86_LEVELS):
             raise RelapseError(f"{self.cpu!r} is no vector level. Choose from {X86_LEVELS}.")
 
@@ -87,6 +103,8 @@ class Needs:
     def _software_lack(self, machine: Machine) -> str | None:
         if self.torch and machine.version.base < Version.parse(self.torch).base:
             return f"needs torch {self.torch}, and this is {machine.torch}"
+        if self.python and machine.python and not _is_within(machine.python, self.python):
+            return f"needs Python {self.python}, and this is {machine.python}"
         return "needs Triton" if self.triton and not machine.triton else None
 
     def _cpu_lack(self, machine: Machine) -> str | None:
@@ -105,3 +123,13 @@ class Needs:
         if gpu.memory_gb < self.gpu_memory_gb:
             return f"needs {self.gpu_memory_gb:g} GB on the GPU; {gpu.name} has {gpu.memory_gb:g}"
         return None
+
+
+def _is_within(python: str, wanted: str) -> bool:
+    """Each clause compares as many parts as it has, so 3.12.4 is both "==3.12" and "<=3.12"."""
+    own = [int(part) for part in re.findall(r"\d+", python)]
+    for sign, version in _CLAUSE.findall(wanted):
+        edge = [int(part) for part in version.split(".")]
+        if not _COMPARISONS[sign](own[: len(edge)], edge):
+            return False
+    return True

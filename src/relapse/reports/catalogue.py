@@ -157,6 +157,7 @@ def _sign(signature: Signature) -> str:
 def _needs(needs: Needs) -> Iterator[str]:
     stated = (
         (needs.torch, "torch {}"),
+        (needs.python and markup.code(needs.python), "Python {}"),
         (needs.triton, "Triton"),
         (needs.cpu, "a CPU with {}"),
         (needs.capability, "compute capability {}"),
