@@ -1,0 +1,9 @@
+from relapse import Mismatch, Releases, regression
+
+test_channels_last = regression(
+    issue=197109,
+    layer="decompositions",
+    fails=Mismatch(aspect="stride", pattern=r"compiled \(16, 4, 2, 1\)"),
+    broken=Releases(),
+    controls={"contiguous": {"channels_last": False}},
+)

@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_size_after_restriding = regression(
+    issue=185888,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch("shape", pattern=r"compiled .torch\.Size\(\[4\]\)"),
+    broken=Releases(fixed_in="2.14.1"),
+    controls={
+        "read_from_result": Control(
+            {"from_result": True}, workaround="Use the tensor that `as_strided_` returns."
+        )
+    },
+)

@@ -1,0 +1,15 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_expanded_destination = regression(
+    issue=183986,
+    fix=184488,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"32 of 32 .* eager 0, compiled 2$"),
+    broken=Releases(fixed_in="2.14.1"),
+    controls={
+        "allocated_in_full": Control(
+            {"rows": 4}, workaround="Allocate the destination at its full size."
+        )
+    },
+)
