@@ -1,0 +1,10 @@
+from relapse import Control, Raises, Releases, regression
+
+test_two_regions = regression(
+    issue=193194,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("AssertionError", inside="lift_tracked_freevar_to_input", during="twice"),
+    broken=Releases(fixed_in="2.15.0"),
+    controls={"static": Control({"dynamic": False}, workaround="Compile with `dynamic=False`.")},
+)

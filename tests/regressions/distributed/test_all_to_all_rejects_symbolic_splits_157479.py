@@ -1,0 +1,9 @@
+from relapse import Control, Raises, Releases, regression
+
+test_equal_splits = regression(
+    issue=157479,
+    layer="dynamo",
+    fails=Raises("RuntimeError", r"isIntList\(\) INTERNAL ASSERT FAILED", during="exchange"),
+    broken=Releases(fixed_in="2.9.1"),
+    controls={"static": Control({"dynamic": False}, workaround="Compile with `dynamic=False`.")},
+)

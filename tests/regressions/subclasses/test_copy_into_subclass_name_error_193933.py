@@ -1,0 +1,10 @@
+from relapse import Control, Raises, Releases, regression
+
+test_copy = regression(
+    issue=193933,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("NameError", r"name '__subclass_Tensor_"),
+    broken=Releases(since="2.11.0", fixed_in="2.15.0"),
+    controls={"clone": Control({"clone": True}, workaround="Use `clone`.")},
+)

@@ -1,0 +1,10 @@
+from relapse import Raises, Releases, regression
+
+test_counter = regression(
+    issue=172088,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("AssertionError", r"___get_torch_function_mode_stack_at\(0\)\.calls == "),
+    broken=Releases(fixed_in="2.12.1"),
+    controls={"counts_one_function": {"only_sin": True}},
+)

@@ -1,0 +1,10 @@
+from relapse import Control, Raises, Releases, regression
+
+test_constructor = regression(
+    issue=183261,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("KeyError", "class_type"),
+    broken=Releases(fixed_in="2.13.0"),
+    controls={"as_subclass": Control({"construct": False}, workaround="Use `as_subclass`.")},
+)

@@ -1,0 +1,11 @@
+from relapse import Mismatch, Releases, regression
+
+test_biased_negation = regression(
+    issue=176686,
+    also=176679,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager 1, compiled 2$"),
+    broken=Releases(fixed_in="2.12.1"),
+    controls={"made_inside": {"inside": True}},
+)
