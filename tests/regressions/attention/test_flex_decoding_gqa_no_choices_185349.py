@@ -5,7 +5,7 @@ test_short_query = regression(
     fix=185349,
     layer="inductor",
     devices="cuda",
-    fails=Raises("NoValidChoicesError", "No choices"),
+    fails=Raises("NoValidChoicesError", "No choices", during="attend"),
     broken=Releases(),
     measured_from="2.11.0",
     rtol=0.01,

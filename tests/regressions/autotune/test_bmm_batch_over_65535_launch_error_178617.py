@@ -5,7 +5,7 @@ test_growing_batch = regression(
     fix=178617,
     layer="inductor",
     devices="cuda",
-    fails=Raises("RuntimeError", "CUDA.*invalid argument"),
+    fails=Raises("RuntimeError", "CUDA.*invalid argument", during="<lambda>"),
     broken=Releases(),
     measured_from="2.11.0",
     needs=Needs(sms=68),
