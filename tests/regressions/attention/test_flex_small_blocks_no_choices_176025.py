@@ -1,0 +1,15 @@
+from relapse import Control, Raises, Releases, regression
+
+test_bfloat16 = regression(
+    issue=176025,
+    layer="inductor",
+    devices="cuda",
+    fails=Raises("NoValidChoicesError", "No choices exist", during="backward"),
+    broken=Releases(),
+    measured_from="2.11.0",
+    rtol=0.05,
+    atol=0.05,
+    controls={
+        "blocks_of_128": Control({"block": 128}, workaround="Keep the default `BLOCK_SIZE`.")
+    },
+)

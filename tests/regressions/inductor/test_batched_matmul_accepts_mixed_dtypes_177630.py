@@ -1,0 +1,11 @@
+from relapse import Mismatch, Raises, Releases, regression
+
+test_three_dims = regression(
+    issue=177630,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(aspect="raises"),
+    broken=Releases(fixed_in="2.12.1"),
+    eager_raises=Raises("RuntimeError", "expected scalar type|same dtype"),
+    controls={"two_dims": {"batch": ()}},
+)
