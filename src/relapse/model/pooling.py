@@ -52,8 +52,11 @@ def _agree(one: Result, other: Result) -> bool:
 
 def _build(run: Run) -> Hashable:
     machine = run.machine
-    software = machine.torch, machine.commit, machine.patched, machine.triton
-    return software, machine.python.rpartition(".")[0], frozenset(run.env.items())
+    # To a CPU, every flavour of wheel from one commit is the same compiler.
+    any_flavour = machine.commit and all(result.device == "cpu" for result in run.results)
+    wheel = machine.version if any_flavour else (machine.torch, machine.triton)
+    python = machine.python.rpartition(".")[0]
+    return wheel, machine.commit, machine.patched, python, frozenset(run.env.items())
 
 
 def _all_of(machines: Sequence[Machine]) -> Machine:
@@ -61,8 +64,12 @@ def _all_of(machines: Sequence[Machine]) -> Machine:
         return " and ".join(sorted(set(filter(None, values))))
 
     gpus = [machine.gpu for machine in machines if machine.gpu]
+    release = machines[-1].torch.partition("+")[0]
+    flavours = each(machine.torch.partition("+")[2] for machine in machines).replace(" ", "-")
     return replace(
         machines[-1],
+        torch=f"{release}+{flavours}" if flavours else release,
+        triton=each(machine.triton for machine in machines) or None,
         python=each(machine.python for machine in machines),
         compiler=each(machine.compiler for machine in machines) or None,
         cpu=each(machine.cpu for machine in machines),

@@ -1,5 +1,6 @@
 """Stored results as a grid of cases by build, which every format of report renders."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -176,7 +177,8 @@ def _detail(run: Run, runs: Sequence[Run]) -> str:
     words = []
     for trait in _TRAITS:
         alike = [rival for rival in rivals if trait(rival) == trait(run)]
-        if len(alike) < len(rivals):
+        # What a pooled run has several of tells it from nothing.
+        if len(alike) < len(rivals) and not re.search("[ -]and[ -]", trait(run)):
             words.append(trait(run))
         rivals = alike
     return " ".join(filter(None, words))
