@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -37,20 +38,19 @@ class Page(HTMLParser):
 def hostile():
     failure = Failure("exception", "KeyError", f"{MARKUP}\nsecond line")
     one = run("2.13.0", result("a_1", "changed", failure))
-    return grid_of(stored(one, title=MARKUP.replace("`", ""), link="javascript:alert(1)"))
+    return stored(one, title=MARKUP.replace("`", ""), link="javascript:alert(1)")
 
 
-def test_markup_in_a_message_or_title_is_text_on_the_page():
+def test_markup_in_a_message_cannot_end_the_pages_data():
     page = Page(html.page(hostile(), [MARKUP]))
     tags = [tag for tag, _ in page.tags]
-    assert "img" not in tags and "a" not in tags and tags.count("script") == 2
-    assert MARKUP in page.texts
-    data = json.loads(next(text for text in page.texts if text.startswith('{"builds"')))
+    assert "img" not in tags and tags.count("script") == 2
+    data = json.loads(next(text for text in page.texts if text.startswith('{"cases"')))
     assert data["outcomes"][0][3] == f"{MARKUP}\nsecond line"
 
 
 def test_the_page_needs_no_other_file():
-    source = html.page(grid_of(stored(run("2.13.0", result("a_1", "known")))), [])
+    source = html.page(stored(run("2.13.0", result("a_1", "known"))), [])
     assert not [tag for tag, own in Page(source).tags if "src" in own or tag == "link"]
     assert "url(" not in source
 
@@ -58,22 +58,14 @@ def test_the_page_needs_no_other_file():
 def test_the_page_grows_in_step_with_the_cases():
     def size(count):
         results = [result(f"case_{n:04}", "known", reason=f"bug {n:04}") for n in range(count)]
-        return len(html.page(grid_of(stored(run("2.12.1", *results), run("2.13.0", *results))), []))
+        return len(html.page(stored(run("2.12.1", *results), run("2.13.0", *results)), []))
 
     assert size(1000) - size(1) < 10.5 * (size(100) - size(1))
 
 
-def test_the_chart_leaves_out_a_build_that_ran_few_cases():
-    results = [result(f"case_{n}", "known", WRONG if n else None) for n in range(4)]
-    page = Page(html.page(grid_of(stored(run("2.8.0", *results), run("2.9.0", results[0]))), []))
-    bars = [own["title"] for tag, own in page.tags if tag == "li"]
-    assert bars == ["2.8.0 cpu: 4 of 4 cases fail, 3 of them with no error"]
-    assert any("few cases ran on them: 2.9.0 cpu" in text for text in page.texts)
-
-
 def test_markup_in_a_message_is_text_in_the_terminal_and_in_markdown():
-    assert MARKUP in terminal.page(hostile())
-    written = markdown.page(hostile(), [])
+    assert MARKUP in terminal.page(grid_of(hostile()))
+    written = markdown.page(grid_of(hostile()), [])
     assert f"`` KeyError: {MARKUP} ``" in written
     assert "javascript" not in written
 
@@ -114,6 +106,14 @@ def test_two_machines_that_agree_share_a_column_which_names_both():
     (column,) = grid_of(stored(old, new)).columns
     assert (column.label, column.ran, column.failing) == ("2.13.0 cpu", 3, 1)
     assert "CPU AVX2 and AVX512" in str(column.run.machine)
+
+
+@pytest.mark.parametrize(("device", "count"), [("cpu", 1), ("cuda", 2)])
+def test_two_flavours_of_one_commit_share_a_column_on_a_cpu_alone(device, count):
+    test = result("a_1", variant=f"{device}-compiled")
+    runs = (run(f"2.13.0+{flavour}", test) for flavour in ("cu126", "cu130"))
+    runs = (replace(one, machine=replace(one.machine, commit="abc")) for one in runs)
+    assert len(grid_of(stored(*runs)).columns) == count
 
 
 def test_a_run_with_other_variables_keeps_its_own_column():

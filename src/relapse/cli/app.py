@@ -10,9 +10,11 @@ from relapse.cli import (
     catalogue,
     check,
     diff,
+    listing,
     matrix,
     minimize,
     report,
+    show,
     triage,
     verify,
 )
@@ -25,7 +27,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(cases.run)
-app.command("list")(cases.list_cases)
+app.command("list")(listing.command)
+app.command("show")(show.command)
 app.command("matrix")(matrix.command)
 app.command("report")(report.command)
 app.command("diff")(diff.command)

@@ -1,16 +1,21 @@
 """relapse diff"""
 
+from dataclasses import replace
 from enum import Enum
 from typing import Annotated, Any
 
 import typer
 
-from relapse.cli import flags
-from relapse.cli.output import print_json
+from relapse.builds.provider import provide
+from relapse.cli import flags, tracing
+from relapse.cli.output import print_json, show
+from relapse.execution.runner import Runner
 from relapse.model.errors import CannotTell
 from relapse.model.transitions import Shift, Transition
 from relapse.reports.diff import as_markdown, as_text
+from relapse.workflows import suite
 from relapse.workflows.diff import Diff, compare
+from relapse.workflows.similar import ranked
 
 _SIDE = "A results file, or FILE:VERSION for one of its builds."
 
@@ -20,19 +25,31 @@ class Format(str, Enum):
     MARKDOWN = "markdown"
 
 
+@flags.shared(without=tracing.UNUSED)
 def command(
     before: Annotated[str, typer.Argument(metavar="A", help=_SIDE)],
     after: Annotated[str, typer.Argument(metavar="B", help=_SIDE)],
     form: Annotated[Format, typer.Option("--format")] = Format.TERMINAL,
+    program: tracing.For = None,
     as_json: flags.Json = False,
+    *,
+    judging: flags.Judging,
+    building: flags.Building,
 ) -> None:
     """What do I gain and lose by going from A to B? Exits 1 if a test that passed now fails."""
     diff = compare(before, after)
+    if program is not None:
+        spec, variables = building.spec, judging.variables
+        with provide(spec) as built, Runner(built, isolation="spawn", env=variables) as runner:
+            ours = tracing.traced(program, runner, judging)
+        diff = replace(diff, nearness={n.case.id: n for n in ranked(suite.installed(), ours)})
     if as_json:
         print_json(
             before=diff.before.machine,
             after=diff.after.machine,
             gaps=[*diff.before.gaps, *diff.after.gaps],
+            disputed=sorted({*diff.before.disputed, *diff.after.disputed}),
+            unmeasured=diff.unmeasured,
             **{
                 shift.value: [_to_json(diff, change) for change in diff.of(shift)]
                 for shift in Shift
@@ -40,7 +57,7 @@ def command(
             },
         )
     else:
-        print(as_markdown(diff) if form is Format.MARKDOWN else as_text(diff), end="")
+        show((as_markdown if form is Format.MARKDOWN else as_text)(diff).rstrip("\n"))
     if diff.of(Shift.LOST):
         raise typer.Exit(1)
     if diff.doubt:
@@ -53,4 +70,9 @@ def _to_json(diff: Diff, change: Transition) -> dict[str, Any]:
         "before": change.before,
         "after": change.after,
         "bisect": diff.bisect_command(change) or None,
+        **(
+            {}
+            if diff.nearness is None
+            else tracing.to_json(diff.nearness.get(change.latest.subject))
+        ),
     }

@@ -53,7 +53,7 @@ def command(
     if form is Format.JSON:
         text = store.dumps(results)
     elif form is Format.HTML:
-        text = html.page(grid_of(results), gaps)
+        text = html.page(results, gaps)
     elif form is Format.MARKDOWN:
         text = markdown.page(grid_of(results), gaps)
     else:

@@ -93,6 +93,7 @@ class Observe(Task[None]):
     """
 
     module = "observing"
+    observer: ClassVar[str] = "observer"  # the child's module that has the Observer
     entry: Entry
     record: str
     journal: str = ""

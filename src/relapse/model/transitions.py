@@ -31,6 +31,11 @@ class Transition:
         return result
 
     @property
+    def matters(self) -> bool:
+        """Whether a control ran is of no interest once its case is listed as untested."""
+        return self.latest.role == "compiled" or self.latest.verdict.red
+
+    @property
     def edited(self) -> bool:
         """The two runs had different versions of the test."""
         return bool(self.before and self.after and self.before.digest != self.after.digest)
@@ -48,10 +53,10 @@ def fails(result: Result | None) -> bool | None:
 def transitions(before: Mapping[str, Result], after: Mapping[str, Result]) -> list[Transition]:
     """By test. One that has an answer on neither side is left out."""
     pairs = ((before.get(test), after.get(test)) for test in sorted({*before, *after}))
-    return [Transition(shift, old, new) for old, new in pairs if (shift := _shift(old, new))]
+    return [Transition(shift, old, new) for old, new in pairs if (shift := shift_between(old, new))]
 
 
-def _shift(before: Result | None, after: Result | None) -> Shift | None:
+def shift_between(before: Result | None, after: Result | None) -> Shift | None:
     failed, failing = fails(before), fails(after)
     if failing is None:
         return None if failed is None else Shift.UNTESTED

@@ -9,7 +9,9 @@ from relapse.reports import markup
 from relapse.reports.grid import short_names
 from relapse.reports.markdown import fitted
 from relapse.workflows.diff import Diff
+from relapse.workflows.similar import CAVEAT
 
+_NEAREST = 5
 _HEADINGS = {
     Shift.LOST: "Lost: passed before, and fails now",
     Shift.GAINED: "Gained: failed before, and passes now",
@@ -61,9 +63,12 @@ def _totals(diff: Diff) -> str:
     lost, gained = len(diff.of(Shift.LOST)), len(diff.of(Shift.GAINED))
     failing = len(diff.of(Shift.FAILING)) + len(diff.of(Shift.CHANGED))
     passing = len(diff.of(Shift.PASSING))
-    untested = sum(map(_matters, diff.of(Shift.UNTESTED)))
+    untested = sum(change.matters for change in diff.of(Shift.UNTESTED))
     totals = f"{lost} lost, {gained} gained, {failing} still failing, {passing} passing"
-    return f"{totals}, {untested} no longer tested." if untested else f"{totals}."
+    totals += f", {untested} no longer tested." if untested else "."
+    if diff.unmeasured:
+        totals += f" {len(diff.unmeasured)} more were measured on neither build."
+    return totals if diff.nearness is None else f"{totals}\n{CAVEAT}"
 
 
 def _sections(diff: Diff) -> Iterator[tuple[str, list[_Entry]]]:
@@ -78,24 +83,30 @@ def _sections(diff: Diff) -> Iterator[tuple[str, list[_Entry]]]:
             test=names[subject.id] + ("" if script else f"[{result.variant}]"),
             title="" if script else subject.title,
             link=subject.link,
-            details=tuple(_details(change)),
+            details=(*_details(change), *_nearness(diff, change)),
             silent=failure is not None and failure.kind == "mismatch",
             command=diff.bisect_command(change),
         )
 
     for shift, heading in _HEADINGS.items():
-        # Whether a control ran is of no interest once its case is listed as untested.
-        listed = [c for c in diff.of(shift) if shift is not Shift.UNTESTED or _matters(c)]
+        listed = [c for c in diff.of(shift) if shift is not Shift.UNTESTED or c.matters]
         if listed:
             yield f"{heading} ({len(listed)})", [entry(change) for change in listed]
+    if diff.nearness is not None and (failing := diff.of(Shift.FAILING)):
+        nearest = failing[:_NEAREST]
+        heading = f"Still fails: the {len(nearest)} of {len(failing)} nearest to your program"
+        yield heading, [entry(change) for change in nearest]
 
 
-def _matters(change: Transition) -> bool:
-    return change.latest.role == "compiled" or change.latest.verdict.red
+def _nearness(diff: Diff, change: Transition) -> Iterator[tuple[str, str]]:
+    if diff.nearness is not None:
+        near = diff.nearness.get(change.latest.subject)
+        why = near.why if near else "not ranked, since it is not installed"
+        yield "your program", why
 
 
 def _details(change: Transition) -> Iterator[tuple[str, str]]:
-    if change.before and change.before.failure:
+    if change.before and change.before.failure and change.shift is not Shift.FAILING:
         yield "was", change.before.reason
     if change.after and change.after.reason:
         yield "now", change.after.reason

@@ -1,83 +1,137 @@
-"""The grid as one HTML page that needs no other file."""
+"""Stored results as one HTML page that needs no other file. Its script draws it from this data."""
 
-import re
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from relapse.model.results import Result
-from relapse.model.verdict import Verdict
-from relapse.reports.grid import Cell, Column, Grid
-
-_MEANINGS = {
-    Verdict.PASS: "agrees with eager",
-    Verdict.KNOWN: "fails, as declared",
-    Verdict.FIXED: "passes where it is declared broken",
-    Verdict.REGRESSED: "fails where it is declared good",
-    Verdict.CHANGED: "fails in another way than declared",
-    Verdict.INVALID: "eager or a control failed, or the run proves nothing",
-    Verdict.SKIPPED: "the machine lacks something",
-}
+from relapse.model.case import Case
+from relapse.model.program import Program
+from relapse.model.results import Result, Results
+from relapse.model.transitions import fails, shift_between
+from relapse.reports.grid import Cell, Column, Row, grid_of, short_names
+from relapse.reports.sheet import sheet_of
+from relapse.storage.digests import digest_of
+from relapse.workflows import suite
+from relapse.workflows.diff import Side, bisect_command, sides_of, span_between
+from relapse.workflows.lookup import clues_of
 
 
-@dataclass(frozen=True)
-class _Chart:
-    """The builds of one device. A build that ran few cases would only look healthy."""
+class _Numbers(dict[Hashable, int]):
+    """Most values recur on many builds or in many cases, and are stored once."""
 
-    bars: dict[str, list[Column]]
-    left_out: list[Column]
-    tallest: int
+    def __missing__(self, value: Hashable) -> int:
+        return self.setdefault(value, len(self))
 
 
-def page(grid: Grid, gaps: Sequence[str]) -> str:
+def page(results: Results, gaps: Sequence[str]) -> str:
+    grid, sides = grid_of(results), sides_of(results)
+    measured = {subject.partition("::")[0] for subject in results.subjects}
+    installed = {suite.id_of(module): module for module in suite.installed_modules()}
+    at_hand = suite.installed(
+        (installed[name] for name in installed if name in measured), lenient=True
+    )
+    cases = {case.id: case for case in at_hand}
+
+    # A case that was skipped everywhere has no row in the grid, and must not vanish from here.
+    rows, names = {row.subject.id: row for row in grid.rows}, short_names(results.subjects.values())
+    for subject in results.subjects.values():
+        rows.setdefault(subject.id, Row(subject, names[subject.id], (None,) * len(grid.columns)))
+    tests: dict[str, dict[str, Result]] = {subject: {} for subject in rows}
+    for result in (result for run in results.runs for result in run.results):
+        tests[result.subject][result.variant] = result
+    outcomes, tables = _Numbers(), _Numbers()
+
+    def described(row: Row) -> dict[str, Any]:
+        case, own = cases.get(row.subject.id), tests[row.subject.id].values()
+        return {
+            **asdict(row.subject),
+            "name": row.name,
+            "devices": sorted({test.device for test in own}),
+            "sheet": case and asdict(sheet_of(case, row.name)),
+            "edited": bool(case and _was_edited(case, row)),
+            "cells": [[outcomes[_outcome(t)] for t in _deciding_first(c)] for c in row.cells],
+            "tests": [_across(test, sides, outcomes, tables) for test in own],
+        }
+
+    subjects = [row.subject for row in rows.values()]
+    data = {
+        "cases": list(map(described, rows.values())),
+        "clues": list(map(asdict, clues_of(subjects, at_hand, results))),
+        "outcomes": list(outcomes),
+        "tables": list(tables),
+        "builds": list(map(_build, grid.columns)),
+        "releases": [
+            {
+                "name": str(side.machine.version),
+                "machine": side.ran_on,
+                "remarks": side.remarks,
+                "spans": [" ".join(span_between(side.machine, to.machine)) for to in sides],
+            }
+            for side in sides
+        ],
+        "gaps": gaps,
+        "notes": grid.notes,
+        "absent": len(installed.keys() - measured) if at_hand else 0,
+    }
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("page")),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
-    templates.tests["web"] = lambda address: re.match("https?://", address)
-    templates.filters["spans"] = lambda words: re.split("`([^`]+)`", words)
-    outcomes: dict[tuple[str, ...], int] = {}  # most recur on many builds, and are stored once
-
-    def numbered(cell: Cell | None) -> list[int]:
-        tests = cell.tests if cell else ()
-        return [outcomes.setdefault(_outcome(test), len(outcomes)) for test in tests]
-
-    cells = [[numbered(cell) for cell in row.cells] for row in grid.rows]
-    builds = [(column.label, _described(column)) for column in grid.columns]
-    return templates.get_template("page.jinja").render(
-        grid=grid,
-        gaps=gaps,
-        chart=_chart(grid.columns),
-        red=sum(cell.verdict.red for _, _, cell in grid.news()),
-        layers=sorted({row.subject.layer for row in grid.rows} - {""}),
-        meanings=_MEANINGS,
-        data={"cells": cells, "outcomes": list(outcomes), "builds": builds},
-    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates.get_template("page.jinja").render(data=data)
 
 
-def _outcome(test: Result) -> tuple[str, ...]:
+def _across(test: Result, sides: list[Side], outcomes: _Numbers, tables: _Numbers) -> list[Any]:
+    """How one test ended on each release, with the shift between any two of its endings.
+
+    The page only looks these up, so it cannot disagree with `relapse diff`.
+    """
+    endings, places = _Numbers(), []
+    examples: dict[int, Result | None] = {}
+    for side in sides:
+        result = side.results.get(test.id)
+        places.append(endings[result and (_outcome(result), result.failure)])
+        examples.setdefault(places[-1], result)
+    own = list(examples.values())
+    table = tuple(tuple(shift_between(old, new) for new in own) for old in own)
+    can_be_lost = any(fails(result) is False for result in own)
+    return [
+        test.variant,
+        test.role,
+        places,
+        [result and outcomes[_outcome(result)] for result in own],
+        tables[table],
+        [bisect_command(r, ["%SPAN%"]) if r and can_be_lost and fails(r) else "" for r in own],
+    ]
+
+
+def _deciding_first(cell: Cell | None) -> list[Result]:
+    return sorted(cell.tests, key=lambda test: test is not cell.deciding) if cell else []
+
+
+def _outcome(test: Result) -> tuple[object, ...]:
     message = test.failure.message if test.failure else ""
-    return test.variant, test.verdict.value, test.reason, "" if message in test.reason else message
+    silent = bool(test.failure and test.failure.kind == "mismatch")
+    more = "" if message in test.reason else message
+    return test.variant, test.verdict.value, test.reason, more, silent, fails(test)
 
 
-def _described(column: Column) -> str:
+def _was_edited(case: Case, row: Row) -> bool:
+    ran = {cell.deciding.variant: cell.deciding.digest for cell in row.cells if cell}
+    now = (v for v in case.variants() if ran.get(v.name))
+    return any(ran[v.name] not in (digest_of(Program.of(v)), case.digest) for v in now)
+
+
+def _build(column: Column) -> dict[str, str]:
     settings = [f"{name}={value}" for name, value in column.run.env.items()]
-    return ", ".join([str(column.run.machine), *settings, column.run.date[:10]])
-
-
-def _chart(columns: Sequence[Column]) -> _Chart:
-    most: dict[str, int] = defaultdict(int)
-    for column in columns:
-        most[column.device] = max(most[column.device], column.ran)
-    bars: dict[str, list[Column]] = defaultdict(list)
-    left_out: list[Column] = []
-    for column in columns:
-        comparable = column.ran >= 0.75 * most[column.device]
-        (bars[column.device] if comparable else left_out).append(column)
-    return _Chart(bars, left_out, max([1, *(column.failing for column in columns)]))
+    return {
+        "label": column.label,
+        "version": column.version,
+        "device": column.device,
+        "detail": column.detail,
+        "machine": ", ".join([str(column.run.machine), *settings, column.run.date[:10]]),
+    }

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from relapse.model.transitions import Shift, Transition, fails, transitions
 from relapse.model.verdict import Verdict
 from relapse.model.versions import Version
 from relapse.storage import results as store
+from relapse.workflows.similar import Neighbour
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Side:
     gaps: tuple[str, ...]
     ran_on: str  # every machine, where `machine` is the latest
     disputed: tuple[str, ...]  # the tests on which its runs disagree
+    every_test: frozenset[str] = frozenset()  # that can show a bug, on any build in its file
 
     @classmethod
     def of(cls, stored: Results, runs: Sequence[Run]) -> "Side":
@@ -54,9 +56,19 @@ class Diff:
     before: Side
     after: Side
     changes: tuple[Transition, ...]
+    nearness: Mapping[str, Neighbour] | None = None  # by case, to the user's program
 
     def of(self, shift: Shift) -> list[Transition]:
-        return [change for change in self.changes if change.shift is shift]
+        """The nearest to the user's program first. What could not be ranked is not buried."""
+        scores = {case: near.score for case, near in (self.nearness or {}).items()}
+        own = (change for change in self.changes if change.shift is shift)
+        return sorted(own, key=lambda change: -scores.get(change.latest.subject, 1))
+
+    @property
+    def unmeasured(self) -> list[str]:
+        """The tests that the files know of, and that neither side has an answer to."""
+        answered = {change.latest.id for change in self.changes}
+        return sorted((self.before.every_test | self.after.every_test) - answered)
 
     @property
     def doubt(self) -> str:
@@ -72,20 +84,21 @@ class Diff:
 
     def bisect_command(self, change: Transition) -> str:
         """What finds the build that lost this test. Empty where no range holds both builds."""
-        result, span = change.latest, _span(self.before.machine, self.after.machine)
-        if change.shift is not Shift.LOST or result.role != "compiled" or not span:
-            return ""
-        words = ["relapse", "bisect"]
-        if result.variant == SCRIPT_VARIANT:
-            words += [
-                *(result.subject.split() if result.subject[:3] == "-m " else [result.subject]),
-                *span,
-            ]
-        else:
-            words += [result.subject.rpartition("/")[2], *span, f"--device={result.device}"]
-        if result.verdict is Verdict.CHANGED and result.failure:  # its signature would not count
-            words.append(f"--match={re.escape(result.failure.name)}")
-        return shlex.join(words)
+        span = span_between(self.before.machine, self.after.machine)
+        return bisect_command(change.latest, span) if change.shift is Shift.LOST else ""
+
+
+def bisect_command(lost: Result, span: Sequence[str]) -> str:
+    if lost.role != "compiled" or not span:
+        return ""
+    words = ["relapse", "bisect"]
+    if lost.variant == SCRIPT_VARIANT:
+        words += [*(lost.subject.split() if lost.subject[:3] == "-m " else [lost.subject]), *span]
+    else:
+        words += [lost.subject.rpartition("/")[2], *span, f"--device={lost.device}"]
+    if lost.verdict is Verdict.CHANGED and lost.failure:  # its signature would not count
+        words.append(f"--match={re.escape(lost.failure.name)}")
+    return shlex.join(words)
 
 
 def compare(before: str, after: str) -> Diff:
@@ -108,7 +121,14 @@ def _side(text: str) -> Side:
         raise RelapseError(
             f"{name} {problem}. It has {', '.join(builds)}: name one, as in {name}:{builds[-1]}."
         )
-    return Side.of(stored, runs)
+    tests = (r.id for run in stored.runs for r in run.results if r.role == "compiled")
+    return replace(Side.of(stored, runs), every_test=frozenset(tests))
+
+
+def sides_of(stored: Results) -> list[Side]:
+    """What FILE:VERSION gives for each version in a file, the oldest first."""
+    versions = sorted({run.machine.version for run in stored.runs}, key=lambda v: v.order)
+    return [Side.of(stored, [r for r in stored.runs if r.machine.version == v]) for v in versions]
 
 
 def _is_on(run: Run, version: str) -> bool:
@@ -117,7 +137,8 @@ def _is_on(run: Run, version: str) -> bool:
     return run.machine.version == Version.parse(version)
 
 
-def _span(before: Machine, after: Machine) -> list[str]:
+def span_between(before: Machine, after: Machine) -> list[str]:
+    """The flags that give `bisect` the range."""
     old, new = sorted((before.version, after.version), key=lambda version: version.order)
     if old == new:
         return []

@@ -1,74 +1,118 @@
-"""Cases in the suite that fail in the same way, or in a like way with like ingredients."""
+"""The cases nearest to a program, or to its failure, by the ingredients that they share."""
 
 import ast
 import math
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relapse.model.case import Case
 from relapse.model.entries import Entry
-from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
+from relapse.model.ingredients import CHAIN, EVERYDAY, named
 from relapse.model.signatures import Mismatch, Raises, Signature
+from relapse.model.triggers import KEY, ingredients_of, trigger_of
 from relapse.workflows import suite
 
+CAVEAT = (
+    "This is a ranking, not a proof: a case near the top may not touch your program, and one that "
+    "is low or missing may. `relapse check` tests the program itself."
+)
 _MOST = 3
-_LEAST_OVERLAP = 0.3
+_LEAST_SCORE = 0.3
+_EVERYDAY = 0.3  # of what such an ingredient would count for
+_WITHOUT_A_KEY = 0.8  # of the score is left for each: a bug needs all of its trigger
+_SHOWN = 5  # ingredients
 
 
 @dataclass(frozen=True)
 class Neighbour:
     case: Case
-    same_signature: bool
-    shared: tuple[str, ...]  # the telling names that both programs use, the rarest first
+    score: float  # from 0 to 1: how much of its trigger the program has
+    shared: tuple[str, ...]  # the most telling first
+    lacking: tuple[str, ...]  # of the ingredients that are known to matter
+    has_a_key: bool  # the program has one of those
+    same_signature: bool = False
+
+    @property
+    def why(self) -> str:
+        lacks = f"; lacks {', '.join(self.lacking[:_SHOWN])}" if self.lacking else ""
+        shares = ", ".join(self.shared[:_SHOWN]) or "nothing"
+        return f"score {self.score:.2f}; shares {shares}{lacks}"
+
+
+def triggers(cases: Sequence[Case]) -> list[dict[str, float]]:
+    trees = {case.repro: ast.parse(case.repro.read_bytes()) for case in cases}
+    return [trigger_of(case, trees[case.repro]) for case in cases]
+
+
+def ranked(cases: Sequence[Case], ours: Mapping[str, float]) -> list[Neighbour]:
+    """Every case, the nearest first. An ingredient counts for more, the fewer cases have it."""
+    theirs = triggers(cases)
+    pairs = {(c.name, name) for c, trigger in zip(cases, theirs, strict=True) for name in trigger}
+    uses, reports = Counter(name for _, name in pairs), len({case.name for case in cases})
+
+    def rarity(name: str) -> float:
+        everyday = EVERYDAY.issuperset(name.split(CHAIN))
+        return math.log((reports + 1) / uses[name]) * (_EVERYDAY if everyday else 1)
+
+    def neighbour(case: Case, trigger: dict[str, float]) -> Neighbour:
+        weights = {name: weight * rarity(name) for name, weight in trigger.items()}
+        order = sorted(weights, key=lambda name: (-weights[name], name))
+        shared = [name for name in order if name in ours]
+        keys = [name for name in order if trigger[name] >= KEY and CHAIN not in name]
+        # One rare ingredient more than it has, or a case with little in it would fit anything.
+        whole = sum(weights.values()) + KEY * math.log(reports + 1)
+        lacking = tuple(name for name in keys if name not in ours)
+        share = sum(weights[name] * ours[name] for name in shared) / whole
+        return Neighbour(
+            case,
+            share * _WITHOUT_A_KEY ** len(lacking),
+            tuple(shared),
+            lacking,
+            has_a_key=not keys or any(name in ours for name in keys),
+        )
+
+    return sorted(map(neighbour, cases, theirs), key=lambda near: -near.score)
 
 
 def similar_cases(
     entry: Entry, failure: Failure, layer: str | None = None
 ) -> tuple[Neighbour, ...]:
-    """In any layer, unless one is given."""
-    cases = []
-    for root in dict.fromkeys((suite.default_root(), suite.bundled_root())):
-        with suppress(RelapseError):  # a private case that does not load must not cost the answer
-            cases += suite.load(root)
-    return nearest(cases, Path(entry.path), failure, layer)
+    """In any layer, unless one is given. A case that does not load must not cost the answer."""
+    return nearest(suite.installed(lenient=True), Path(entry.path), failure, layer)
 
 
 def nearest(
     cases: Sequence[Case], source: Path, failure: Failure, layer: str | None
 ) -> tuple[Neighbour, ...]:
     """A message can name a bug. A wrong value or a signal cannot, so the programs must be alike."""
-    names = {case.repro: _names_in(case.repro) for case in cases}
-    uses = Counter(name for own in names.values() for name in own)
-    rarity = {name: math.log((len(names) + 1) / count) for name, count in uses.items()}
     # A whole model shares something with every case, so the operators at the fault speak for it.
-    at_fault = failure.operator.name if failure.operator and failure.operator.isolated else ""
-    ours = {*failure.operator.nearby} if failure.operator else set()
+    operator = failure.operator
+    at_fault = named(operator.name) if operator and operator.isolated and layer is None else ""
+    ours = {named(name) for name in (operator.name, *operator.nearby)} if operator else set()
     if source.suffix == ".py" and not (layer is None and (at_fault or failure.graph)):
-        ours |= _names_in(source)
+        ours |= ingredients_of(ast.parse(source.read_bytes()))
 
-    scored: dict[str, tuple[tuple[bool, float], Neighbour]] = {}
-    for case in cases:
+    found: dict[str, Neighbour] = {}
+    for near in ranked(cases, dict.fromkeys(ours, 1)):
+        case = near.case
         signatures = [s for s in case.declared.signatures if _is_of_kind(s, failure)]
         # By name, since a clone and an install each have a copy of the target's own case.
         if case.repro.parts[-3:] == source.parts[-3:] or not signatures:
             continue
-        shared = sorted(ours & names[case.repro], key=lambda name: (-rarity[name], name))
-        weight = sum(rarity[name] for name in names[case.repro])
-        overlap = sum(rarity[name] for name in shared) / weight if weight else 0
-        same = any(isinstance(s, Raises) and s.matches(failure) for s in signatures)
-        if at_fault and layer is None and at_fault not in names[case.repro]:
+        if at_fault and at_fault not in near.shared:
             continue
         if failure.graph and case.declared.layer == "dynamo":  # the graph itself was right
             continue
-        if same or (overlap >= _LEAST_OVERLAP and layer in (None, case.declared.layer)):
-            telling = tuple(name for name in shared if uses[name] <= max(len(names) / 10, 2))
-            scored.setdefault(case.name, ((same, overlap), Neighbour(case, same, telling[:4])))
-    ranked = sorted(scored.values(), key=lambda pair: pair[0], reverse=True)
-    return tuple(neighbour for _, neighbour in ranked[:_MOST])
+        same = any(isinstance(s, Raises) and s.matches(failure) for s in signatures)
+        alike = near.score >= _LEAST_SCORE and near.has_a_key
+        if same or (alike and layer in (None, case.declared.layer)):
+            found.setdefault(
+                case.name, replace(near, shared=near.shared[:_SHOWN], same_signature=same)
+            )
+    return tuple(sorted(found.values(), key=lambda near: not near.same_signature)[:_MOST])
 
 
 def _is_of_kind(signature: Signature, failure: Failure) -> bool:
@@ -77,9 +121,3 @@ def _is_of_kind(signature: Signature, failure: Failure) -> bool:
     if isinstance(signature, Mismatch):
         return failure.kind == "mismatch" and signature.aspect == failure.name
     return signature.matches(failure)
-
-
-def _names_in(source: Path) -> set[str]:
-    """Attributes, which is how a program names ops, modules and dtypes."""
-    tree = ast.parse(source.read_bytes())
-    return {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}

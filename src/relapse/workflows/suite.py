@@ -8,6 +8,7 @@ import difflib
 import re
 import runpy
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import relapse
@@ -77,6 +78,27 @@ def modules(root: Path | None = None) -> list[Path]:
 
 def load(root: Path | None = None) -> list[Case]:
     return [case for module in modules(root) for case in load_module(module)]
+
+
+def installed_modules() -> list[Path]:
+    """Those of the bundled suite and the current folder's, which has the last word on a name."""
+    roots = dict.fromkeys((bundled_root(), default_root()))
+    return list({m.relative_to(root): m for root in roots for m in modules(root)}.values())
+
+
+def id_of(module: Path) -> str:
+    """What the id of each of its cases starts with, before "::"."""
+    area = module.parent.relative_to(root_of(module) / MODULES).as_posix()
+    return f"{area}/{module.stem.removeprefix('test_')}"
+
+
+def installed(chosen: Iterable[Path] | None = None, *, lenient: bool = False) -> list[Case]:
+    """With `lenient`, a module that does not load is passed over."""
+    cases = []
+    for module in installed_modules() if chosen is None else chosen:
+        with suppress(*[RelapseError] * lenient):
+            cases += load_module(module)
+    return cases
 
 
 def find(query: str, root: Path | None = None) -> list[Case]:

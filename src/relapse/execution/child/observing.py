@@ -80,7 +80,9 @@ def _start(task: Observe) -> "list[Observer]":
 
     def observe(torch: Any) -> None:
         try:
-            observers.append(importlib.import_module(f"{__package__}.observer").Observer(task))
+            observers.append(
+                importlib.import_module(f"{__package__}.{task.observer}").Observer(task)
+            )
         except Exception as error:  # it must not pass for the program's own
             write(Trouble(f"Relapse cannot observe this torch: {error!r}"))
 

@@ -1,88 +1,92 @@
-"use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
-const form = document.querySelector("form");
-const panel = document.querySelector("aside");
-const rows = [...document.querySelectorAll("tbody tr")].map((element, index) => {
-  const tests = data.cells[index].map((cell) => cell.map((number) => data.outcomes[number]));
-  const reasons = new Set(tests.flat().map(([, , reason]) => reason));
-  return {
-    element,
-    tests,
-    marks: [...element.cells].slice(2).map((cell) => cell.firstElementChild),
-    words: [element.textContent, ...reasons].join(" ").toLowerCase(),
-  };
+// The address holds the whole state, so any view can be linked to, and Back and Forward work.
+const box = $("[role=search] input");
+const FILTERS = ["text", "layer", "verdict", "build", "silent"];
+const usual = usualPair();
+const left = new Map();  // by address: where the reader was when they left it
+let here, view, back = "#view=cases";
+
+function stateNow() {
+  const state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  // Earlier pages named a build and a cell by their positions.
+  const [row, column] = state.cell?.split(",") ?? [];
+  if (/^\d+$/.test(state.build)) state.build = builds[state.build]?.label;
+  // A label gains or loses its last words as other runs of its release come and go.
+  if (state.build && !builds.some(({ label }) => label === state.build)) {
+    const alike = builds.find(({ version, device }) => `${state.build} `.startsWith(`${version} ${device} `));
+    state.build = alike?.label ?? state.build;
+  }
+  if (cases[row]) Object.assign(state, { case: cases[row].name, build: builds[column]?.label });
+  return state;
+}
+
+function viewOf(state) {
+  if (state.case) return "case";
+  if (state.view === "cases" || state.cell || FILTERS.some((name) => name in state)) return "cases";
+  return releases.length > 1 ? "upgrade" : "cases";
+}
+
+function show({ navigated = false } = {}) {
+  const state = stateNow();
+  const [earlier, focused] = [view, document.activeElement];
+  if (earlier && earlier !== "case") {
+    left.set(here, { focused, y: scrollY });
+    back = here || "#";
+  }
+  [here, view] = [location.hash, viewOf(state)];
+  for (const name of ["upgrade", "cases", "case"]) $(`#${name}`).hidden = name !== view;
+  for (const name of ["upgrade", "cases"]) $(`#to-${name}`).ariaCurrent = name === view ? "page" : null;
+  if (box.value !== (state.text ?? "")) box.value = state.text ?? "";
+  ({ upgrade: showUpgrade, cases: showCases, case: showCase })[view](state, back);
+  document.title = `${$(`#${view} h1`).textContent} · Relapse`;
+  if (!navigated || (view === earlier && view !== "case" && focused.checkVisibility?.())) return;
+  const was = earlier === "case" && left.get(here);
+  (was?.focused?.isConnected && was.focused !== document.body ? was.focused : $(`#${view} h1`)).focus({ preventScroll: true });
+  scrollTo(0, was?.y ?? 0);
+}
+
+function edit({ target }) {
+  const now = stateNow();
+  const value = target.type === "checkbox" ? target.checked : target.value;
+  const kept = view === "cases" ? Object.fromEntries(FILTERS.map((name) => [name, now[name]])) : {};
+  const state = target.form.matches(".pair")
+    ? Object.fromEntries(new FormData(target.form))
+    : { view: "cases", ...kept, [target.name]: value };
+  // A search is one step of the history, however many keys it took.
+  history[target === box && now.text ? "replaceState" : "pushState"](null, "", address(state));
+  show();
+}
+
+history.scrollRestoration = "manual";
+addEventListener("hashchange", () => show({ navigated: true }));
+addEventListener("input", edit);
+addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (view === "cases") grid.querySelector("a")?.focus();
+});
+// A field of one line would run a traceback's lines together.
+box.addEventListener("paste", (event) => {
+  event.preventDefault();
+  const text = event.clipboardData.getData("text").replace(/\s+/g, " ").trim().slice(-4000);
+  box.setRangeText(text, box.selectionStart, box.selectionEnd, "end");
+  edit(event);
+});
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && view === "case") location.hash = back;
+  if (event.key === "/" && event.target !== box && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    box.focus();
+    box.select();
+  }
 });
 
-// The state lives in the address, so that a filtered view or a cell can be linked to.
-function remember(changes) {
-  const state = new URLSearchParams(location.hash.slice(1));
-  for (const [name, value] of Object.entries(changes)) {
-    if (value) state.set(name, value);
-    else state.delete(name);
-  }
-  history.replaceState(null, "", `#${state}`);
-}
-
-function filter() {
-  const { text, layer, verdict, build, silent } = form.elements;
-  const words = text.value.toLowerCase().split(/\s+/);
-  const classes = [verdict.value, silent.checked && "silent"].filter(Boolean);
-  const fits = (mark) => mark && classes.every((name) => mark.classList.contains(name));
-  let shown = 0;
-  for (const row of rows) {
-    const marks = build.value ? [row.marks[build.value]] : row.marks;
-    const inLayer = !layer.value || layer.value === row.element.dataset.layer;
-    const wanted = inLayer && marks.some(fits) && words.every((word) => row.words.includes(word));
-    row.element.hidden = !wanted;
-    shown += wanted;
-  }
-  form.querySelector("output").value = `${shown} of ${rows.length} cases`;
-}
-
-// Strings go in as text nodes, never as markup.
-function make(tag, className, ...children) {
-  const element = Object.assign(document.createElement(tag), { className });
-  element.append(...children);
-  return element;
-}
-
-function choose(cell) {
-  document.querySelector(".chosen")?.classList.remove("chosen");
-  const [rowIndex, column] = cell.split(",");
-  const row = rows[rowIndex];
-  panel.hidden = !row?.marks[column];
-  remember({ cell: panel.hidden ? "" : cell });
-  if (panel.hidden) return;
-  row.marks[column].classList.add("chosen");
-  const [label, machine] = data.builds[column];
-  const parts = [
-    make("h2", "", row.element.querySelector("span").textContent),
-    make("p", "note", `${label}: ${machine}`),
-  ];
-  for (const [variant, verdict, reason, message] of row.tests[column]) {
-    parts.push(make("h3", "", make("i", `mark ${verdict}`), variant, make("small", "", verdict)));
-    if (reason) parts.push(make("p", "", reason));
-    if (message) parts.push(make("pre", "", message));
-  }
-  panel.lastElementChild.replaceChildren(...parts);
-}
-
-form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("input", ({ target }) => {
-  remember({ [target.name]: target.type === "checkbox" ? target.checked : target.value });
-  filter();
-});
-document.querySelector("tbody").addEventListener("click", ({ target }) => {
-  if (!target.matches("button")) return;
-  choose(`${target.closest("tr").sectionRowIndex},${target.parentElement.cellIndex - 2}`);
-});
-panel.firstElementChild.addEventListener("click", () => choose(""));
-addEventListener("keydown", (event) => event.key === "Escape" && choose(""));
-
-const linked = new URLSearchParams(location.hash.slice(1));
-for (const field of form.querySelectorAll("[name]")) {
-  if (field.type === "checkbox") field.checked = linked.has(field.name);
-  else field.value = linked.get(field.name) ?? "";
-}
-filter();
-choose(linked.get("cell") ?? "");
+for (const select of $(".pair").elements) fill(select, releases.map(({ name }) => make("option", name)));
+$("#to-upgrade").hidden = releases.length < 2;
+const red = sum(cases.map((one) => one.kinds.filter((kind) => RED.includes(kind)).length));
+fill(
+  $("#gaps"), data.gaps.map((gap) => make("p.notice.alarm", gap)),
+  red > 0 && make("p.notice.alarm", link({ verdict: "red" }, count(red, "result")), ` ${red > 1 ? "are" : "is"} red: regressed, changed or invalid.`),
+  data.absent > 0 && make("p.notice", `The installed suite has ${count(data.absent, "more report")} that these results do not cover.`),
+);
+drawChart();
+setUpCases();
+show();

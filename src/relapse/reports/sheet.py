@@ -1,0 +1,123 @@
+"""All that is known of one case, as the page and `relapse show` both give it."""
+
+import ast
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from relapse.model.case import Case, Regression, Variant
+from relapse.model.triggers import defaults_of
+
+_UPSTREAM = "https://github.com/pytorch/pytorch"
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    words: str
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A control, as the one change between failing and passing."""
+
+    control: str
+    triggers: str
+    avoids: str
+    workaround: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    devices: tuple[str, ...]
+    cause: str  # the rest of the repro's docstring
+    facts: tuple[Fact, ...]
+    controls: tuple[Contrast, ...]
+    source: str
+    arguments: str  # that make the repro this form of the case
+    command: str
+
+
+def sheet_of(case: Case, name: str) -> Sheet:
+    """`name` is what a command takes as its TARGET."""
+    source = case.repro.read_text(encoding="utf-8", errors="replace")
+    repro = ast.parse(source)
+    paragraphs = (ast.get_docstring(repro) or "").split("\n\n")[1:]
+    devices = tuple(dict.fromkeys(variant.device for variant in case.variants()))
+    controls = {v.control_name: v for v in case.variants() if v.role == "control"}
+    call = _spelt(case.declared.arguments)
+    is_plain = not call and case.declared.function == "run"
+    return Sheet(
+        devices=devices,
+        cause=" ".join(" ".join(p for p in paragraphs if p.strip() != case.link).split()),
+        facts=tuple(_facts(case, devices)),
+        controls=tuple(_contrast(variant, repro) for variant in controls.values()),
+        source=source,
+        arguments="" if is_plain else f"{case.declared.function}({call})",
+        command=shlex.join(["relapse", "check", name]),
+    )
+
+
+def _facts(case: Case, devices: tuple[str, ...]) -> Iterator[Fact]:
+    declared = case.declared
+    if case.link:
+        yield Fact("Report", f"#{declared.issue}" if declared.issue else case.link, case.link)
+    for number in filter(None, (*declared.numbers[1:], *declared.duplicates)):
+        yield Fact("Same bug", f"#{number}", f"{_UPSTREAM}/issues/{number}")
+    yield Fact("Affects", _affected(declared))
+    if declared.fix:
+        yield Fact("Fix", f"#{declared.fix}", f"{_UPSTREAM}/pull/{declared.fix}")
+    elif declared.windows:
+        ended = all(window.fixed_in for window in declared.windows)
+        yield Fact("Fix", "the pull request is not recorded" if ended else "none is known")
+    yield Fact("Layer", declared.layer)
+    yield Fact("Runs on", " and ".join(devices))
+    if declared.hardware:
+        yield Fact("Hardware", declared.hardware.why)
+    if flaky := declared.flaky:
+        yield Fact("Flaky", f"{flaky.hits} hits in {flaky.tries} tries on {flaky.on}")
+    if declared.disputed:
+        yield Fact("Disputed", declared.disputed)
+
+
+def _affected(declared: Regression) -> str:
+    windows = (
+        f"from {window.since or declared.measured_from + ' or earlier'}, "
+        + (f"fixed in {window.fixed_in}" if window.fixed_in else "with no fixed release yet")
+        for window in declared.windows
+    )
+    return "; ".join(windows) or "no build so far: this case is a guard"
+
+
+def _contrast(variant: Variant, repro: ast.Module) -> Contrast:
+    declared, control = variant.case.declared, variant.control
+    written: dict[str, str] = {}
+    for node in ast.walk(repro):
+        if isinstance(node, ast.FunctionDef) and node.name == declared.function:
+            written |= {name: ast.unparse(value) for name, value in defaults_of(node)}
+        elif isinstance(node, ast.Call) and ast.unparse(node.func) == "compile":
+            written |= {f"compile {k.arg}": ast.unparse(k.value) for k in node.keywords}
+    written |= {name: _value(value) for name, value in declared.arguments.items()}
+    before = [f"{name}={written.get(name, '…')}" for name in control.arguments]
+    after = [_spelt(control.arguments)] if control.arguments else []
+    if control.compile:
+        own = (
+            f"{name}={written[key]}"
+            for name in control.compile
+            if (key := f"compile {name}") in written
+        )
+        before.append(f"compile({', '.join(('…', *own))})")
+        after.append(f"compile(…, {_spelt(control.compile)})")
+    return Contrast(variant.control_name, ", ".join(before), ", ".join(after), control.workaround)
+
+
+def _spelt(arguments: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}={_value(value)}" for name, value in arguments.items())
+
+
+def _value(value: object) -> str:
+    """A function or a class by its name, which its repr would bury."""
+    name = getattr(value, "__name__", "")
+    return re.sub(r" at 0x\w+", "", name if callable(value) and name else repr(value))
