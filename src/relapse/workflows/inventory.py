@@ -16,9 +16,8 @@ def inventory(program: Program, runner: Runner, options: Options) -> dict[str, f
         file = space / "run" / "journal"
 
         def report_progress() -> None:
-            options.say(
-                f"  {len(Trace(journal.read(file)).all(Call))} compiled calls so far; --calls N stops sooner"
-            )
+            so_far = len(Trace(journal.read(file)).all(Call))
+            options.say(f"  {so_far} compiled calls so far; --calls N stops sooner")
 
         task = Inventory(
             entry=program.entry,
