@@ -1,5 +1,6 @@
 """What a script says is shown, and never obeyed by a terminal."""
 
+import ast
 import re
 
 import pytest
@@ -21,6 +22,19 @@ def test_a_scripts_message_is_shown_with_its_escapes_spelled_out(relapse, tmp_pa
     (tmp_path / "bug.py").write_text(SCRIPT)
     done = relapse("check", "bug.py", env={"PYTHONPATH": f"{tmp_path / 'site'}:{SOURCE}"})
     assert (done.returncode, SHOWN in done.stdout, SHOWN in done.stderr) == (1, True, True)
+    assert not CONTROL.search(done.stdout + done.stderr)
+
+
+def test_minimize_gives_a_stream_the_script_once_and_nothing_else(relapse, tmp_path):
+    stand_in(tmp_path / "site", SAID)
+    (tmp_path / "bug.py").write_text(f"{SCRIPT}unused = 1\n")
+    (tmp_path / "stdout").symlink_to("/proc/self/fd/1")  # as /dev/stdout is
+    flags = ["-o", "stdout", "--budget=0", "--attempts=1", "-j1"]
+    done = relapse(
+        "minimize", "bug.py", *flags, env={"PYTHONPATH": f"{tmp_path / 'site'}:{SOURCE}"}
+    )
+    assert done.stdout.count("import torch") == 1, done.stderr
+    assert ast.parse(done.stdout) and "candidates" in done.stderr
     assert not CONTROL.search(done.stdout + done.stderr)
 
 

@@ -60,6 +60,7 @@ def read_or_refused(file, content, use):
         ('"shard": [1, 1]', '"shard": [2, 1]', "runs[0].shard"),
         ('"id": "made_up/a_1', '"id": "../a_1', "subjects[0].id"),
         ('"date": "2026-01-01", ', "", "runs[0].date"),
+        ('"date": "2026-01-01"', '"date": "31/01/2026"', "runs[0].date"),
         ('"schema": 1', '"schema": null', "schema"),
     ],
 )

@@ -11,6 +11,7 @@ from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 
 _NIGHTLY = re.compile(r"(\d{4}-\d\d-\d\d) nightly release \(([0-9a-f]{40})\)")
+_CONTAINS = ("ahead", "identical")
 _LONGEST_LAG = timedelta(days=14)  # of viable/strict behind main
 
 
@@ -29,9 +30,11 @@ def on_main(machine: Machine) -> str | None:
         return None
 
 
-def has(tip: str, commit: str) -> bool:
-    """Is `commit` in the history of `tip`?"""
-    return github.api(f"compare/{commit}...{tip}?per_page=1")["status"] in ("ahead", "identical")
+def has(tip: str, commit: str) -> bool | None:
+    """Is `commit` in the history of `tip`? None if GitHub lacks either."""
+    with suppress(github.NotFound, KeyError, TypeError):
+        return github.api(f"compare/{commit}...{tip}?per_page=1")["status"] in _CONTAINS
+    return None
 
 
 def first_nightly(commit: str, made_on: date) -> date | None:
@@ -43,7 +46,7 @@ def first_nightly(commit: str, made_on: date) -> date | None:
     return None
 
 
-def first_among(subjects: Iterable[str], fits: Callable[[str], bool]) -> date | None:
+def first_among(subjects: Iterable[str], fits: Callable[[str], bool | None]) -> date | None:
     """Of commits on the nightly branch, the day of the first whose source on main `fits`.
 
     No date can tell: a nightly is cut from viable/strict, which lags main by hours or by days.

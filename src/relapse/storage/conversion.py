@@ -45,7 +45,8 @@ def _fault(error: BaseException, _: object) -> str:
 def _exactly(value: Any, kind: type) -> Any:
     """cattrs would make the text "None" of a null, and True of the text "false"."""
     plain = next((plain for plain in _KINDS if issubclass(kind, plain)), list)  # an Enum may be one
-    if not isinstance(value, (int, float) if plain is float else plain):
+    whole = plain is int and isinstance(value, float) and value.is_integer()
+    if not (whole or isinstance(value, (int, float) if plain is float else plain)):
         shown = "null" if value is None else reprlib.repr(value)
         raise ValueError(f"{shown} is not {_KINDS.get(plain, 'a list')}")
     return kind(value)

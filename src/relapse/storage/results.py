@@ -4,6 +4,7 @@ Where a folder NAME.d lies beside NAME.json, it stands for that file, and has on
 """
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -114,7 +115,7 @@ def _read_file(path: Path) -> Results:
             f"{path} is cut short, or is not JSON ({error}). Run the tests again to replace it."
         ) from None
     match data:
-        case {"schema": int(schema)} if schema > SCHEMA:
+        case {"schema": int(schema) | float(schema)} if schema > SCHEMA:
             raise RelapseError(
                 f"{path} has format {schema}, and this Relapse reads up to {SCHEMA}. "
                 "Upgrade Relapse."
@@ -142,6 +143,8 @@ def _faults(document: _Document) -> Iterator[str]:
             Version.parse(run.machine.torch)
         except RelapseError:
             yield f"runs[{n}].machine.torch is no version of torch"
+        if not re.match(r"\d{4}-\d\d-\d\d", run.date):  # runs are ordered by it, as text
+            yield f"runs[{n}].date is not written like 2026-04-25"
         if run.shard and not 1 <= run.shard[0] <= run.shard[1] <= _MOST_SHARDS:
             yield f"runs[{n}].shard is not [I, N] with I from 1 to N"
         for m, result in enumerate(run.results):

@@ -103,11 +103,11 @@ def _not_landed(
     for at, patch in reversed(list(enumerate(stack))):
         if not (patch.number and (landing := pulls.landing(patch.number))):
             continue
-        if landing.commit and (built := tip()):
-            if commits.has(built, landing.commit):
-                stack = stack[at + 1 :]
-                break
-        elif patch.paths(Fate.COMPILED) and not patch.paths(Fate.INSTALLED):
+        is_in = commits.has(built, landing.commit) if landing.commit and (built := tip()) else None
+        if is_in:
+            stack = stack[at + 1 :]
+            break
+        if is_in is None and patch.paths(Fate.COMPILED) and not patch.paths(Fate.INSTALLED):
             assumed.insert(0, patch)
     return tuple(patch for patch in stack if patch not in assumed), tuple(assumed)
 
