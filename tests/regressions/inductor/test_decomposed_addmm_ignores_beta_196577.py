@@ -1,0 +1,10 @@
+from relapse import Mismatch, Releases, regression
+
+test_beta_of_zero = regression(
+    issue=196577,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"24 of 24 .* eager 24, compiled 34$"),
+    broken=Releases(fixed_in="2.15.0"),
+    controls={"default_beta": {"beta": 1}},
+)

@@ -1,0 +1,13 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_negative_padding = regression(
+    issue=195582,
+    layer="inductor",
+    fails=Mismatch(pattern=r"of 30 values differ"),
+    broken=Releases(),
+    controls={
+        "slice": Control(
+            {"pad": False}, workaround="Slice, in place of padding by a negative amount."
+        )
+    },
+)
