@@ -1,0 +1,13 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_budget_of_zero = regression(
+    issue=190758,
+    also=190717,
+    layer="aotautograd",
+    devices=("cpu", "cuda"),
+    fails=Mismatch("same mask", pattern=r"eager True, compiled False$"),
+    broken=Releases(),
+    controls={
+        "full_budget": Control({"budget": 1.0}, workaround="Leave `activation_memory_budget` at 1.")
+    },
+)
