@@ -81,7 +81,7 @@ def test_damaged_results_are_shown_or_refused(file, content):
         grid, gaps = grid_of(merging.merged(parts)), merging.gaps(parts)
         for page in (terminal.page, markdown.page):
             page(grid, gaps).encode()
-        html.page(grid, gaps)
+        html.page(merging.merged(parts), gaps)
         compare(str(file), str(file))
         store.dumps(parts[0])
 
