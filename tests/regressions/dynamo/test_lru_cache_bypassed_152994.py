@@ -1,0 +1,11 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_shared_buffer = regression(
+    issue=152994,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager 2, compiled 3$"),
+    broken=Releases(),
+    disputed="Dynamo warns that it ignores the cache, and the report asks for real support.",
+    controls={"unchanged": Control({"change": False})},
+)

@@ -1,0 +1,10 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_new_code = regression(
+    issue=197860,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    broken=Releases(fixed_in="2.16.0"),
+    controls={"plain_function": Control({"bound": False})},
+)

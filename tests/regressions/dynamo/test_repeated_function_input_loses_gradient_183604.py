@@ -1,0 +1,11 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_gradient = regression(
+    issue=183604,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager 2, compiled 1$"),
+    broken=Releases(since="2.11.0", fixed_in="2.13.0"),
+    graphless=True,
+    controls={"clone": Control({"clone": True}, workaround="Pass a clone as the second argument.")},
+)

@@ -1,0 +1,13 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_pullback = regression(
+    issue=172386,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager 6, compiled 0$"),
+    broken=Releases(fixed_in="2.12.1"),
+    graphless=True,
+    controls={
+        "whole": Control({"whole": True}, workaround="Call `vjp` inside the compiled function.")
+    },
+)

@@ -1,0 +1,11 @@
+from relapse import Control, Raises, Releases, regression
+
+test_disabled = regression(
+    issue=181247,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("RuntimeError", r"(?s)found no compiled frames.*Dynamo tracing is disabled"),
+    broken=Releases(since="2.13.0"),
+    graphless=True,
+    controls={"enabled": Control({"disable": False})},
+)
