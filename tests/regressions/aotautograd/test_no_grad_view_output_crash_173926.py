@@ -1,0 +1,10 @@
+from relapse import Control, Raises, Releases, regression
+
+test_view_under_no_grad = regression(
+    issue=173926,
+    layer="aotautograd",
+    devices=("cpu", "cuda"),
+    fails=Raises("RuntimeError", "element 1 of tensors does not require grad"),
+    broken=Releases(fixed_in="2.12.1"),
+    controls={"detached": Control({"detach": True}, workaround="Detach the view.")},
+)

@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_imaginary_part_of_conjugate = regression(
+    issue=145093,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"2 of 2 .* eager -2, compiled 2$"),
+    broken=Releases(),
+    controls={
+        "resolved": Control(
+            {"resolve": True}, workaround="Call `resolve_neg()` on the input first."
+        )
+    },
+)
