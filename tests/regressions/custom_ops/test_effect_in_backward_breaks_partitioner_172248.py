@@ -6,7 +6,7 @@ test_backward = regression(
     measured_from="2.10.0",
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Raises("AssertionError", r"Node getitem_1 was invalid, but is output"),
+    fails=Raises("AssertionError", r"Node getitem_1 was invalid, but is output", during="<lambda>"),
     broken=Releases(fixed_in="2.11.0"),
     controls={"not_called": {"logged": False}},
 )

@@ -1,0 +1,10 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_last_row = regression(
+    issue=198068,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"6 of 9 values differ.*at \[0, 0\]: eager 0, compiled 1$"),
+    broken=Releases(since="2.10.0"),
+    controls={"static": Control({"dynamic": False}, workaround="Export with static shapes.")},
+)

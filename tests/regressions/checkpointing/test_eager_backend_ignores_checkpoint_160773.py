@@ -1,0 +1,13 @@
+from relapse import Control, FailedClaim, Releases, Returns, regression
+
+test_recomputed = regression(
+    issue=160773,
+    claims=Returns("the region runs again in backward", "runs", 2),
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=FailedClaim("the region runs again in backward"),
+    broken=Releases(fixed_in="2.12.1"),
+    controls={
+        "outside": Control({"outside": True}, workaround="Checkpoint the compiled function.")
+    },
+)
