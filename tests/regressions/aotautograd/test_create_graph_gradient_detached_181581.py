@@ -1,0 +1,11 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_slope = regression(
+    issue=181581,
+    layer="aotautograd",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager True, compiled False$"),
+    broken=Releases(fixed_in="2.13.0"),
+    fix=181606,
+    controls={"trained_weight": Control({"train_weight": True})},
+)

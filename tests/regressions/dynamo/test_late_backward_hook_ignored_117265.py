@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_gradient = regression(
+    issue=117265,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager -2, compiled 2$"),
+    broken=Releases(),
+    also=115750,
+    same_bug_as=117758,
+    controls={
+        "hooked_first": Control({"warm_up": False}, workaround="Add hooks before the first call.")
+    },
+)

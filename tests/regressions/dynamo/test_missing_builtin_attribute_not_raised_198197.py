@@ -1,0 +1,10 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_probe = regression(
+    issue=198197,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager -1, compiled 1$"),
+    broken=Releases(fixed_in="2.15.0"),
+    controls={"user_class": Control({"builtin": False})},
+)

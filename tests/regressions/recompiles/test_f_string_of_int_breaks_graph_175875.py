@@ -1,0 +1,10 @@
+from relapse import Control, Raises, Releases, regression
+
+test_message = regression(
+    issue=175875,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("Unsupported", "BUILD_STRING type error"),
+    broken=Releases(since="2.11.0", fixed_in="2.14.1"),
+    controls={"same_value": Control({"second": 2})},
+)
