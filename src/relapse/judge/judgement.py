@@ -58,6 +58,8 @@ def _judge_eager(runs: Runs) -> Outcome | None:
     """None if there is a compiled run to make."""
     program, eager = runs.program, runs.eager
     failure, allowed = eager.failure, program.eager_raises
+    if eager.end.lack:
+        return Outcome(State.SKIPPED, eager.end.lack)
     if failure and failure.blames_machine:
         return Outcome(State.VOID, failure.machine_fault, failure, 1, trace=eager)
     if troubles := eager.all(Trouble):
@@ -77,6 +79,8 @@ def _try_until_it_fails(runs: Runs) -> Outcome:
     while True:
         # A bug that is not known to be flaky may need a first call or an empty cache.
         compiled = runs.compiled(attempts - done if flaky and not flaky.fresh else 1)
+        if compiled.end.lack:
+            return Outcome(State.SKIPPED, compiled.end.lack)
         outcome, done = _Weighing(runs, compiled).outcome(), done + compiled.tries
         if outcome.state is not State.PASSES or done >= attempts:
             return replace(outcome, tries=done, trace=compiled)

@@ -132,6 +132,7 @@ class End:
     """The program's main process ran to its end."""
 
     failure: Failure | None = None
+    lack: str = ""  # why a repro was not run: the build lacks a name that it uses
     compiler_is_on: bool = False  # asked only of a program that may rightly make no graph
     untrue: tuple[str, ...] = ()  # what its claims and preconditions say that does not hold
     sources: tuple[str, ...] = ()  # its own files that it imported

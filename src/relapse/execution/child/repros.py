@@ -2,11 +2,13 @@
 
 import inspect
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from relapse.execution.child import compiler, entries, exceptions
+from relapse.execution.child.lacking import first_lack
 from relapse.execution.child.observer import Observer
 from relapse.execution.child.observing import seed_generators
 from relapse.execution.child.values import Outline, walk
@@ -14,6 +16,7 @@ from relapse.model.claims import CudaGraphRecorded, Evidence, Returns
 from relapse.model.entries import Repro
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Item
+from relapse.model.private_names import option_names, private_names
 from relapse.model.trace import RESULT, Call, End, Try
 
 
@@ -43,6 +46,10 @@ def run(repro: Repro, observer: Observer) -> End:
         return items
 
     try:
+        # A look-up may import, which must not disturb the compiled run. Eager's comes first anyway.
+        own = [] if task.compiled else private_names(Path(repro.path).read_bytes(), repro.function)
+        if lack := first_lack([*own, *option_names(task.settings.compile)]):
+            return End(lack=lack)
         function = entries.load(repro)
         parameters, keywords = inspect.signature(function).parameters, dict(repro.keywords)
         keywords |= {"device": task.settings.device} if "device" in parameters else {}
