@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from relapse import Control, Flaky, Hardware, Mismatch, Raises, Releases, regression
+from relapse import Control, Flaky, Hardware, Mismatch, Needs, Raises, Releases, regression
 from relapse.model import merging
 from relapse.model.case import Case
 from relapse.model.failure import Failure
@@ -203,6 +203,8 @@ def test_the_catalogue_tells_the_measured_from_the_inferred_and_the_silent_from_
             devices=("cpu", "cuda"),
             broken=Releases(since="2.12.1", fixed_in="2.14.0"),
             controls={"other": Control({"x": 1}, workaround="Use `x`.")},
+            fix=9,
+            needs=Needs(python=">=3.12"),
             disputed="Upstream calls it undefined.",
             flaky=Flaky(hits=3, tries=10, on="an H100"),
             hardware=Hardware("it goes by vector width", cpu="AVX2"),
@@ -215,7 +217,9 @@ def test_the_catalogue_tells_the_measured_from_the_inferred_and_the_silent_from_
     for words in (
         r"It breaks \<here\>.",
         "from 2.12.1, fixed in 2.14.0 (*inferred*)",
-        "CPU: measured on 2.12.1<br>CUDA: *inferred*",
+        "<sub>CPU: 2.12.1</sub><br><sub>CUDA: *inferred*</sub>",
+        "*Fix:* [9](https://github.com/pytorch/pytorch/pull/9)",
+        "*Needs* Python `>=3.12`.",
         "Use `x`.",
         "**Disputed:** Upstream",
         "3 hits in 10 tries on an H100",

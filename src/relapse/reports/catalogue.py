@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from relapse.model.case import DEVICES, Case, Regression
 from relapse.model.machine import Needs
@@ -18,13 +19,17 @@ _INTRODUCTION = """\
 `relapse catalogue` writes this page from the cases and from `results/current.d`. Layers and
 descriptions are model-labelled; outcomes are measured.
 
+- Under each **report** are its repro and the layer at fault.
 - **Affected** is the range that the case declares. An edge marked *inferred* is not among the
-  builds that the case ran on, and comes from the report or from the fix.
-- **Devices** names the builds that the case ran on. Any other build, and a device marked
-  *inferred*, is taken to behave like them.
+  builds that the case ran on, and comes from the report or from the fix. A pull request named as
+  the *fix* need not be in any release yet.
+- The small print names the builds that the case ran on, for each device. Any other build, and a
+  device marked *inferred*, is taken to behave like them.
 - Each **workaround** is one of the case's controls, and is tested with it."""
 
-_HEADINGS = ("Report", "Symptom", "Layer", "Affected", "Devices", "Workaround")
+# GitHub's page has room for one wide column and two narrow ones.
+_HEADINGS = ("Report", "Symptom", "Affected")
+_PULLS = "https://github.com/pytorch/pytorch/pull"
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> 
                 measured[result.subject][result.device].add(run.machine.version)
 
     members: dict[_Section, list[Case]] = {section: [] for section in _SECTIONS}
-    for case in sorted(cases, key=lambda case: (case.declared.issue, case.id)):
+    for case in sorted(cases, key=lambda case: (case.area, case.declared.issue, case.id)):
         members[next(s for s in _SECTIONS if s.takes(case.declared))].append(case)
     members = {section: own for section, own in members.items() if own}
 
@@ -95,8 +100,10 @@ def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> 
         lines.append(f"- [{section.title}](#{anchor}): {len(own)}")
     lines += ["", _INTRODUCTION]
     for section, own in members.items():
-        rows = (_row(case, forms[case.repro], measured[case.id], repros) for case in own)
-        lines += ["", f"## {section.title}", "", section.lead, "", *markup.table(_HEADINGS, rows)]
+        lines += ["", f"## {section.title}", "", section.lead]
+        for area, group in groupby(own, lambda case: case.area):
+            rows = (_row(case, forms[case.repro], measured[case.id], repros) for case in group)
+            lines += ["", f"### {markup.text(area)}", "", *markup.table(_HEADINGS, rows)]
     return "\n".join([*lines, "", "## Builds measured", "", *_builds(results), ""])
 
 
@@ -106,22 +113,29 @@ def _row(case: Case, forms: int, measured: dict[str, set[Version]], repros: str)
     if forms > 1:
         symptom += f" Form: {markup.code(case.form)}."
     source = markup.link("repro", f"{repros}/{case.area}/{case.repro.name}")
-    builds = {build for on_device in measured.values() for build in on_device}
-    affected = "; ".join(_window(window, declared, builds) for window in declared.windows)
-    devices = [d for d in DEVICES if any(variant.device == d for variant in case.variants())]
     return (
-        f"{markup.link(str(declared.issue), case.link)}<br>{source}",
+        f"{markup.link(str(declared.issue), case.link)}<br>{source}<br><sub>{declared.layer}</sub>",
         "<br>".join((symptom, *_remarks(declared))),
-        declared.layer,
-        affected or "none",
-        "<br>".join(f"{device.upper()}: {_span(measured[device])}" for device in devices),
-        "<br>".join(map(markup.prose, declared.workarounds)),
+        "<br>".join(_affected(case, measured)),
     )
+
+
+def _affected(case: Case, measured: dict[str, set[Version]]) -> Iterator[str]:
+    declared = case.declared
+    builds = {build for on_device in measured.values() for build in on_device}
+    yield "; ".join(_window(window, declared, builds) for window in declared.windows) or "none"
+    if declared.fix:
+        yield f"*Fix:* {markup.link(str(declared.fix), f'{_PULLS}/{declared.fix}')}"
+    for device in DEVICES:
+        if any(variant.device == device for variant in case.variants()):
+            yield f"<sub>{device.upper()}: {_span(measured[device])}</sub>"
 
 
 def _remarks(declared: Regression) -> Iterator[str]:
     if declared.windows:
         yield f"*Shows as* {' or '.join(dict.fromkeys(map(_sign, declared.signatures)))}."
+    for workaround in declared.workarounds:
+        yield f"**Workaround:** {markup.prose(workaround)}"
     if declared.disputed:
         yield f"**Disputed:** {markup.prose(declared.disputed)}"
     if flaky := declared.flaky:
@@ -180,8 +194,8 @@ def _window(window: Releases, declared: Regression, builds: set[Version]) -> str
 def _span(builds: set[Version]) -> str:
     ordered = [str(build) for build in sorted(builds, key=lambda build: build.order)]
     if len(ordered) > 2:
-        return f"measured on {len(ordered)} builds, {ordered[0]} to {ordered[-1]}"
-    return f"measured on {' and '.join(ordered)}" if ordered else "*inferred*"
+        return f"{len(ordered)} builds, {ordered[0]} to {ordered[-1]}"
+    return " and ".join(ordered) or "*inferred*"
 
 
 def _builds(results: Results) -> list[str]:
