@@ -54,6 +54,47 @@ def test_an_interactive_session_loses_its_prompts_and_its_output(tmp_path):
     assert report.block(None).code == "if 1:\n    x = 2\nx\n"
 
 
+@pytest.mark.parametrize(
+    ("opening", "lead"),
+    [
+        ("> ", "> "),
+        (">", ">"),
+        ("> > ", "> > "),
+        ("1. > ", "   > "),
+        ("> - ", ">   "),
+        ("- ", "  "),
+    ],
+)
+def test_a_block_is_found_inside_a_quotation_or_a_list(tmp_path, opening, lead):
+    code = "def f(x):\n\n    return (x\n> 1)\n"
+    inside = "".join(f"{lead}{line}".rstrip() + "\n" for line in [*code.splitlines(), "```"])
+    inside = (
+        inside.replace(">    r", ">     r") if lead == ">" else inside
+    )  # one space is the mark's
+    report = read(tmp_path, "issue.md", f"{opening}```python\n{inside}\n```\nx = 1\n```\n")
+    assert [block.code for block in report.blocks] == [code, "x = 1\n"]
+
+
+def test_a_block_that_is_never_closed_ends_with_its_quotation(tmp_path):
+    report = read(tmp_path, "issue.md", "> ```\n> >>> x = 1\nThanks!\n```\ny = 2\n```")
+    assert [block.code for block in report.blocks] == ["x = 1\n", "y = 2\n"]
+
+
+@pytest.mark.parametrize(
+    ("above", "title"),
+    [
+        ("# `abs` is wrong\n### Describe the bug", "`abs` is wrong"),
+        ("Saved on Monday.\n\n## abs is wrong #191308", "abs is wrong"),
+        ("abs is wrong\n===", "abs is wrong"),
+        ("### 🐛 Describe the bug\n#### What I tried", ""),
+        ("## Minimal reproduction", ""),
+        ("#191308 is like this.", ""),
+    ],
+)
+def test_a_reports_own_heading_is_its_title_and_a_forms_or_a_comment_is_not(tmp_path, above, title):
+    assert read(tmp_path, "issue.md", f"{above}\n```\n# a comment\n{REPRO}```\n").title == title
+
+
 def test_gh_json_gives_its_comments_title_and_link_but_no_author(tmp_path):
     issue = {
         "number": 7,

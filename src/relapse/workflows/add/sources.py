@@ -4,16 +4,24 @@ import ast
 import json
 import re
 import textwrap
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.util import decode_source
+from itertools import takewhile
 from pathlib import Path
 
 from relapse.model.errors import RelapseError
 from relapse.workflows.targets import MAX_SCRIPT_BYTES, parse_script
 
-_FENCED = re.compile(
-    r"^[ \t]*(?P<fence>`{3,}|~{3,})[^\n`]*\n(?P<code>.*?)(^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)",
-    re.DOTALL | re.MULTILINE,
+# A fence may stand in a quotation or a list, or both.
+_FENCE = re.compile(r"(?P<lead>(?:[ \t>]|[-*+] |\d+[.)] )*)(?P<fence>`{3,}|~{3,})[^`]*")
+_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t](.+)|^(.+)\n {0,3}={2,}[ \t]*$", re.MULTILINE)
+# The headings of an issue form, which every report has.
+_STOCK_HEADING = re.compile(
+    r"(\W|\b(a|the|to|how|of|bug|issue|problem|report|describe|description|summary|steps|minimal"
+    r"|repro\w*|example|code|error|logs|versions?|environment|expected|behaviou?r)\b)*",
+    re.IGNORECASE,
 )
 _PROMPT = re.compile(r"^(?:>>>|\.\.\.)(?: (.*))?$", re.MULTILINE)
 _LINK = re.compile(r"https://[\w.-]+(/[\w.-]+)+/\d+")
@@ -65,7 +73,7 @@ def read(path: Path) -> Report:
     except UnicodeDecodeError:
         raise RelapseError(f"{path} is not UTF-8 text. Save it as that.") from None
     is_json = path.suffix == ".json" or text.lstrip().startswith("{")
-    report = _from_gh(path, text) if is_json else Report(_blocks([text]))
+    report = _from_gh(path, text) if is_json else Report(_blocks([text]), _title(text))
     if not report.blocks:
         raise RelapseError(
             f"{path} has no fenced code block. Put the script in one, or save it as a .py file."
@@ -92,9 +100,37 @@ def _from_gh(path: Path, text: str) -> Report:
     raise RelapseError(f"{path} has no `body`. {advice}")
 
 
+def _title(text: str) -> str:
+    """The first heading, unless code comes before it: there a `#` starts a comment."""
+    prose = "\n".join(takewhile(lambda line: not _FENCE.fullmatch(line), _lines(text)))
+    found = _HEADING.search(prose)
+    # GitHub's page has the number after the title.
+    title = re.sub(r" #+\d*$", "", (found[1] or found[2]).strip()) if found else ""
+    return "" if _STOCK_HEADING.fullmatch(title) else title
+
+
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").split("\n")
+
+
 def _blocks(texts: list[str]) -> tuple[Block, ...]:
-    fenced = (found for text in texts for found in _FENCED.finditer(text.replace("\r\n", "\n")))
-    return tuple(_block(number, found["code"]) for number, found in enumerate(fenced, 1))
+    fenced = (code for text in texts for code in _fenced(text))
+    return tuple(_block(number, code) for number, code in enumerate(fenced, 1))
+
+
+def _fenced(text: str) -> Iterator[str]:
+    """A block ends at its closing fence, or with the quotation that it stands in."""
+    lines = deque(_lines(text))
+    while lines:
+        if opening := _FENCE.fullmatch(lines.popleft()):
+            quoted = re.compile(r"[ \t]*> ?" * opening["lead"].count(">"))
+            code = []
+            while lines and (marks := quoted.match(lines[0])):
+                line = lines.popleft()[marks.end() :]
+                if line.strip().startswith(opening["fence"]) and not line.strip("`~ \t"):
+                    break
+                code.append(f"{line}\n")
+            yield "".join(code)
 
 
 def _block(number: int, text: str) -> Block:
