@@ -8,9 +8,9 @@ remove_noop_ops drops the copy, and the destination is filled after the source h
 import torch
 
 
-def run(compile, device="cpu"):
+def run(compile, device="cpu", *, start=0):
     def step(previous, current):
-        previous[0:, :] = current[0:, :]
+        previous[start:, :] = current[start:, :]
         current.add_(1)
 
     previous, current = torch.zeros(2, 3, device=device), torch.ones(2, 3, device=device)

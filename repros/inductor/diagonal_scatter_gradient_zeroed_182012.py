@@ -6,12 +6,14 @@ https://github.com/pytorch/pytorch/issues/182012
 import torch
 
 
-def run(compile, device="cpu"):
+def run(compile, device="cpu", *, sum_inside=True):
+    def fill(matrix, diagonal):
+        filled = matrix.diagonal_scatter(diagonal)
+        return filled.sum() if sum_inside else filled
+
     matrix = torch.ones(3, 3, device=device, requires_grad=True)
     diagonal = torch.ones(3, device=device, requires_grad=True)
-    loss = compile(lambda matrix, diagonal: matrix.diagonal_scatter(diagonal).sum())(
-        matrix, diagonal
-    )
+    loss = compile(fill)(matrix, diagonal).sum()
     loss.backward()
     return {"loss": loss, "matrix.grad": matrix.grad, "diagonal.grad": diagonal.grad}
 

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Mismatch, Releases, regression
 
 test_source_mutated_afterwards = regression(
     issue=198131,
@@ -6,5 +6,5 @@ test_source_mutated_afterwards = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch("previous", pattern=r"6 of 6 .* eager 1, compiled 2$"),
     broken=Releases(fixed_in="2.15.0"),
-    controls={"aot_eager": Control(compile={"backend": "aot_eager"})},
+    controls={"partial_slice": {"start": 1}},
 )

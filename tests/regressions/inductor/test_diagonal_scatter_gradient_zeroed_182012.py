@@ -6,5 +6,9 @@ test_gradient_of_matrix = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch("matrix.grad", pattern=r"6 of 9 .* eager 1, compiled 0$"),
     broken=Releases(fixed_in="2.13.0"),
-    controls={"aot_eager": Control(compile={"backend": "aot_eager"})},
+    controls={
+        "sum_outside": Control(
+            {"sum_inside": False}, workaround="Take the sum outside the compiled function."
+        )
+    },
 )

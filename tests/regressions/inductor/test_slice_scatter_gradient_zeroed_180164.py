@@ -6,5 +6,9 @@ test_gradient_of_base = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch("base.grad", pattern=r"12 of 24 .* eager 1, compiled 0$"),
     broken=Releases(fixed_in="2.12.0"),
-    controls={"aot_eager": Control(compile={"backend": "aot_eager"})},
+    controls={
+        "sum_outside": Control(
+            {"sum_inside": False}, workaround="Take the sum outside the compiled function."
+        )
+    },
 )
