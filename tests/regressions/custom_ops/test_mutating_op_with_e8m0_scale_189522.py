@@ -1,0 +1,12 @@
+import torch
+
+from relapse import Raises, Releases, regression
+
+test_e8m0 = regression(
+    issue=189522,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Raises("AssertionError", "auto_functionalized_v2 was not removed"),
+    broken=Releases(fixed_in="2.16.0"),
+    controls={"float32": {"dtype": torch.float32}},
+)
