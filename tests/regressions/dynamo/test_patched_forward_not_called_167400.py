@@ -1,0 +1,13 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_patched = regression(
+    issue=167400,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager 2, compiled -1$"),
+    broken=Releases(fixed_in="2.12.1"),
+    fix=177521,
+    controls={
+        "outside": Control({"inside": False}, workaround="Patch the module before the call.")
+    },
+)
