@@ -1,10 +1,12 @@
 import ast
 import json
+from dataclasses import replace
 
 import pytest
 
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
+from relapse.model.retries import Flaky
 from relapse.model.signatures import Hang, Mismatch, Raises, Signal
 from relapse.rewriting.standalone import Harness
 from relapse.workflows.add import files, sources
@@ -166,6 +168,22 @@ def test_a_conftest_of_the_users_is_not_edited(tmp_path):
     assert (tmp_path / "conftest.py").read_text() == "mine = 1\n"
 
 
+def test_a_name_leaves_out_what_every_title_says():
+    title = "torch.compile silently gives incorrect results for in-place unfold"
+    assert files.symptom_of(title, CRASH) == "inplace_unfold"
+
+
+def wrong(eager, compiled, more=""):
+    message = f"result: eager {eager}, compiled {compiled}{more}"
+    return Failure("mismatch", "value", message, "result", expected=eager, actual=compiled)
+
+
+def test_a_draft_pins_the_wrong_value_unless_it_is_a_race():
+    pinned = replace(draft(""), signature=files.signature_of(wrong("6", "1"), None))
+    assert "eager 6, compiled 1$" in pinned.module
+    assert "Mismatch()" in replace(pinned, flaky=Flaky(hits=1, tries=9, on="a GPU")).module
+
+
 @pytest.mark.parametrize(
     ("failure", "signature"),
     [
@@ -179,6 +197,10 @@ def test_a_conftest_of_the_users_is_not_edited(tmp_path):
             Raises("TypeError", r"f\(x\) got \d+ at"),
         ),
         (Failure("mismatch", "dtype", "", "result"), Mismatch(aspect="dtype")),
+        (wrong("6", "1.5"), Mismatch(pattern=r"eager 6, compiled 1\.5$")),
+        (wrong("0.13203", "0"), Mismatch(pattern="compiled 0$")),
+        (wrong("1", "0.13203"), Mismatch()),
+        (wrong("2", "nan", "\nresult[1]: ..."), Mismatch(pattern="(?m)eager 2, compiled nan$")),
         (Failure("signal", "SIGSEGV"), Signal("SIGSEGV")),
         (Failure("hang", "hang"), Hang(20)),
     ],

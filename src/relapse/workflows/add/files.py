@@ -6,7 +6,7 @@ import sys
 import textwrap
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from relapse.model.errors import RelapseError
@@ -24,9 +24,12 @@ from relapse.workflows.add.near_misses import Option, Switch
 PLUGIN_LINE = 'pytest_plugins = ["relapse.plugin"]'
 NAME = re.compile(r"[a-z][a-z0-9_]*")
 
+_ROUND = re.compile(r"-?(\d{1,5}(\.\d\d?)?|inf)|nan|True|False|None|torch\.\w+")
 _FILLER = frozenset(
     {"a", "an", "and", "as", "at", "bug", "by", "compile", "compiled", "for", "from", "in", "is"}
     | {"of", "on", "the", "to", "torch", "under", "when", "with"}
+    # Most titles say this much.
+    | {"fails", "gives", "incorrect", "produces", "result", "results", "silently", "yields"}
 )
 
 
@@ -65,14 +68,16 @@ class Draft:
 
     @property
     def module(self) -> str:
-        tolerance = self.harness.tolerance
+        tolerance, signature = self.harness.tolerance, self.signature
+        if self.flaky and isinstance(signature, Mismatch):  # a race has no one wrong value
+            signature = replace(signature, pattern="")
         controls = ", ".join(f"{c.control!r}: {_control(c)}" for c in self.controls)
         fields = [
             f"issue={self.issue}",
             f"layer={self.layer!r}",
             *([f"devices={self.device!r}"] if self.device != "cpu" else []),
             *([f"eager_raises={_spelled(self.eager_raises)}"] if self.eager_raises else []),
-            f"fails={_spelled(self.signature)}",
+            f"fails={_spelled(signature)}",
             as_source(self.broken),
             f"measured_from={self.measured_from!r}",
             *([f"rtol={tolerance}, atol={tolerance}"] if tolerance else []),
@@ -110,10 +115,10 @@ def _spelled(signature: Signature) -> str:
             return f"Raises({kind!r}, inside={inside!r})"
         case Raises(kind, pattern):
             return f"Raises({kind!r}, {pattern!r})"
-        case Mismatch(items, aspect):
-            said = [repr(items)] * (items != "result") + [f"aspect={aspect!r}"] * (
-                aspect != "value"
-            )
+        case Mismatch(items, aspect, pattern):
+            said = [repr(items)] * (items != "result")
+            said += [f"aspect={aspect!r}"] * (aspect != "value")
+            said += [f"pattern={pattern!r}"] * bool(pattern)
             return f"Mismatch({', '.join(said)})"
     return f"{type(signature).__name__}({', '.join(map(repr, vars(signature).values()))})"
 
@@ -121,7 +126,7 @@ def _spelled(signature: Signature) -> str:
 def signature_of(failure: Failure, limit: float | None) -> Signature:
     """`limit` is the time after which the script counted as hanging."""
     if failure.kind == "mismatch":
-        return Mismatch(failure.where, failure.name)
+        return Mismatch(failure.where, failure.name, _wrong_value(failure))
     if failure.kind == "signal":
         return Signal(failure.name)
     if failure.kind in ("timeout", "hang"):
@@ -129,13 +134,25 @@ def signature_of(failure: Failure, limit: float | None) -> Signature:
     return raises_of(failure)
 
 
+def _wrong_value(failure: Failure) -> str:
+    """A pattern for the values that rounding cannot have touched, if the wrong one is such."""
+    if failure.name == "raises" or not _ROUND.fullmatch(failure.actual):
+        return ""
+    eager = f"eager {failure.expected}, " if _ROUND.fullmatch(failure.expected) else ""
+    return "(?m)" * ("\n" in failure.message) + _escaped(f"{eager}compiled {failure.actual}") + "$"
+
+
+def _escaped(words: str) -> str:
+    """`re.escape` would clutter the spaces too."""
+    return re.sub(r"[.^$*+?{}()[\]\\|]", r"\\\g<0>", words)
+
+
 def raises_of(failure: Failure) -> Raises:
     steady = max(re.split(r"<(?:address|path|name)>", scrub(failure.headline)), key=len)
     words = textwrap.wrap(steady, 50, break_on_hyphens=False)[:1]
     if not (words and re.search(r"[A-Za-z]{3}", words[0])):
         return Raises(failure.name, inside=failure.where)
-    escaped = re.sub(r"[.^$*+?{}()[\]\\|]", r"\\\g<0>", words[0])
-    return Raises(failure.name, re.sub(r"\b\d+\b", r"\\d+", escaped))
+    return Raises(failure.name, re.sub(r"\b\d+\b", r"\\d+", _escaped(words[0])))
 
 
 def claim_of(title: str, failure: Failure) -> str:
@@ -157,7 +174,8 @@ def claim_of(title: str, failure: Failure) -> str:
 
 def symptom_of(title: str, failure: Failure) -> str:
     if title:
-        words = re.findall(r"[a-z][a-z0-9]*", claim_of(title, failure).lower())
+        claim = claim_of(title, failure).lower().replace("in-place", "inplace")
+        words = re.findall(r"[a-z][a-z0-9]*", claim)
         if words := [word[:16] for word in words if word not in _FILLER][:4]:
             return "_".join(words)
     name = syntax.snake_case(re.sub(r"\W+", "_", failure.name, flags=re.ASCII)).strip("_")
