@@ -40,6 +40,8 @@ def result_of(program, compile):
     parameters = inspect.signature(function).parameters
     if "export" in parameters:
         compile = unexported if compile is uncompiled else torch.export.export
+    if compile is uncompiled:
+        keywords |= program.entry.eager_keywords
     if "device" in parameters:
         keywords["device"] = program.settings.device
     seed_generators()

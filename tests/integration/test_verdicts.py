@@ -78,6 +78,7 @@ def suite(tmp_path_factory):
     for behaviour, status in TABLE:
         suite.add(f"{behaviour}_{status}", BEHAVIOURS[behaviour], STATUSES[status])
     suite.add("eager_fails", BUG, when="True")
+    suite.add("own_reference", BUG, 'eager_arguments={"faulty": False}', when="faulty")
     suite.add("control_fails", BUG, CONTROL, when="compiled")
     suite.add("no_graph", source=NO_GRAPH)
     suite.add("rightly_no_graph", fields="graphless=True", source=NO_GRAPH)
@@ -138,6 +139,8 @@ def test_each_cell_of_the_table_has_its_verdict_and_colour(suite, outcome, behav
     [
         ("eager_fails", "cpu-eager", "invalid", "eager variant failed"),
         ("eager_fails", "cpu-compiled", "invalid", "fails in eager too"),
+        ("own_reference", "cpu-eager", "pass", ""),
+        ("own_reference", "cpu-compiled", "known", "the bug"),
         ("control_fails", "cpu-compiled", "known", "the bug"),
         ("control_fails", "cpu-control-sound", "invalid", "control variant failed"),
         ("no_graph", "cpu-compiled", "invalid", "made no graph"),

@@ -104,6 +104,7 @@ def test_a_fault_in_the_repro_is_named(problems_with, old, new, advice):
         ({"controls": {}, "devices": "cpu"}, "Add a control"),
         ({"controls": {"longer": Control({"size": 3}, devices="cpu")}}, "runs on cuda"),
         ({"controls": {"typo": {"sise": 3}}}, "parameter `sise`"),
+        ({"eager_arguments": {"dense": True}}, "parameter `dense`"),
         ({"arguments": {"size": 3}}, "longer changes nothing"),
         ({"fails": Raises("KeyError")}, "Any KeyError"),
         ({"fails": {"2.8.0": DECLARED.fails, "2.9.0": Raises("OSError", ".+")}}, "Any OSError"),

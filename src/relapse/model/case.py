@@ -89,6 +89,7 @@ class Regression:
 
     function: str = "run"
     arguments: Mapping[str, object] = field(default_factory=dict)
+    eager_arguments: Mapping[str, object] = field(default_factory=dict)
     rtol: float | None = None
     atol: float | None = None
     eager_raises: Raises | None = None

@@ -25,6 +25,7 @@ class Repro(Entry):
 
     function: str = "run"
     keywords: Mapping[str, object] = field(default_factory=dict)
+    eager_keywords: Mapping[str, object] = field(default_factory=dict)  # for an eager run, besides
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,7 +74,10 @@ class Program:
         declared, shows_bug = case.declared, variant.role == "compiled"
         return cls(
             entry=Repro(
-                path=str(case.repro), function=declared.function, keywords=variant.arguments
+                path=str(case.repro),
+                function=declared.function,
+                keywords=variant.arguments,
+                eager_keywords=declared.eager_arguments,
             ),
             subject=Subject.of(case),
             name=f"{case.name}::{case.form}",

@@ -64,6 +64,7 @@ def _call(case: Case, repro: ast.Module) -> Iterator[str]:
         yield f"Make `compile` or `export` the first parameter of `{name}`."
     variants = list(case.variants())
     passed = {argument for variant in variants for argument in variant.arguments}
+    passed.update(case.declared.eager_arguments)
     if len({variant.device for variant in variants}) > 1:
         passed.add("device")
     if not signature.kwarg:

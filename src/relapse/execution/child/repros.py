@@ -52,6 +52,7 @@ def run(repro: Repro, observer: Observer) -> End:
             return End(lack=lack)
         function = entries.load(repro)
         parameters, keywords = inspect.signature(function).parameters, dict(repro.keywords)
+        keywords |= {} if task.compiled else repro.eager_keywords
         keywords |= {"device": task.settings.device} if "device" in parameters else {}
         tool = Compiler(observer) if task.compiled else observer.interception.compile
         if next(iter(parameters), "") == "export":
