@@ -1,0 +1,10 @@
+from relapse import Control, Raises, Releases, regression
+
+test_count = regression(
+    issue=176067,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("UserError", r"(?s)Could not extract specialized integer.*x\.new_tensor"),
+    broken=Releases(fixed_in="2.12.1"),
+    controls={"function": Control({"method": False}, workaround="Use `torch.tensor`.")},
+)
