@@ -1,0 +1,15 @@
+from relapse import Control, Raises, Releases, regression
+
+test_flattened = regression(
+    issue=167074,
+    layer="aotautograd",
+    devices=("cpu", "cuda"),
+    fails={
+        "2.9.1": Raises(
+            "NotImplementedError", r"aten\.as_strided\.default does not have a sharding strategy"
+        ),
+        "2.10.0": Raises("RuntimeError", "as_strided not supported with DTensor"),
+    },
+    broken=Releases(since="2.9.1"),
+    controls={"clone": Control({"clone": True}, workaround="Return a clone of the view.")},
+)

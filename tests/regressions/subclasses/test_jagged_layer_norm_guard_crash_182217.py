@@ -1,0 +1,16 @@
+from relapse import Control, Raises, Releases, regression
+
+test_layer_norm = regression(
+    issue=182217,
+    also=183369,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails={
+        "2.8.0": Raises(
+            "AssertionError", "ephemeral: intermediate_offsets_or_lengths", during="normalize"
+        ),
+        "2.10.0": Raises("IndexError", inside="issue_guard", during="normalize"),
+    },
+    broken=Releases(fixed_in="2.15.0"),
+    controls={"dense": Control({"jagged": False}, workaround="Normalize the values themselves.")},
+)
