@@ -1,0 +1,16 @@
+from relapse import Control, Raises, Releases, regression
+
+test_hessians = regression(
+    issue=183015,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails={
+        "2.8.0": Raises(
+            "RuntimeError", r"is_enabled\(\) && self\.is_inference\(\) INTERNAL ASSERT"
+        ),
+        "2.14.1": Raises("Unsupported", r"(?s)Observed exception.*self\.is_inference\(\)"),
+    },
+    broken=Releases(),
+    same_bug_as=160508,
+    controls={"reverse": Control({"forward": False}, workaround="Use `jacrev(jacrev(f))`.")},
+)
