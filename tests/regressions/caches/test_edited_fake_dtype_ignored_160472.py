@@ -1,0 +1,18 @@
+from relapse import Control, Mismatch, Raises, Releases, regression
+
+test_second_version = regression(
+    issue=160472,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails={
+        "2.8.0": Mismatch(aspect="dtype", pattern=r"eager torch.float32, compiled torch.int32"),
+        "2.14.1": Raises("RuntimeError", r"but got torch.int32\nError in op: torch.ops.demo.cast"),
+    },
+    broken=Releases(),
+    controls={
+        "cache_off": Control(
+            {"cache": False},
+            workaround="Turn off `fx_graph_cache`, or empty the cache after the edit.",
+        )
+    },
+)

@@ -1,0 +1,15 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_second_version = regression(
+    issue=187319,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager 4, compiled 2$"),
+    broken=Releases(),
+    controls={
+        "cache_off": Control(
+            {"cache": False},
+            workaround="Turn off `fx_graph_cache`, or empty the cache after the edit.",
+        )
+    },
+)

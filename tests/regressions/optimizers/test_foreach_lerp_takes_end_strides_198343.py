@@ -1,0 +1,12 @@
+from relapse import Raises, Releases, regression
+
+test_transposed_end = regression(
+    issue=198343,
+    layer="decompositions",
+    devices=("cpu", "cuda"),
+    fails=Raises(
+        "ValueError", r"Cannot view a tensor with shape torch.Size\(\[2, 3\]\) and strides \(1, 2\)"
+    ),
+    broken=Releases(since="2.14.1"),
+    controls={"small_weight": {"weight": 0.25}},
+)

@@ -1,0 +1,13 @@
+import torch
+
+from relapse import Mismatch, Raises, Releases, regression
+
+test_int64 = regression(
+    issue=195673,
+    eager_raises=Raises("NotImplementedError", "not implemented for .Long."),
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(aspect="raises"),
+    broken=Releases(fixed_in="2.16.0"),
+    controls={"normal": {"draw": torch.randn_like}},
+)

@@ -1,0 +1,15 @@
+from relapse import Control, FailedClaim, Mismatch, Releases, Returns, regression
+
+test_sixteen_elements = regression(
+    issue=177652,
+    claims=Returns("the draws are those of eager", "as in eager", True),
+    layer="inductor",
+    fails={
+        "2.8.0": FailedClaim("the draws are those of eager"),
+        "2.9.1": Mismatch("output", pattern=r"12 of 16 values differ"),
+    },
+    broken=Releases(fixed_in="2.12.1"),
+    controls={
+        "contiguous": Control({"transposed": False}, workaround="Make the tensor contiguous.")
+    },
+)

@@ -1,0 +1,11 @@
+from relapse import FailedClaim, Releases, Returns, regression
+
+test_first_unused = regression(
+    issue=151524,
+    claims=Returns("the draws are those of eager", "as in eager", True),
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=FailedClaim("the draws are those of eager"),
+    broken=Releases(fixed_in="2.10.0"),
+    controls={"both_used": {"used": True}},
+)
