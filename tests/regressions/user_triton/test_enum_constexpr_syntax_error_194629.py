@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, Needs, Raises, Releases, regression
 
 test_int_enum = regression(
     issue=194629,
@@ -8,5 +8,6 @@ test_int_enum = regression(
     fails=Raises("RuntimeError", "Failed to import .*SyntaxError: invalid syntax"),
     broken=Releases(),
     measured_from="2.11.0",
+    needs=Needs(torch="2.10.0", because="Dynamo takes an enum as a kernel's argument"),
     controls={"plain_int": Control({"sign": 1}, workaround="Pass the member's value.")},
 )

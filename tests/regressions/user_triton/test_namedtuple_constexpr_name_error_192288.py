@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, Needs, Raises, Releases, regression
 
 test_namedtuple = regression(
     issue=192288,
@@ -7,5 +7,6 @@ test_namedtuple = regression(
     fails=Raises("NameError", "name 'Pair' is not defined"),
     broken=Releases(),
     measured_from="2.11.0",
+    needs=Needs(torch="2.10.0", because="Dynamo takes a named tuple as a kernel's argument"),
     controls={"plain_tuple": Control({"named": False}, workaround="Pass a plain tuple.")},
 )
