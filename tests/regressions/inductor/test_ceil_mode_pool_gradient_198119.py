@@ -1,0 +1,15 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_overhanging_window = regression(
+    issue=198119,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"2 of 5 values differ.*eager 0\.5, compiled 0\.333333$"),
+    broken=Releases(),
+    controls={
+        "padding_not_counted": Control(
+            {"count_include_pad": False},
+            workaround="Without padding, pass `count_include_pad=False`.",
+        )
+    },
+)
