@@ -1,0 +1,12 @@
+from relapse import Raises, Releases, regression
+
+test_second_float = regression(
+    issue=196227,
+    layer="aotautograd",
+    devices=("cpu", "cuda"),
+    fails=Raises(
+        "AttributeError", "'float' object has no attribute 'meta'", during="DistributedDataParallel"
+    ),
+    broken=Releases(),
+    controls={"same_float": {"drops": (1.0, 1.0)}},
+)
