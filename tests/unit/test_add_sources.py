@@ -169,8 +169,8 @@ def test_a_conftest_of_the_users_is_not_edited(tmp_path):
 
 
 def test_a_name_leaves_out_what_every_title_says():
-    title = "torch.compile silently gives incorrect results for in-place unfold"
-    assert files.symptom_of(title, CRASH) == "inplace_unfold"
+    title = "torch.compile silently gives incorrect results for in-place no_grad"
+    assert files.symptom_of(title, CRASH) == "inplace_no_grad"
 
 
 def wrong(eager, compiled, more=""):
@@ -179,8 +179,8 @@ def wrong(eager, compiled, more=""):
 
 
 def test_a_draft_pins_the_wrong_value_unless_it_is_a_race():
-    pinned = replace(draft(""), signature=files.signature_of(wrong("6", "1"), None))
-    assert "eager 6, compiled 1$" in pinned.module
+    pinned = replace(draft(""), signature=files.signature_of(wrong("6", "1.5"), None))
+    assert r'pattern=r"eager 6, compiled 1\.5$"' in pinned.module
     assert "Mismatch()" in replace(pinned, flaky=Flaky(hits=1, tries=9, on="a GPU")).module
 
 

@@ -114,13 +114,19 @@ def _spelled(signature: Signature) -> str:
         case Raises(kind, "", inside):
             return f"Raises({kind!r}, inside={inside!r})"
         case Raises(kind, pattern):
-            return f"Raises({kind!r}, {pattern!r})"
+            return f"Raises({kind!r}, {_raw(pattern)})"
         case Mismatch(items, aspect, pattern):
             said = [repr(items)] * (items != "result")
             said += [f"aspect={aspect!r}"] * (aspect != "value")
-            said += [f"pattern={pattern!r}"] * bool(pattern)
+            said += [f"pattern={_raw(pattern)}"] * bool(pattern)
             return f"Mismatch({', '.join(said)})"
     return f"{type(signature).__name__}({', '.join(map(repr, vars(signature).values()))})"
+
+
+def _raw(pattern: str) -> str:
+    """As a person would write it, without doubled backslashes."""
+    plain = pattern.isprintable() and '"' not in pattern
+    return f'r"{pattern}"' if plain and "\\" in pattern else repr(pattern)
 
 
 def signature_of(failure: Failure, limit: float | None) -> Signature:
@@ -175,7 +181,7 @@ def claim_of(title: str, failure: Failure) -> str:
 def symptom_of(title: str, failure: Failure) -> str:
     if title:
         claim = claim_of(title, failure).lower().replace("in-place", "inplace")
-        words = re.findall(r"[a-z][a-z0-9]*", claim)
+        words = re.findall(r"[a-z](?:_?[a-z0-9])*", claim)
         if words := [word[:16] for word in words if word not in _FILLER][:4]:
             return "_".join(words)
     name = syntax.snake_case(re.sub(r"\W+", "_", failure.name, flags=re.ASCII)).strip("_")
