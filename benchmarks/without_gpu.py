@@ -3,9 +3,9 @@
     PYTHONPATH=src OTHER_PYTHON benchmarks/without_gpu.py [NUMBER...]
 
 It looks up every repro's private names and config keys, and has Dynamo trace each CUDA-only form on
-fake tensors. Inductor is never reached. A form "ran" to its end, was "traced" before it stopped, or
-"stopped" before any graph. It stops where it needs a value, a stream or autograd's engine, so a
-stop is news only if a release that ran on a GPU does not have it too.
+fake tensors. Inductor is never reached. A form "ran" to its end, "raised" what its case declares,
+was "traced" before it stopped, or "stopped" before any graph. It stops where it needs a value, a
+stream or autograd's engine, so a stop is news only if a release that ran on a GPU lacks it.
 """
 
 import collections
@@ -30,7 +30,7 @@ from relapse.model.program import Program
 from relapse.workflows import suite
 
 
-def trace(repro):
+def trace(repro, expected):
     graphs = []
 
     def backend(graph, _):
@@ -51,17 +51,19 @@ def trace(repro):
             function(tool, **repro.keywords, **device)
     except Exception as error:
         failure = exceptions.describe(error)
-        said = (
-            scrub(failure.message).rpartition("): got ")[2].partition("\n")[0]
-        )  # past the tensors
+        if any(signature.matches(failure) for signature in expected):
+            return "raised", ""
+        # Dynamo's message lists the fake tensors before it comes to the error.
+        said = scrub(failure.message).rpartition("): got ")[2].partition("\n")[0]
         return "traced" if graphs else "stopped", f"{failure.name}: {said[:200]}"
     return "ran", "" if graphs else "it made no graph"
 
 
-def trace_in_a_fork(repro):
+def trace_in_a_fork(program):
+    expected = (*program.signatures, *program.accepts, *program.eager_raises)
     with ProcessPoolExecutor(1, get_context("fork")) as child:
         try:
-            return child.submit(trace, repro).result()
+            return child.submit(trace, program.entry, expected).result()
         except BrokenProcessPool:
             return "stopped", "the process died"
 
@@ -71,13 +73,14 @@ def findings(case):
     if lack := first_lack(private_names(case.repro.read_bytes(), case.declared.function)):
         yield "skipped", lack
     elif all(program.settings.device == "cuda" for program in programs):
-        yield trace_in_a_fork(programs[0].entry)
+        yield trace_in_a_fork(next(p for p in programs if p.role == "compiled"))
     if lack := first_lack(name for p in programs for name in option_names(p.settings.compile)):
         yield "control", lack
 
 
 def main(numbers):
-    torch.utils._triton.has_triton = lambda *_, **__: True  # or Dynamo would not know a kernel
+    # Without a GPU it says no, and Dynamo would not know a kernel.
+    torch.utils._triton.has_triton = lambda *_, **__: torch.utils._triton.has_triton_package()
     torch.compile(lambda x: x + 1, backend="eager")(torch.ones(1))  # so that no fork imports it all
     counts = collections.Counter()
     for case in suite.load(suite.default_root()):
