@@ -1,0 +1,13 @@
+from relapse import Control, FailedClaim, Releases, Returns, regression
+
+test_used_in_reverse = regression(
+    issue=175156,
+    claims=Returns("the draws are those of eager", "as in eager", True),
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=FailedClaim("the draws are those of eager"),
+    broken=Releases(fixed_in="2.12.1"),
+    controls={
+        "not_reordered": Control({"reorder": False}, workaround="Turn off `reorder_for_locality`.")
+    },
+)
