@@ -1,0 +1,15 @@
+from relapse import Control, Mismatch, Raises, Releases, regression
+
+test_same_shape = regression(
+    issue=139257,
+    layer="aotautograd",
+    devices=("cpu", "cuda"),
+    fails=Mismatch(pattern=r"eager 2, compiled 1$"),
+    broken=Releases(),
+    controls={"builtin": Control({"custom": False}, workaround="Call `set_` outside the op.")},
+)
+
+test_other_shape = test_same_shape.but(
+    arguments={"shape": (0,)},
+    fails=Raises("RuntimeError", "the requested shape has too few dimensions", during="tie"),
+)
