@@ -1,0 +1,11 @@
+from relapse import FailedClaim, Releases, Returns, regression
+
+test_noise_drawn_first = regression(
+    issue=181136,
+    claims=Returns("the draws are those of eager", "as in eager", True),
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=FailedClaim("the draws are those of eager"),
+    broken=Releases(fixed_in="2.13.0"),
+    controls={"in_order_of_use": {"noise_first": False}},
+)
