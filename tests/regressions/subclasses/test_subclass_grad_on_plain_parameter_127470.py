@@ -1,0 +1,10 @@
+from relapse import Raises, Releases, regression
+
+test_after_backward = regression(
+    issue=127470,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("AssertionError", inside="empty_create_subclass", during="total"),
+    broken=Releases(fixed_in="2.14.1"),
+    controls={"no_grad_yet": {"has_grad": False}},
+)
