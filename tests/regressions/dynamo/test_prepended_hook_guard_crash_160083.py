@@ -1,0 +1,15 @@
+from relapse import Control, Raises, Releases, regression
+
+test_prepended = regression(
+    issue=160083,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("TypeError", "'NoneType' object is not subscriptable", inside="<module>"),
+    broken=Releases(fixed_in="2.12.1"),
+    controls={
+        "appended": Control(
+            {"prepend": False},
+            workaround="Register the hooks in the order in which they should run.",
+        )
+    },
+)

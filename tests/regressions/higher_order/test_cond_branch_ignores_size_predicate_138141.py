@@ -1,0 +1,13 @@
+from relapse import Control, Raises, Releases, regression
+
+test_assertion = regression(
+    issue=138141,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails={
+        "2.8.0": Raises("UncapturedHigherOrderOpError", "captured completely", during="pool"),
+        "2.9.1": Raises("UncapturedHigherOrderOpError", "Assertion failed on symbolic shapes"),
+    },
+    broken=Releases(),
+    controls={"static": Control({"dynamic": False}, workaround="Compile with `dynamic=False`.")},
+)

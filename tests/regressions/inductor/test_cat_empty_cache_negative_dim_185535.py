@@ -1,0 +1,10 @@
+from relapse import Control, Raises, Releases, regression
+
+test_no_tokens = regression(
+    issue=185535,
+    layer="inductor",
+    devices=("cpu", "cuda"),
+    fails=Raises("AssertionError", inside="_validate_dim", during="append"),
+    broken=Releases(fixed_in="2.13.0"),
+    controls={"one_token": Control({"tokens": 1})},
+)

@@ -1,0 +1,10 @@
+from relapse import Control, Raises, Releases, regression
+
+test_zero_dim = regression(
+    issue=160495,
+    layer="decompositions",
+    devices=("cpu", "cuda"),
+    fails=Raises("RuntimeError", r"self\.dim\(\) cannot be 0 to view ComplexFloat as Float"),
+    broken=Releases(fixed_in="2.9.1"),
+    controls={"one_dim": Control({"shape": (1,)}, workaround="Give the tensor one dimension.")},
+)

@@ -1,0 +1,12 @@
+import contextlib
+
+from relapse import Control, Raises, Releases, regression
+
+test_second_call = regression(
+    issue=164119,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("RecompileError", r"guard failure\(s\):\s+- 0/0:\s*$"),
+    broken=Releases(fixed_in="2.10.0"),
+    controls={"no_mode": Control({"mode": contextlib.nullcontext})},
+)

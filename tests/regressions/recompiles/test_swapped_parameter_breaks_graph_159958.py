@@ -1,0 +1,14 @@
+from relapse import Control, Raises, Releases, regression
+
+test_swap = regression(
+    issue=159958,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("Unsupported", "does not support tracing method __delattr__"),
+    broken=Releases(fixed_in="2.9.1"),
+    controls={
+        "functional": Control(
+            {"swap": False}, workaround="Pass the computed weight to the functional form."
+        )
+    },
+)

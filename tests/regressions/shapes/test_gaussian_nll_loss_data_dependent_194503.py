@@ -1,0 +1,13 @@
+from relapse import Control, Raises, Releases, regression
+
+test_one_graph = regression(
+    issue=194503,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails={
+        "2.8.0": Raises("Unsupported", "(?s)Data dependent operator.*gaussian_nll_loss"),
+        "2.10.0": Raises("UserError", r"(?s)Could not guard on data-dependent.*gaussian_nll_loss"),
+    },
+    broken=Releases(),
+    controls={"graph_break": Control({"fullgraph": False}, workaround="Allow a graph break.")},
+)
