@@ -1,0 +1,12 @@
+from relapse import Control, Raises, Releases, regression
+
+test_alpha = regression(
+    issue=183889,
+    layer="dynamo",
+    devices=("cpu", "cuda"),
+    fails=Raises("PendingUnbackedSymbolNotFound", r"\{zuf0\}", during="add_scaled"),
+    broken=Releases(fixed_in="2.13.0"),
+    controls={
+        "multiplied": Control({"as_alpha": False}, workaround="Multiply by the tensor instead.")
+    },
+)
