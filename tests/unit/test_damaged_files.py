@@ -1,5 +1,6 @@
 """A damaged input is read or refused by name. It never ends in a traceback."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from relapse.model.machine import Gpu
 from relapse.reports import html, markdown, terminal
 from relapse.reports.grid import grid_of
 from relapse.storage import results as store
+from relapse.workflows.add import sources
 from relapse.workflows.diff import compare
 from relapse.workflows.verify.change import fit, gather
 from support.changes import diff
@@ -108,3 +110,24 @@ def test_a_damaged_file_in_a_folder_of_results_does_not_cost_the_new_ones(tmp_pa
     (tmp_path / "all.d/made_up/a_1.json").write_text("<<<<<<< HEAD")
     store.write(tmp_path / "all.json", new := stored(run("2.13.0", result("a_1"))))
     assert store.read(tmp_path / "all.json") == new
+
+
+ISSUE = {
+    "number": 7,
+    "title": "A bug",
+    "body": "```\nimport torch\n```",
+    "comments": [{"body": ""}],
+}
+
+
+@settings(max_examples=200)
+@given(content=damaged_json(json.dumps(ISSUE)))
+def test_a_damaged_issue_is_read_or_refused(file, content):
+    read_or_refused(file, content, lambda: sources.read(file))
+
+
+@pytest.mark.parametrize("field", ["number", "comments"])
+def test_a_wrong_value_in_an_issue_is_named(file, field):
+    file.write_text(json.dumps({**ISSUE, field: "7"}))
+    with pytest.raises(RelapseError, match=f"`{field}`"):
+        sources.read(file)

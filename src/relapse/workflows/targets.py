@@ -20,13 +20,13 @@ def resolve(text: str, arguments: Sequence[str] = ()) -> Target:
     """TARGET as typed: a case's number or name, the path of its test module, or any program's."""
     path = Path(text)
     if not path.is_file():
-        if path.suffix in (".py", ".ipynb") or path.is_dir():
+        if path.suffix.lower() in (".py", ".ipynb") or path.is_dir():
             raise RelapseError(f"{text} is not a file. Give a script's path, or a case's number.")
         cases = suite.find(text)
     elif path.name.startswith("test_") and suite.MODULES.as_posix() in path.resolve().as_posix():
         cases = suite.load_module(path.resolve())
     else:
-        entry = (_notebook if path.suffix == ".ipynb" else script)(path, tuple(arguments))
+        entry = (_notebook if path.suffix.lower() == ".ipynb" else script)(path, tuple(arguments))
         return Target(str(path), (Program.at(entry, str(path)),), entry.path)
     if arguments:
         raise RelapseError(

@@ -62,7 +62,8 @@ def _triton() -> str | None:
     """The distribution's version has the commit that a nightly pins; the module's does not."""
     if importlib.util.find_spec("triton") is None:
         return None
-    for name in ("triton", "pytorch-triton"):
+    flavours = ("triton", "triton-rocm", "triton-xpu")
+    for name in (*flavours, *(f"pytorch-{name}" for name in flavours)):
         for distribution in importlib.metadata.distributions(name=name):
             return distribution.version
     return str(importlib.import_module("triton").__version__)

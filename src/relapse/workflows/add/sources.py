@@ -85,16 +85,19 @@ def _from_gh(path: Path, text: str) -> Report:
     advice = "Save it with `gh issue view N --json number,title,url,body,comments`."
     try:
         issue = json.loads(text)
-    except json.JSONDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise RelapseError(f"{path} is not JSON: {error}. {advice}") from None
     match issue:
         case {"body": str(body)}:
+            for field, kind in (("number", int), ("comments", list)):
+                if not isinstance(issue.get(field), kind | None):
+                    raise RelapseError(f"In {path}, `{field}` is no {kind.__name__}. {advice}")
             comments = [c.get("body") for c in issue.get("comments") or () if isinstance(c, dict)]
             number, link = issue.get("number"), str(issue.get("url"))
             return Report(
                 _blocks([body, *(comment for comment in comments if isinstance(comment, str))]),
                 str(issue.get("title") or ""),
-                number if isinstance(number, int) else None,
+                number,
                 link if _LINK.fullmatch(link) else "",
             )
     raise RelapseError(f"{path} has no `body`. {advice}")
