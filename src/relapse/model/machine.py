@@ -3,7 +3,7 @@
 import operator
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from relapse.model.errors import RelapseError
@@ -76,7 +76,7 @@ class Needs:
     """The least that a case or a control can run on. `because` joins the reason for a skip."""
 
     torch: str | None = None
-    python: str = ""  # a range, such as ">=3.11,<3.14"
+    python: str = field(default="", repr=False)  # a range, such as ">=3.11,<3.14"
     triton: bool = False
     capability: str | None = None
     sms: int = 0
