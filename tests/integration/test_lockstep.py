@@ -190,3 +190,14 @@ def test_watch_changes_nothing_and_raises_or_logs_in_the_users_own_process(tmp_p
     assert (logged, custom) == ("logged: present", "custom: untestable 2")
     for said in ("compared: 1 graph, ", "test::counted may have effects", "it compiled nothing"):
         assert said in done.stderr
+
+
+def test_a_replay_never_steps_an_optimizer_whose_tensors_the_graph_holds(judge):
+    outcome = judge("""
+        weight = torch.ones(2, requires_grad=True)
+        weight.grad = torch.ones(2)
+        step = torch.compile(torch.optim.Adam([weight], lr=torch.tensor(0.5)).step, backend="eager")
+        for _ in range(3):
+            step()
+    """)
+    assert outcome.failure is None, outcome.reason

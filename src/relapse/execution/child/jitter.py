@@ -40,6 +40,14 @@ def name_of(op: Any) -> str:
     return str(op.__name__).split(".")[0].rstrip("_")
 
 
+def written_by(op: Any, args: Any, kwargs: Any) -> list[torch.Tensor]:
+    """The arguments that it changes."""
+    declared = op._schema.arguments if hasattr(op, "_schema") else ()
+    given = {a.name: value for a, value in zip(declared, args, strict=False)} | kwargs
+    written = [given.get(a.name) for a in declared if a.alias_info and a.alias_info.is_write]
+    return [leaf for leaf in tree_leaves(written) if isinstance(leaf, torch.Tensor)]
+
+
 class Jitter(Mode):
     """It also spoils uninitialised memory, with NaN where the dtype has one.
 

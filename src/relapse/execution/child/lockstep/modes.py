@@ -1,12 +1,13 @@
 """Dispatch modes under which a graph's replays can be compared."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from relapse.execution.child import generators
-from relapse.execution.child.jitter import Mode, is_rounded_to_tf32, name_of
+from relapse.execution.child.jitter import Mode, is_rounded_to_tf32, name_of, written_by
 
 _OWN = ("aten", "prims", "prim", "higher_order", "inductor", "quantized_decomposed", "profiler")
 _COLLECTIVE = ("c10d", "_c10d", "_dtensor", "fsdp", "symm_mem")
@@ -25,7 +26,11 @@ class SameNumbers(Mode):
     """
 
     def __init__(
-        self, seed: int, custom_ops: bool, undropped: set[torch.Size] | None = None
+        self,
+        seed: int,
+        custom_ops: bool,
+        undropped: set[torch.Size] | None = None,
+        held: Sequence[torch.Tensor] = (),
     ) -> None:
         super().__init__()
         self.draws: set[tuple[str, int]] = set()
@@ -33,10 +38,14 @@ class SameNumbers(Mode):
         # The attention weights whose dropout is inside a fused kernel, where it is turned off.
         self.undropped = set() if undropped is None else undropped
         self._seed, self._custom_ops = seed, custom_ops
+        self._held = held  # by the graph itself, so that a replay has no copies of them
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, name = kwargs or {}, name_of(op)
         self._refuse_effects(op, name, kwargs)
+        for written in written_by(op, args, kwargs) if self._held else ():
+            if any(torch._C._is_alias_of(written, tensor) for tensor in self._held):
+                raise NotReplayable("it writes to a tensor that it holds, and is not given")
         if name in _RNG_WRAPPERS:  # activation checkpointing; a second draw is the first's anyway
             if name == "run_with_rng_state":
                 return self.__torch_dispatch__(args[1], types, args[2:], kwargs)

@@ -34,6 +34,7 @@ class Sample:
         self._undropped: set[torch.Size] = set()
         self._draws: set[tuple[str, int]] = set()
         self._met_tf32 = False
+        self._held = _held_by(graph)
         self._needed, self._room = _bytes_needed(graph, inputs), plan.memory or _room(inputs)
         if self._needed > self._room:
             raise NotReplayable(f"a copy needs about {self._needed / 2**30:.2g} GiB of memory")
@@ -43,7 +44,7 @@ class Sample:
         return bool(self._draws)
 
     def same_numbers(self) -> SameNumbers:
-        return SameNumbers(self._seed, self.plan.custom_ops, self._undropped)
+        return SameNumbers(self._seed, self.plan.custom_ops, self._undropped, self._held)
 
     def eager(self, graph: Function, inputs: Sequence[Any] | None = None) -> Values:
         """It goes first, since it finds out whether the graph is safe to replay."""
@@ -112,6 +113,17 @@ class Sample:
         if drawn:
             raise NotReplayable("it draws random numbers that cannot be repeated")
         return values
+
+
+def _held_by(graph: Any) -> list[torch.Tensor]:
+    """Dynamo leaves an optimizer's tensors in the graph, where they are no inputs."""
+    modules = graph.modules() if isinstance(graph, torch.fx.GraphModule) else ()
+    owned = (
+        value
+        for module in modules
+        for value in (*vars(module).values(), *module.parameters(False), *module.buffers(False))
+    )
+    return [value for value in owned if isinstance(value, torch.Tensor)]
 
 
 def _bytes_needed(graph: Any, inputs: Sequence[Any]) -> int:
