@@ -8,6 +8,7 @@ from relapse.model.failure import Failure
 from relapse.model.outcome import Answer
 from relapse.model.program import Target
 from relapse.reports.triage import as_json, as_markdown
+from relapse.rewriting.variations import inputs
 from relapse.workflows import suite
 from relapse.workflows.similar import nearest
 from relapse.workflows.triage import investigate
@@ -116,3 +117,14 @@ def test_similar_cases_share_the_message_and_not_just_the_type(tmp_path):
     failure = Failure("exception", "KeyError", "the bug")
     (found,) = nearest(suite.load(tmp_path), source, failure, "dynamo")
     assert (found.case.declared.issue, found.same_signature) == (number, True)
+
+
+def test_the_extent_says_which_changes_to_the_program_matter(laboratory, monkeypatch):
+    monkeypatch.setattr(inputs, "SIZES", (1,))
+    monkeypatch.setattr(inputs, "dtypes", lambda _: ())
+    wrong = "x.clone() + (torch.compiler.is_compiling() and len(x) > 1)"
+    found = investigate(
+        laboratory(f"torch.compile(lambda x: {wrong}, backend='eager')(torch.ones(2))"), 600
+    )
+    goes, stays = as_markdown(found).partition("It goes away with")[2].split("It stays with")
+    assert "size 1 in place of 2" in goes and "a stride of 2" in stays

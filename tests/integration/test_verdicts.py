@@ -7,6 +7,7 @@ import pytest
 
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
+from relapse.model.outcome import State
 from relapse.model.program import Program
 from relapse.model.results import Results, Run
 from relapse.model.verdict import Verdict
@@ -270,3 +271,19 @@ def test_a_release_that_was_measured_as_broken_is_never_called_fixed(pool, tmp_p
 def test_the_vector_level_is_the_one_that_inductor_uses():
     with Pool(env={"CXX": "false"}, isolation="spawn") as pool:
         assert pool.machine.cpu == "DEFAULT"
+
+
+def test_a_mode_of_the_programs_does_not_see_how_its_values_are_read(judge):
+    outcome = judge("""
+        class Counting(torch.overrides.TorchFunctionMode):
+            def __torch_function__(self, func, types, args=(), kwargs=None):
+                seen.append(func)
+                return func(*args, **(kwargs or {}))
+
+        seen, x = [], torch.ones(2)
+        identity = torch.compile(lambda x: x, backend="eager")
+        with Counting():
+            identity(x)
+        assert not seen, seen
+    """)
+    assert outcome.state is not State.EAGER_FAILS, outcome.reason

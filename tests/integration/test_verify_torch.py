@@ -6,8 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from relapse.judge.options import Options
+from relapse.model.program import Target
+from relapse.reports.verify import markdown
+from relapse.rewriting.variations import inputs
 from relapse.workflows import suite
+from relapse.workflows.verify import Verifier, plan
 from support.changes import INSTALL, WRAPPERS, Clone, append, diff, fix_for_185372
+from support.programs import script
 
 pytestmark = pytest.mark.skipif(
     "_cc.run" not in (INSTALL / WRAPPERS).read_text(), reason="this torch lacks 185372"
@@ -19,6 +25,17 @@ _compile = compile
 def compile(*args, **options):
     assert options.get("dynamic") is not False, "static shapes broke"
     return _compile(*args, **options)"""
+
+HALF_FIXED = """
+import os, torch
+
+def backend(graph, inputs):
+    if not os.getenv("FIXED") or inputs[-1].dtype == torch.float16:
+        raise KeyError("the bug")
+    return graph
+
+torch.compile(torch.neg, backend=backend)(torch.ones(()))
+"""
 
 
 def test_the_fix_for_185372_is_verified(relapse, tmp_path):
@@ -60,3 +77,19 @@ def test_a_clone_that_was_never_built_is_checked(relapse, tmp_path):
     clone.git("apply", tmp_path / "fix.patch")
     done = relapse("check", "185372", "--checkout=.", "--device=cpu", cwd=clone.root)
     assert (done.returncode, done.stdout[:7]) == (0, "absent:"), done.stdout + done.stderr
+
+
+def test_a_fix_for_one_dtype_alone_is_incomplete(pool, tmp_path):
+    """The two sides are one torch, and a variable stands for the change."""
+    program = script(tmp_path, HALF_FIXED)
+    verifier = Verifier(
+        plan([Target("bug", (program,))], (), None), Options(attempts=1), {}, 1, 600
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(inputs, "SIZES", ())
+        patch.setattr(inputs, "values", lambda _: ())
+        found = verifier._after(pool.build, {"FIXED": "1"}, verifier._before(pool.build, {}))
+    assert [str(objection).partition(":")[0] for objection in found.objections] == [
+        f"{program.name} with float16 in place of float32 still fails, so the fix is incomplete"
+    ]
+    assert "torch.float16" in markdown(found, None, {}).partition("```python")[2]

@@ -57,7 +57,7 @@ def test_every_repro_has_its_module():
 
 def test_no_report_has_two_modules():
     numbers = [module.stem.rpartition("_")[2] for module in suite.modules(ROOT)]
-    assert [number for number in numbers if numbers.count(number) > 1] == []
+    assert [number for number in numbers if number.isdigit() and numbers.count(number) > 1] == []
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,7 @@ def test_no_report_has_two_modules():
         {"source": "\ufeff" + REPRO.replace("\n", "\r\n")},
         {"source": REPRO.replace("issues/7", "t/8"), "also": 8},
         {"source": REPRO.replace("*, size=2", "**sizes")},
+        {"name": "crash", "issue": None, "found_from": 6},
         {"fails": Raises("AssertionError", inside="indexer")},
         {"fails": FailedClaim("it is fused"), "claims": CodeLacks("it is fused", "aten")},
         {"controls": {"static": Control(compile={"dynamic": False})}},

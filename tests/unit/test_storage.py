@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from relapse.model import settings
-from relapse.model.program import Program
+from relapse.model.program import Program, Subject
+from relapse.model.results import Results
 from relapse.storage import results as store
-from relapse.storage.digests import digest_of
+from relapse.storage.digests import digest_of, judged_again
 from relapse.workflows import suite
 from support.stored import result, run, stored
 
@@ -60,3 +61,19 @@ def test_adding_a_case_to_a_folder_of_results_touches_no_other_file(tmp_path):
     after = {file: file.read_text() for file in tmp_path.rglob("*.json")}
     assert before.items() < after.items() and (len(before), len(after)) == (2, 3)
     assert store.read(path) == stored(later)
+
+
+def test_a_finding_keeps_its_results_when_it_gets_its_number(tmp_path):
+    root = Path(shutil.copytree(SUITE, tmp_path / "suite"))
+    (numbered,) = suite.load(root)
+    finding = replace(
+        numbered,
+        declared=numbered.declared.but(issue=None, found_from=6),
+        repro=numbered.repro.with_name("total_is_off_by_one.py"),
+    )
+    before = store.read(root / store.CURRENT)
+    (old,) = before.runs
+    results = tuple(replace(one, subject=finding.id) for one in old.results)
+    unfiled = Results({finding.id: Subject.of(finding)}, (replace(old, results=results),))
+    assert judged_again(unfiled, [numbered]) == judged_again(before, [numbered])
+    assert judged_again(unfiled, [numbered]).runs

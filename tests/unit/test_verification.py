@@ -23,7 +23,7 @@ SKIP = Outcome(State.SKIPPED, "needs a GPU")
 FIXED = ("target", BUG, PASS)
 
 
-def verification(*rows, device=None):
+def verification(*rows, device=None, varied=False):
     probes = (
         Probe("other" if role == "suite" else "case", f"v{n}", role, "cpu")
         for n, (role, *_) in enumerate(rows)
@@ -32,7 +32,7 @@ def verification(*rows, device=None):
         Row(probe, *sides, same_bug=sides[0] is sides[1])
         for probe, (_, *sides) in zip(probes, rows, strict=True)
     )
-    return Verification(rows=made, before=MACHINE, after=MACHINE, device=device)
+    return Verification(rows=made, before=MACHINE, after=MACHINE, device=device, varied=varied)
 
 
 @pytest.mark.parametrize(
@@ -128,3 +128,20 @@ def test_a_message_stays_text_in_the_report():
 )
 def test_python_that_outruns_the_binaries_is_recognised(message, expected):
     assert wants_other_binaries(message) is expected
+
+
+@pytest.mark.parametrize(
+    ("sides", "status", "words"),
+    [
+        ([(BUG, PASS), (PASS, PASS)], 0, "fixed 1, passes 1"),
+        ([(BUG, PASS), (BUG, BUG)], 1, "still fails, so the fix is incomplete"),
+        ([(BUG, OTHER)], 1, "fails differently, so the fix is incomplete"),
+        ([(PASS, OTHER)], 1, "passed before and broke"),
+        ([(BUG, PASS), (OTHER, OTHER)], 0, "failed before too, and not with the target's bug"),
+        ([(BUG, VOID)], 125, "no neighbour that was compared"),
+        ([], 125, "no neighbour that was compared"),
+    ],
+)
+def test_neighbours_say_whether_a_fix_is_complete(sides, status, words):
+    found = verification(FIXED, *(("neighbour", *pair) for pair in sides), varied=True)
+    assert (found.ruling.value, words in markdown(found, None, {})) == (status, True)

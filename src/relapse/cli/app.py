@@ -10,12 +10,15 @@ from relapse.cli import (
     catalogue,
     check,
     diff,
+    hunt,
     listing,
     matrix,
     minimize,
+    port,
     report,
     show,
     triage,
+    vary,
     verify,
 )
 
@@ -37,6 +40,9 @@ app.command("bisect")(bisect.command)
 app.command("verify")(verify.command)
 app.command("minimize")(minimize.command)
 app.command("triage")(triage.command)
+app.command("vary")(vary.command)
+app.command("hunt")(hunt.command)
 app.command("add")(add.command)
+app.command("port")(port.command)
 app.command("catalogue")(catalogue.command)
 app.add_typer(builds.app, name="builds")

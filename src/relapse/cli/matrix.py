@@ -116,7 +116,10 @@ def _resumed(path: Path | None, at_hand: Sequence[Case]) -> Results:
         return Results()
     stored = store.read(path)
     current = judged_again(stored, matrix.cases_in(stored, at_hand))
-    if gone := sorted(stored.subjects.keys() - current.subjects.keys()):
+    kept = {
+        name for subject in current.subjects.values() for name in (subject.id, subject.former_id)
+    }
+    if gone := sorted(stored.subjects.keys() - kept):
         if not current.subjects:
             raise RelapseError(
                 f"{path} holds only cases that are not in this suite, such as {gone[0]}. "

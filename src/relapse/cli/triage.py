@@ -1,5 +1,9 @@
 """relapse triage"""
 
+from typing import Annotated
+
+import typer
+
 from relapse.builds.provider import provide
 from relapse.cli import flags
 from relapse.cli.output import print_json
@@ -11,6 +15,9 @@ from relapse.workflows.triage import triage
 def command(
     words: flags.Words = None,
     module: flags.Module = None,
+    budget: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="For varying the program; 0 for none.")
+    ] = 40.0,
     *,
     judging: flags.Judging,
     as_json: flags.Json = False,
@@ -19,7 +26,7 @@ def command(
     """Write a report's first comment: the layer, the pass, what matters, and workarounds."""
     target, variables = flags.one_target(words, module), judging.variables
     with provide(building.spec) as built:
-        found = triage(target, built, variables, judging.options)
+        found = triage(target, built, variables, judging.options, budget)
     if as_json:
         print_json(**report.as_json(found))
     else:

@@ -8,12 +8,13 @@ import typer
 
 from relapse.builds.provider import BuildSpec, provide
 from relapse.cli import flags
-from relapse.cli.output import print_json
+from relapse.cli.output import print_json, progress
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.program import Target
 from relapse.model.verification import Ruling
 from relapse.reports import verify as report
 from relapse.workflows import suite
+from relapse.workflows.vary import DEFAULT_BUDGET
 from relapse.workflows.verify import Verifier, plan
 from relapse.workflows.verify.change import gather
 
@@ -49,8 +50,12 @@ def command(
         str | None, _of_change(metavar="PYTHON", help="An interpreter with the change.")
     ] = None,
     whole_suite: Annotated[bool, typer.Option("--suite", help="Run every other case too.")] = False,
+    vary: Annotated[bool, typer.Option("--vary", help="Run each target's neighbours too.")] = False,
+    budget: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="For each side's neighbours.")
+    ] = DEFAULT_BUDGET,
     jobs: Annotated[
-        int, typer.Option("-j", "--jobs", min=1, help="Cases at once, with --suite.")
+        int, typer.Option("-j", "--jobs", min=1, help="Runs at once, with --suite or --vary.")
     ] = flags.DEFAULT_JOBS,
     *,
     judging: flags.Judging,
@@ -60,10 +65,13 @@ def command(
     """Does a change fix the bug? Exits 0 if verified, 1 if not, 125 if it cannot tell."""
     sys.dont_write_bytecode = True  # a case's module may import the install
     spec, targets = building.spec, flags.many_targets(words, module)
+    if not (patch or pr or checkout or before or after):
+        pr = _declared_fixes(targets)
     overlaid = bool(patch or pr or checkout)
     scripts = any(not target.cases for target in targets)
     for wrong, message in (
         (not (targets or whole_suite), "Name a case or a script to verify, or give --suite."),
+        (vary and not targets, "--vary needs a case or a script to vary. Name one."),
         (bool(before) != bool(after), "--before and --after go together. Give both."),
         (not (overlaid or before), "Give --patch, --pr or --checkout, or --before and --after."),
         (
@@ -85,9 +93,8 @@ def command(
         others = Target.of(cases).programs if whole_suite and (cases := suite.load()) else ()
         tests = plan(targets, others, judging.device)
         # Two runs of a user's job at once could meet in its files, its ports or its GPU's memory.
-        verifier = Verifier(
-            tests, judging.options, variables, jobs if whole_suite and not scripts else 1
-        )
+        jobs = jobs if (whole_suite or vary) and not scripts else 1
+        verifier = Verifier(tests, judging.options, variables, jobs, budget if vary else None)
         if overlaid:
             wanted = gather(pr or (), checkout, base, patch or (), reverse=reverse)
             with provide(spec) as built:
@@ -105,3 +112,12 @@ def command(
     else:
         print(report.markdown(found, change, variables))
     raise typer.Exit(found.ruling.value)
+
+
+def _declared_fixes(targets: list[Target]) -> list[int]:
+    """Nothing, unless each target is a case that names its fix."""
+    fixes = [{case.declared.fix or 0 for case in target.cases} - {0} for target in targets]
+    numbers = sorted(set().union(*fixes)) if all(fixes) else []
+    if numbers:
+        progress(f"verifying the declared fix: --pr {' --pr '.join(map(str, numbers))}")
+    return numbers

@@ -9,6 +9,12 @@ from relapse.execution.tasks import Task
 from relapse.model.entries import Entry
 
 Span = tuple[str, int, int, int | None, int | None]
+# The expressions whose values are noted, wherever they are read.
+SURVEYED = (
+    *(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict, ast.ListComp),
+    *(ast.DictComp, ast.GeneratorExp, ast.Tuple),
+    *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp),
+)
 
 
 def span_of(node: ast.expr | ast.stmt) -> Span:
@@ -23,6 +29,7 @@ class Value:
     kind: Literal["tensor", "tensors", "constant", "module", "function", "other"]
     recipe: str | None = None  # an expression that makes one like it
     shape: tuple[int, ...] | None = None
+    dtype: str | None = None  # "float32"
     length: int | None = None  # of something that can be indexed from 0
     callee: int | None = None  # the first line of the script's function that a call to it runs
     bound: bool = False  # that function is handed a `self`
@@ -48,6 +55,7 @@ class Observations:
     compiled: frozenset[Span] = frozenset()  # what ran inside a compiled call
     events: tuple[Event, ...] = ()
     evaluations: Mapping[Span, int] = field(default_factory=dict)  # of each expression
+    finished: bool = False  # the script ran to its end
 
 
 @dataclass(frozen=True)

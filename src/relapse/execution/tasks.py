@@ -69,6 +69,7 @@ class Disturbance:
     # Each generator that the compiled run left unlike eager's, with the call after which it was so.
     drift: tuple[tuple[str, str], ...] = ()
     delays: tuple[tuple[str, float], ...] = ()  # the seconds to add to these calls
+    vetted: bool = False  # each operator with an undefined result is written down
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from queue import LifoQueue
 from typing import TypeVar
 
@@ -61,7 +62,7 @@ class Pool:
         self.threads.shutdown(cancel_futures=True)
         self._open.close()
 
-    @property
+    @cached_property
     def machine(self) -> Machine:
         """Raises CannotTell if the build's torch does not import."""
         with self.runner() as runner:

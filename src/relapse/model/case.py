@@ -75,13 +75,14 @@ class EagerBroken:
 class Regression:
     """One form of a reported bug. docs/adding-a-case.md describes each field."""
 
-    issue: int
+    issue: int | None
     layer: str
     fails: OneOrMore[Signature] | Mapping[str, OneOrMore[Signature]]
     broken: OneOrMore[Releases]
     controls: Mapping[str, Control | Mapping[str, object]]
     devices: OneOrMore[str] = "cpu"
     measured_from: str = "2.8.0"
+    found_from: OneOrMore[int] = ()
     fix: int | None = None
     also: OneOrMore[int] = ()
     same_bug_as: OneOrMore[int] = ()
@@ -110,7 +111,11 @@ class Regression:
                 raise RelapseError(f"regression(issue={self.issue!r}): {problem}")
 
         devices = _all(self.devices)
-        require(isinstance(self.issue, int), "`issue` is the report's number, without quotes.")
+        require(
+            isinstance(self.issue, int) or (self.issue is None and self.sources),
+            "`issue` is the report's number, without quotes. Until there is one, give "
+            "`issue=None`, and name the case that it came from in `found_from`.",
+        )
         require(self.layer in LAYERS, f"`layer` is one of {LAYERS}, not {self.layer!r}.")
         require(devices and set(devices) <= set(DEVICES), f"`devices` come from {DEVICES}.")
         require(
@@ -129,7 +134,12 @@ class Regression:
 
     @property
     def numbers(self) -> tuple[int, ...]:
-        return self.issue, *_all(self.also)
+        return tuple(filter(None, (self.issue, *_all(self.also))))
+
+    @property
+    def sources(self) -> tuple[int, ...]:
+        """The reports whose cases led to it, if it was found by a search."""
+        return _all(self.found_from)
 
     @property
     def duplicates(self) -> tuple[int, ...]:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from relapse.model.case import Case, Role, Variant
-from relapse.model.claims import Claim
+from relapse.model.claims import Claim, Returns
 from relapse.model.entries import Entry, Repro
 from relapse.model.errors import CannotTell
+from relapse.model.failure import Failure
 from relapse.model.machine import Machine
 from relapse.model.retries import Flaky
 from relapse.model.settings import Comparison, Settings
@@ -26,6 +27,11 @@ class Subject:
     link: str = ""
     area: str = ""
     layer: str = ""
+
+    @property
+    def former_id(self) -> str:
+        """What it had as a finding, before its report was filed."""
+        return self.id.replace(f"_{self.issue}::", "::")
 
     @classmethod
     def of(cls, case: Case) -> "Subject":
@@ -119,6 +125,17 @@ class Program:
 
     def why_skipped(self, machine: Machine) -> str | None:
         return self.variant.why_skipped(machine) if self.variant else None
+
+    def unconditional(self, failure: Failure | None) -> "Program":
+        """Without its statements about generated code, which a change may rightly falsify.
+
+        The claim that `failure` is about stays.
+        """
+        failed = failure.name if failure else None
+        claims = (c for c in self.claims if isinstance(c, Returns) or c.says == failed)
+        # A returned item stays out of the comparison with eager only while a statement names it.
+        preconditions = (p for p in self.preconditions if isinstance(p, Returns))
+        return replace(self, claims=tuple(claims), preconditions=tuple(preconditions))
 
     def under(self, settings: Settings) -> "Program":
         return replace(self, settings=settings)

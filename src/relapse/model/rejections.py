@@ -19,6 +19,11 @@ _WORDLESS_CHECK = re.compile(
 _OBJECTS = re.compile(r"must|should|expect|invalid|cannot|can't|not |requir|only|match|negative")
 # From torch 2.14 on, an error on fake tensors is not chained. It is only quoted.
 _QUOTED = re.compile(r"Dynamo failed to run FX node.*?: got (\w+)\(['\"]?(.*?)['\"]?\)$", re.DOTALL)
+_REFUSALS = {
+    *("Unsupported", "UserError", "UncapturedHigherOrderOpError", "ConstraintViolationError"),
+    *("GuardOnDataDependentSymNode", "DataDependentOutputException"),
+}
+_DECLINES = re.compile(r"(not|n't) (yet|(currently )?support)|[Uu]nsupported|\bNYI\b")
 _FILLER = {"the", "and", "but", "got", "for", "not", "must", "should", "with", "expected", "error"}
 
 
@@ -27,6 +32,13 @@ def is_broken_program(failure: Failure) -> bool:
     if failure.name == "TypeError":
         return bool(_WRONG_CALL.search(failure.message))
     return failure.kind == "exception" and failure.name in (*_BROKEN, "SyntaxError")
+
+
+def is_refusal(failure: Failure) -> bool:
+    """The compiler says in plain words that it does not take such a program."""
+    if failure.kind != "exception" or "InductorError" in failure.wrappers:
+        return False
+    return bool(_REFUSALS & {failure.name, *failure.wrappers} or _DECLINES.search(failure.headline))
 
 
 def rejects_alike(eager: Failure, compiled: Failure) -> bool | None:

@@ -111,6 +111,13 @@ class Pattern:
 
 
 @dataclass(frozen=True)
+class Undefined:
+    """A compiled call did something whose result PyTorch does not define."""
+
+    what: str  # "ties in sort"
+
+
+@dataclass(frozen=True)
 class Note:
     text: str
 

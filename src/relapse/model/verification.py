@@ -28,13 +28,15 @@ class Probe:
 
     subject: str  # the case or the script
     variant: str  # "cpu-compiled"; empty for a script
-    role: Literal["target", "control", "suite"]
+    role: Literal["target", "control", "suite", "neighbour"]
     device: str = ""
     form: str = ""  # where the case has several
+    change: str = ""  # that makes a neighbour of the target
 
     def __str__(self) -> str:
         form = f"::{self.form}" if self.form else ""
-        return f"{self.subject}{form}[{self.variant}]" if self.variant else self.subject
+        name = f"{self.subject}{form}[{self.variant}]" if self.variant else self.subject
+        return f"{name} with {self.change}" if self.change else name
 
 
 class Effect(str, Enum):
@@ -53,6 +55,7 @@ class Row:
     before: Outcome
     after: Outcome
     same_bug: bool = False  # on both sides
+    script: str = ""  # of a neighbour that fails afterwards
 
     @property
     def effect(self) -> Effect:
@@ -112,6 +115,7 @@ class Verification:
     after: Machine | None  # None if torch does not import there
     device: str | None = None  # that was asked for
     defect: Objection | None = None  # of the changed torch as a whole
+    varied: bool = False  # the targets' neighbours were asked for
 
     @property
     def targets(self) -> list[str]:
@@ -131,6 +135,7 @@ class Verification:
         return next((objection.ruling for objection in self.objections), Ruling.VERIFIED)
 
     def _lack_of_evidence(self) -> Iterator[Objection]:
+        unjudged = (Effect.SKIPPED, Effect.UNKNOWN)
         for target in self.targets:
             rows = [r for r in self.rows if (r.probe.subject, r.probe.role) == (target, "target")]
             ran = [row.before.state for row in rows if row.effect is not Effect.SKIPPED]
@@ -139,7 +144,11 @@ class Verification:
             elif not ran and not self.device:
                 lack = rows[0].before.reason
                 yield Objection(Ruling.CANNOT_TELL, target, "has no form that runs here", lack)
-        unjudged = (Effect.SKIPPED, Effect.UNKNOWN)
+            near = [
+                r for r in self.rows if (r.probe.subject, r.probe.role) == (target, "neighbour")
+            ]
+            if self.varied and State.BUG in ran and all(r.effect in unjudged for r in near):
+                yield Objection(Ruling.CANNOT_TELL, target, "has no neighbour that was compared")
         if not self.targets and all(row.effect in unjudged for row in self.rows):
             yield Objection(Ruling.CANNOT_TELL, "the suite", "has no case that could be judged")
 
@@ -148,6 +157,12 @@ def _objection(row: Row, device: str | None) -> Objection | None:
     name, role, effect = str(row.probe), row.probe.role, row.effect
     if effect is Effect.BROKE:
         return Objection(Ruling.NOT_VERIFIED, name, "passed before and broke", row.after.summary)
+    if role == "neighbour":  # one that failed in another way all along is no concern of this fix
+        sides = (row.before.state, row.after.state)
+        if State.BUG in sides and effect in (Effect.STILL_FAILS, Effect.DIFFERS):
+            claim = f"{effect.value}, so the fix is incomplete"
+            return Objection(Ruling.NOT_VERIFIED, name, claim, row.after.summary)
+        return None
     if role == "suite":
         matters = effect is Effect.UNKNOWN and row.before.state is State.PASSES
     elif effect is Effect.SKIPPED:

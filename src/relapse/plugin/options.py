@@ -1,7 +1,6 @@
 """The plugin's options."""
 
 import argparse
-import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from relapse.builds.provider import BuildSpec
 from relapse.execution.environment import parse_variables
 from relapse.model.errors import RelapseError
 from relapse.model.program import Isolation
+from relapse.model.shards import parse_shard
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -92,7 +92,7 @@ def read(config: pytest.Config) -> Choices:
         isolation=option.isolation,
         keep=path(option.keep),
         results=results,
-        shard=_shard(option.shard) if option.shard else None,
+        shard=parse_shard(option.shard) if option.shard else None,
         build=BuildSpec(
             build=option.build,
             python=option.python,
@@ -102,10 +102,3 @@ def read(config: pytest.Config) -> Choices:
         ),
         installed_cases=option.installed_cases,
     )
-
-
-def _shard(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)/(\d+)", text)
-    if not (match and 1 <= int(match[1]) <= int(match[2])):
-        raise RelapseError(f"--shard takes I/N with I from 1 to N, such as 2/4, not {text!r}.")
-    return int(match[1]), int(match[2])

@@ -88,13 +88,15 @@ def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> 
                 measured[result.subject][result.device].add(run.machine.version)
 
     members: dict[_Section, list[Case]] = {section: [] for section in _SECTIONS}
-    for case in sorted(cases, key=lambda case: (case.area, case.declared.issue, case.id)):
+    for case in sorted(cases, key=lambda case: (case.area, case.declared.issue or 0, case.id)):
         members[next(s for s in _SECTIONS if s.takes(case.declared))].append(case)
     members = {section: own for section, own in members.items() if own}
 
     forms = Counter(case.repro for case in cases)
-    reports = len({case.declared.issue for case in cases})
-    lines = ["# Catalogue", "", f"{reports} reports, in {len(cases)} forms:", ""]
+    reports = len({case.declared.issue for case in cases} - {None})
+    found = len({case.repro for case in cases if not case.declared.issue})
+    findings = f" and {found} findings that have none yet" * bool(found)
+    lines = ["# Catalogue", "", f"{reports} reports{findings}, in {len(cases)} forms:", ""]
     for section, own in members.items():
         anchor = section.title.lower().replace(",", "").replace(" ", "-")
         lines.append(f"- [{section.title}](#{anchor}): {len(own)}")
@@ -112,9 +114,10 @@ def _row(case: Case, forms: int, measured: dict[str, set[Version]], repros: str)
     symptom = markup.prose(case.title)
     if forms > 1:
         symptom += f" Form: {markup.code(case.form)}."
+    report = markup.link(str(declared.issue), case.link) if declared.issue else "not filed"
     source = markup.link("repro", f"{repros}/{case.area}/{case.repro.name}")
     return (
-        f"{markup.link(str(declared.issue), case.link)}<br>{source}<br><sub>{declared.layer}</sub>",
+        f"{report}<br>{source}<br><sub>{declared.layer}</sub>",
         "<br>".join((symptom, *_remarks(declared))),
         "<br>".join(_affected(case, measured)),
     )
@@ -144,6 +147,8 @@ def _remarks(declared: Regression) -> Iterator[str]:
         yield f"**Depends on the hardware:** {markup.prose(declared.hardware.why)}."
     if needs := ", ".join(_needs(declared.needs)):
         yield f"*Needs* {needs}."
+    if declared.sources:
+        yield f"*Found by a search from* {', '.join(map(str, declared.sources))}."
     if declared.duplicates:
         yield f"*One bug with* {', '.join(map(str, declared.duplicates))}."
     if also := declared.numbers[1:]:

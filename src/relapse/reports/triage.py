@@ -6,7 +6,7 @@ from typing import Any
 
 from relapse.model.failure import scrub
 from relapse.model.outcome import Answer
-from relapse.reports import markup
+from relapse.reports import markup, vary
 from relapse.workflows.similar import Neighbour
 from relapse.workflows.triage import Triage
 from relapse.workflows.triage.blame import Blame
@@ -45,6 +45,7 @@ def as_json(triage: Triage) -> dict[str, Any]:
             option: {"matters": matters(trials), "trials": list(map(asdict, trials))}
             for option, trials in triage.options.items()
         },
+        "neighbours": triage.extent and vary.neighbours(triage.extent),
         "workarounds": [workaround.text for workaround in triage.workarounds],
         "similar": [
             {"case": n.case.name, "link": n.case.link, "same_signature": n.same_signature}
@@ -82,6 +83,8 @@ def _findings(triage: Triage) -> Iterator[str]:
     words = {True: "matters", False: "does not matter", None: "may matter"}
     if said := [f"`{option}` {words[matters(own)]}" for option, own in triage.options.items()]:
         yield f"- **Options:** {'; '.join(said)}"
+    if triage.extent:
+        yield from vary.what_matters(triage.extent)
 
 
 def _layer(blame: Blame) -> str:

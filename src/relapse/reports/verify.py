@@ -12,6 +12,7 @@ from relapse.reports import markup
 from relapse.workflows.verify.change import Change
 
 _MOST_DROPPED = 30
+_MOST_SCRIPTS = 2
 _OTHER_CASES = {
     Effect.BROKE: "Also breaks",
     Effect.FIXED: "Also fixes",
@@ -21,7 +22,7 @@ _OTHER_CASES = {
 
 
 def markdown(found: Verification, change: Change | None, env: Mapping[str, str]) -> str:
-    own = [row for row in found.rows if row.probe.role != "suite"]
+    own = [row for row in found.rows if row.probe.role in ("target", "control")]
     ran = [row for row in own if row.effect is not Effect.SKIPPED]
     skipped = [row for row in own if row.effect is Effect.SKIPPED]
     blocks = [
@@ -32,6 +33,7 @@ def markdown(found: Verification, change: Change | None, env: Mapping[str, str])
         ),
         _table(ran),
         _skips(skipped),
+        *_neighbours([row for row in found.rows if row.probe.role == "neighbour"]),
         *_suite([row for row in found.rows if row.probe.role == "suite"]),
         "**What ran**",
         _bullets(_facts(found, change, env)),
@@ -71,6 +73,7 @@ def document(found: Verification, change: Change | None, env: Mapping[str, str])
                 "confidence": row.confidence,
                 "before": of_side(row.before),
                 "after": of_side(row.after),
+                "script": row.script or None,
             }
             for row in found.rows
         ],
@@ -126,13 +129,29 @@ def _skips(rows: list[Row]) -> str:
     return listing and f"**Skipped on this machine**\n\n{listing}"
 
 
+def _tally(rows: list[Row]) -> str:
+    counts = Counter(row.effect for row in rows)
+    return ", ".join(f"{effect.value} {counts[effect]}" for effect in Effect if counts[effect])
+
+
+def _neighbours(rows: list[Row]) -> Iterator[str]:
+    if not rows:
+        return
+    yield f"**Neighbours**, each with one thing changed ({len(rows)}): {_tally(rows)}"
+    unrelated = [r for r in rows if r.before.state is r.after.state is State.FAILS]
+    if unrelated:
+        yield "Note that these failed before too, and not with the target's bug:"
+        yield _bullets(f"{_code(row.probe)}: {_code(row.after.summary)}" for row in unrelated)
+    for row in [row for row in rows if row.script and row not in unrelated][:_MOST_SCRIPTS]:
+        yield f"This script is {_code(row.probe)}:"
+        yield markup.block(row.script, "python")
+
+
 def _suite(rows: list[Row]) -> Iterator[str]:
     if not rows:
         return
-    counts = Counter(row.effect for row in rows)
-    tally = ", ".join(f"{effect.value} {counts[effect]}" for effect in Effect if counts[effect])
     cases = len({row.probe.subject for row in rows})
-    yield f"**The suite** (cases {cases}, tests {len(rows)}): {tally}"
+    yield f"**The suite** (cases {cases}, tests {len(rows)}): {_tally(rows)}"
     for effect, heading in _OTHER_CASES.items():
         if chosen := [row for row in rows if row.effect is effect]:
             yield f"{heading}:"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from relapse.execution.survey import Observations, Value, span_of
+from relapse.execution.survey import SURVEYED, Observations, Value, span_of
 from relapse.model.failure import Failure
 from relapse.rewriting import deadcode, syntax
 from relapse.rewriting.syntax import Function
@@ -20,6 +20,7 @@ _ACTION = re.compile(
     r".*[^_]_|(set|register|mark|reset|load|wait|record)(_.*)?|(manual_)?seed|backward|step|eval"
     r"|zero_grad|train|append|extend|insert|pop|popitem|update|setdefault|setattr|next|__init__"
 )
+_READ = ast.Load()
 _COMPILE = ("torch.compile", "torch.compiler.compile")
 
 
@@ -136,6 +137,19 @@ class Candidate:
         """Each mention of `torch.compile`, however it is spelled."""
         return [node for node in self.every(ast.expr) if self.dotted(node) in _COMPILE]
 
+    @cached_property
+    def compile_calls(self) -> list[ast.expr]:
+        """Each call of it or of a repro's `compile`, and each use of either as a bare decorator."""
+        found: list[ast.expr] = []
+        for node in self.every(ast.expr):
+            if node in self.compilers or getattr(node, "id", "") == "compile":
+                above = self.parent(node)
+                if isinstance(above, ast.Call) and above.func is node:
+                    found.append(above)
+                elif isinstance(above, syntax.Definition):
+                    found.append(node)
+        return found
+
     def new_names(self) -> syntax.Names:
         return syntax.Names(syntax.names_in(self.tree))
 
@@ -144,6 +158,10 @@ class Candidate:
     @property
     def surveyed(self) -> bool:
         return bool(self._seen.events)
+
+    @property
+    def ran_to_its_end(self) -> bool:
+        return self._seen.finished
 
     def value(self, node: ast.AST) -> Value:
         """Of kind "other" where nothing is known."""
@@ -158,10 +176,37 @@ class Candidate:
     def evaluations(self, node: ast.expr) -> int:
         return self._seen.evaluations.get(span_of(node), 0)
 
+    def is_used(self, literal: ast.expr) -> bool:
+        """By the program in eager, and not only by a back end or a pass that it brings along."""
+        above, name = self.parent(literal), None
+        while isinstance(above, ast.Tuple | ast.List | ast.Set):
+            literal, above = above, self.parent(above)
+        if isinstance(above, ast.arguments):
+            names = [*above.args[::-1][: len(above.defaults)][::-1], *above.kwonlyargs]
+            name = names[[*above.defaults, *above.kw_defaults].index(literal)].arg
+        if name := name or syntax.assigned_name(above):
+            return any(read.id == name and self.evaluations(read) for read in self.every(ast.Name))
+        lazy = next((a for a in self.ancestors(literal) if isinstance(a, ast.Lambda)), None)
+        called = not lazy or any(map(self.evaluations, self.every(ast.expr, lazy.body)))
+        return called and self.runs(self.statement_of(literal)) > 0
+
     def is_compiled(self, node: ast.AST) -> bool:
         inside = self._seen.compiled
         itself = isinstance(node, ast.expr) and span_of(node) in inside
         return itself or span_of(self.statement_of(node)) in inside
+
+    @cached_property
+    def compiled_code(self) -> list[ast.AST]:
+        """The nodes that ran inside a compiled call, leaving out any branch that was not taken."""
+
+        def ran(node: ast.AST) -> bool:
+            if isinstance(node, ast.stmt):
+                return span_of(node) in self._seen.compiled
+            if isinstance(node, SURVEYED) and isinstance(getattr(node, "ctx", _READ), ast.Load):
+                return span_of(node) in self._seen.compiled
+            return node in self._parents and ran(self.parent(node))
+
+        return [n for n in self._nodes if isinstance(n, ast.expr | ast.stmt) and ran(n)]
 
     @cached_property
     def sites(self) -> list[Site]:

@@ -19,7 +19,7 @@ from relapse.rewriting.probes import probes
 
 _DRAWS = re.compile(r"rand|normal|uniform|bernoulli|nomial|dropout|nn\.(?!Module|Identity|func)")
 _FINE, _COARSE = 0.001, 0.05  # tolerances, for single precision and for half
-_HALF = re.compile(r"float16|\.half\(|torch\.half|autocast")
+HALF = re.compile(r"float16|\.half\(|torch\.half|autocast")
 _MUST_RAISE = """\
 try:
     run(torch.compile)
@@ -59,8 +59,8 @@ def scripts(program: Candidate, failure: Failure, tries: int, limit: float | Non
         if failure.kind == "timeout":
             head += syntax.statements("import signal")
             body[:0] = syntax.statements(f"signal.alarm({round(limit or 0)})")
-        seeds = [] if failure.wrappers else _seeds(program)  # no value decides what compiles
-        yield ast.unparse(ast.fix_missing_locations(ast.Module([*head, *seeds, *body], [])))
+        head += [] if failure.wrappers else seeds(program)  # no value decides what compiles
+        yield ast.unparse(ast.fix_missing_locations(ast.Module([*head, *body], [])))
 
 
 def harnesses(
@@ -71,9 +71,9 @@ def harnesses(
         own += _letting_errors_out(program)
     for probe in probes(program, failure):
         head, body = _split(program.edited([*probe.edits, *edits, *own]).body)
-        body = _shortened([*_seeds(program), *probe.opening, *body, ast.Return(probe.returned)])
+        body = _shortened([*seeds(program), *probe.opening, *body, ast.Return(probe.returned)])
         head = _still_needed(head, body)
-        for check, (outer, inner) in product(_checks(program, failure), _homes(head, body)):
+        for check, (outer, inner) in product(checks(program, failure), _homes(head, body)):
             coarse = _COARSE if f"rtol={_COARSE}" in check else None
             yield Harness(tuple(outer), tuple(inner), check, coarse)
 
@@ -97,7 +97,7 @@ def _still_needed(head: list[ast.stmt], body: list[ast.stmt]) -> list[ast.stmt]:
     return kept if "torch" in syntax.binds(kept) else [*kept, *syntax.statements("import torch")]
 
 
-def _seeds(program: Candidate) -> list[ast.stmt]:
+def seeds(program: Candidate) -> list[ast.stmt]:
     """The streams begin where they began for every candidate."""
     by_module = {"random": "{}.seed(0)", "numpy": "{}.random.seed(0)"}
     lines = [by_module[m].format(name) for name, m in program.imports.items() if m in by_module]
@@ -152,7 +152,7 @@ def _homes(
         yield head, [ast.Global(shared), *body]
 
 
-def _checks(program: Candidate, failure: Failure) -> Iterator[str]:
+def checks(program: Candidate, failure: Failure) -> Iterator[str]:
     """The loosest first: once the bug is fixed, rounding must not fail the check in its place."""
     if failure.name == "raises":  # a kernel's own check raises RuntimeError
         kinds = (
@@ -163,10 +163,9 @@ def _checks(program: Candidate, failure: Failure) -> Iterator[str]:
         expected = ", ".join(dict.fromkeys([*kinds, "RuntimeError"])) if kinds else "Exception"
         yield _MUST_RAISE.format(expected=f"({expected})" if "," in expected else expected)
         return
-    tolerance = _COARSE if _HALF.search(program.source) else _FINE
+    tolerance = _COARSE if HALF.search(program.source) else _FINE
     # Called with options alone, as a decorator is, `compile` must return a decorator.
-    calls = [program.parent(compiler) for compiler in program.compilers]
-    bare = any(isinstance(call, ast.Call) and not call.args for call in calls)
+    bare = any(isinstance(call, ast.Call) and not call.args for call in program.compile_calls)
     eager = f"run(lambda {'fn=lambda f: f' if bare else 'fn'}, **_: fn)"
     close = f"torch.testing.assert_close(run(torch.compile), {eager}"
     if failure.name == "stride":

@@ -4,11 +4,14 @@ import ast
 import builtins
 import copy
 import keyword
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
 from typing import TypeVar
 
 N = TypeVar("N", bound=ast.AST)
+T = TypeVar("T")
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -69,6 +72,11 @@ def in_order(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     for child in ast.iter_child_nodes(node):
         yield from in_order(child)
+
+
+def interleaved(rows: Iterable[Iterable[T]]) -> Iterator[T]:
+    """The first of each, then the second of each, so that a budget is shared among them."""
+    return (item for column in zip_longest(*rows) for item in column if item is not None)
 
 
 def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -181,6 +189,19 @@ def is_literal(node: ast.AST) -> bool:
         case ast.Tuple(elts=items) | ast.List(elts=items):
             return all(map(is_literal, items))
     return False
+
+
+def is_main(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
+
+
+def spelled(value: object) -> str:
+    """An argument of a case, as source. It is a literal, or something that can be imported."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
+    if callable(value) and hasattr(value, "__name__"):
+        return f"{value.__module__}.{value.__name__}".removeprefix("builtins.")
+    return repr(value)
 
 
 def is_reference(node: ast.AST) -> bool:

@@ -3,7 +3,7 @@
 import ast
 import functools
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from relapse.model.case import Case
 from relapse.model.entries import Entry
 from relapse.model.failure import scrub
 from relapse.model.program import Program, Subject
-from relapse.model.results import Result, Results, Run, gathered
+from relapse.model.results import Result, Results, Run, gathered, joined
 from relapse.model.settings import TOLERANCES
 
 
@@ -108,6 +108,7 @@ def _imported(tree: ast.Module) -> Iterator[str]:
 def judged_again(results: Results, cases: Iterable[Case]) -> Results:
     """Under what `cases` declare. Results of any other case go; those of scripts stay."""
     programs = {v.id: Program.of(v) for case in cases for v in case.variants()}
+    results = _numbered(results, [program.subject for program in programs.values()])
     digest = functools.cache(lambda test: digest_of(programs[test]))
 
     def renewed(result: Result, run: Run) -> Result:
@@ -122,3 +123,22 @@ def judged_again(results: Results, cases: Iterable[Case]) -> Results:
 
     described: dict[str, Subject] = {p.subject.id: p.subject for p in programs.values()}
     return gathered({**results.subjects, **described}, map(again, results.runs))
+
+
+def _numbered(results: Results, subjects: Sequence[Subject]) -> Results:
+    """A finding keeps its results when it gets its report's number, and with that a new name."""
+    now = {s.former_id: s for s in subjects if s.issue}
+    moved = {old: now[old] for old, s in results.subjects.items() if old in now and not s.issue}
+    if not moved:
+        return results
+
+    def renamed(run: Run) -> Run:
+        own = (
+            replace(r, subject=moved[r.subject].id) if r.subject in moved else r
+            for r in run.results
+        )
+        return joined([replace(run, results=tuple(own))])
+
+    return gathered(
+        {**results.subjects, **{s.id: s for s in moved.values()}}, map(renamed, results.runs)
+    )

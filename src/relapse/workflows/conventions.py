@@ -26,12 +26,13 @@ def problems(case: Case) -> list[str]:
 
 def _description(case: Case, repro: ast.Module) -> Iterator[str]:
     declared = case.declared
-    if not re.fullmatch(rf"[a-z][a-z0-9_]*_{declared.issue}", case.name):
-        yield f"Name it <symptom>_{declared.issue} in lower case, not {case.name}."
+    number = f"_{declared.issue}" if declared.issue else ""
+    if not re.fullmatch(rf"[a-z][a-z0-9_]*{number}", case.name):
+        yield f"Name it <symptom>{number} in lower case, not {case.name}."
     claim = (ast.get_docstring(repro) or "").split("\n\n")[0]
     if not claim or "\n" in claim or claim == case.link:
         yield "Start the repro's docstring with the claim, on a line of its own."
-    if not any(re.search(rf"\b{number}\b", case.link) for number in declared.numbers):
+    if number and not any(re.search(rf"\b{one}\b", case.link) for one in declared.numbers):
         yield f"Make the first link in the repro's docstring that of report {declared.issue}."
 
 

@@ -107,6 +107,8 @@ def cases_in(results: Results, at_hand: Iterable[Case]) -> list[Case]:
         for subject in stored:
             name = subject.id.partition("::")[0].rpartition("/")[2]
             module = root / suite.MODULES / subject.area / f"test_{name}.py"
+            if not subject.issue:  # it may have been given its number since
+                module = next(module.parent.glob(f"test_{name}_[0-9]*.py"), module)
             if subject.id not in cases and module not in loaded and module.is_file():
                 loaded.add(module)
                 cases = {case.id: case for case in suite.load_module(module)} | cases

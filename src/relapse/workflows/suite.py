@@ -123,7 +123,7 @@ def find(query: str, root: Path | None = None) -> list[Case]:
 def _names(module: Path) -> tuple[str, ...]:
     name = module.stem.removeprefix("test_")
     symptom, _, number = name.rpartition("_")
-    return name, symptom, number
+    return (name, symptom, number) if number.isdigit() else (name,)
 
 
 def guess(wanted: str, known: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """Shake an eager run. A value that moves when shaken is not evidence against the compiler."""
 
+import functools
 import random
 import time
 from collections.abc import Callable
@@ -10,14 +11,17 @@ from unittest import mock
 import torch
 
 from relapse.execution.child import generators
+from relapse.execution.child.definedness import Definedness
 from relapse.execution.child.jitter import Jitter
 from relapse.execution.tasks import Disturbance
+from relapse.model.trace import Undefined
 
 
 class Shaker:
-    def __init__(self, disturbance: Disturbance) -> None:
+    def __init__(self, disturbance: Disturbance, write: Callable[[object], None]) -> None:
         self.noisy = False  # a call drew random numbers, or computed in less than single precision
         self._disturbance = disturbance
+        self._undefined = functools.cache(lambda what: write(Undefined(what)))
         self._seeds = random.Random(disturbance.seed)
         self._delays = dict(disturbance.delays)
         # A disturbed run must get past the program's own checks, which it would trip.
@@ -43,6 +47,8 @@ class Shaker:
                     mock.patch("torch.manual_seed", lambda s: manual_seed(s + seed))
                 )
             stack.enter_context(jitter)
+            if shake.vetted:
+                stack.enter_context(Definedness(self._undefined))
             returned = run()
         self.noisy |= bool(drawn) or jitter.coarse
         return returned

@@ -55,7 +55,7 @@ class Observer:
         self.watching = True
         self.differed = False  # the latest call that was compared did, beyond tolerance
         self._recording = not (task.compiled or task.disturbance)
-        self._shaker = task.disturbance and Shaker(task.disturbance)
+        self._shaker = task.disturbance and Shaker(task.disturbance, self.write)
         self._counts: collections.Counter[tuple[str, str]] = collections.Counter()
         self._gradients = Gradients()
         self._waiting: list[tuple[Call, snapshot.Snapshot | None]] = []
@@ -194,7 +194,8 @@ class Observer:
             done = ended(None)
             if self._is_chosen(call, number):
                 self._waiting.append((done, None))  # in case the GPU faults while it is read
-                taken = snapshot.take(look(returned), _OF_WEIGHTS[number > 2])
+                with _without_function_modes():
+                    taken = snapshot.take(look(returned), _OF_WEIGHTS[number > 2])
                 self._bytes += sum(leaf.bytes for leaf in taken.values())
                 self._waiting[-1] = replace(done, generators=generators.fingerprints()), taken
             elif number <= _MOST_WRITTEN or number % 1000 == 0:
@@ -269,6 +270,17 @@ class Observer:
         except Exception as error:
             traceback.print_exc()
             self.write(Trouble(f"Relapse could not read the program's values: {error!r}"))
+
+
+@contextmanager
+def _without_function_modes() -> Iterator[None]:
+    """The program's modes must not see our reads. Its subclasses must, since they hold the data."""
+    modes = [torch.overrides._pop_mode() for _ in range(torch._C._len_torch_function_stack())]
+    try:
+        yield
+    finally:
+        for mode in reversed(modes):
+            torch.overrides._push_mode(mode)
 
 
 def _with_tangents(found: Found) -> Found:

@@ -52,7 +52,8 @@ class Describer:
         kind = type(value)
         length = len(value) if kind in _INDEXED or _is_chain(value) else None
         if issubclass(kind, torch.Tensor):
-            return Value("tensor", _recipe(value), None if value.is_nested else tuple(value.shape))
+            shape = None if value.is_nested else tuple(value.shape)
+            return Value("tensor", _recipe(value), shape, str(value.dtype).removeprefix("torch."))
         if _is_constant(value):
             return Value("constant", _recipe(value), length=length)
         if kind in (list, tuple, dict) and len(value) <= _MOST_ITEMS:

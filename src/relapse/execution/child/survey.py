@@ -14,14 +14,9 @@ from relapse.execution.child.entries import run_script
 from relapse.execution.child.interception import Interception
 from relapse.execution.child.observing import seed_generators
 from relapse.execution.child.recipes import Describer, modes_in_force
-from relapse.execution.survey import Event, Observations, Span, Survey, Value, span_of
+from relapse.execution.survey import SURVEYED, Event, Observations, Span, Survey, Value, span_of
 
 _LOOKS = 8  # at one expression; a long loop seldom shows anything new after that
-_NOTED = (
-    *(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Dict, ast.ListComp),
-    *(ast.DictComp, ast.GeneratorExp, ast.Tuple),
-    *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp),
-)
 
 
 def perform(task: Survey) -> Observations:
@@ -38,6 +33,7 @@ def perform(task: Survey) -> Observations:
             __calls__=surveyor.calls,
             __gives__=surveyor.gives,
         )
+        return replace(surveyor.observations(), finished=True)
     return surveyor.observations()
 
 
@@ -52,7 +48,7 @@ class _Hooks(ast.NodeTransformer):
             return node
         is_future = isinstance(node, ast.ImportFrom) and node.module == "__future__"
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
-        if is_future or not is_read or not isinstance(node, (ast.stmt, *_NOTED)):
+        if is_future or not is_read or not isinstance(node, (ast.stmt, *SURVEYED)):
             return self.generic_visit(node)
         assert isinstance(node, (ast.stmt, ast.expr))
         index = len(self.spans)

@@ -3,11 +3,15 @@
 import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
 
 from relapse.model.outcome import Answer
 from relapse.rewriting import syntax
 from relapse.rewriting.candidate import Candidate, Edit, size_of
 from relapse.rewriting.passes import deleting, preparing, values
+from relapse.rewriting.variations import inputs
+from relapse.rewriting.variations.change import Change
 from relapse.workflows.minimize.trials import Trials
 
 _MOST_TRIED = 12
@@ -88,17 +92,15 @@ def _proposed(program: Candidate) -> Iterator[Switch]:
         call, given = program.parent(keyword), ast.unparse(keyword.value)
         if getattr(call, "func", None) in program.compilers or not keyword.arg:
             continue
-        if keyword.arg == "dtype" and syntax.is_literal(keyword.value):
-            other = "torch.float64" if given == "torch.float32" else "torch.float32"
-            control = other.removeprefix("torch.")
-        elif given in ("True", "False"):
-            other = str(given == "False")
+        if given in ("True", "False"):
+            other, name = str(given == "False"), names.like(keyword.arg)
             control = keyword.arg if given == "False" else f"no_{keyword.arg}"
-        else:
-            continue
-        name = names.like(keyword.arg)
-        wiring, change = (Edit({keyword.value: syntax.expression(t)}) for t in (name, other))
-        yield Switch(control, name, given, other, wiring, change)
+            wiring, change = (Edit({keyword.value: syntax.expression(t)}) for t in (name, other))
+            yield Switch(control, name, given, other, wiring, change)
+
+    for variations in (inputs.dtypes, inputs.sizes):
+        parameters = filter(None, (_as_parameter(one, names) for one in variations(program)))
+        yield from islice(parameters, 2)
 
     for node in program.every(ast.Tuple):
         if not node.elts and isinstance(program.parent(node), ast.Call):
@@ -129,6 +131,20 @@ def _proposed(program: Candidate) -> Iterator[Switch]:
         either = ast.IfExp(syntax.load(name), context, syntax.expression("nullcontext()"))
         needed = {program.tree.body[-1]: syntax.statements("from contextlib import nullcontext")}
         yield off(name, Edit({context: either}, needed), Edit({block: block.body}))
+
+
+def _as_parameter(change: Change, names: syntax.Names) -> Switch | None:
+    """None unless all that it does is to put one literal in the place of another."""
+    swaps = {old: new for edit in change.edits for old, new in edit.swaps.items()}
+    nodes: list[Any] = [node for pair in swaps.items() for node in pair]
+    if not all(isinstance(node, ast.AST) and syntax.is_literal(node) for node in nodes):
+        return None
+    match list(dict.fromkeys(map(ast.unparse, nodes))):
+        case [default, other]:
+            name, control = names.like(change.kind), change.words.partition(" in place")[0]
+            wiring = Edit(dict.fromkeys(swaps, syntax.load(name)))
+            return Switch(control.replace(" ", "_"), name, default, other, wiring, Edit(swaps))
+    return None
 
 
 def _gist(node: ast.AST) -> str:

@@ -54,6 +54,11 @@ class Minimizer:
 
     def run(self, script: Entry, budget: float) -> Minimized:
         """Raises CannotTell if the script has no bug to reduce."""
+        self.reduce(script, budget)
+        return self.confirm()
+
+    def reduce(self, script: Entry, budget: float) -> str:
+        """The smallest source that still showed the bug in a fork."""
         trials = self._trials
         source = preparing.normalised(
             parse_script(Path(script.path)), script.arguments, script.path
@@ -74,7 +79,8 @@ class Minimizer:
             self._reduce(reduction)
             finished = True
         trials.deadline = math.inf
-        return self._confirm(reduction.history, bug, finished)
+        self._reached = reduction.history, bug, finished
+        return reduction.history[-1]
 
     def _find_the_bug(self, source: str) -> tuple[str, Bug]:
         trials = self._trials
@@ -164,8 +170,9 @@ class Minimizer:
             self._kept = source
             self._keep(next(self._forms(source), None) or formatted(source))
 
-    def _confirm(self, history: list[str], bug: Bug, finished: bool) -> Minimized:
+    def confirm(self) -> Minimized:
         """If a new interpreter does not agree with the forks, an earlier result may be the best."""
+        history, bug, finished = self._reached
         self._say("confirming the result in a new interpreter")
         if rate := self._trials.rate:
             self._notes.append(f"the bug is flaky: it showed in {rate.hits} of {rate.tries} runs")

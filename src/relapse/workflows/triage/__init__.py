@@ -1,11 +1,14 @@
 """Find out what a maintainer asks first: which layer, which pass, what matters, what helps."""
 
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
+from relapse.model.entries import Repro, Script
+from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
 from relapse.model.machine import Build, Machine
 from relapse.model.program import Isolation, Target
@@ -13,6 +16,8 @@ from relapse.workflows.similar import Neighbour, similar_cases
 from relapse.workflows.triage.blame import Blame, blame
 from relapse.workflows.triage.remedies import Workaround, vary_options, workarounds
 from relapse.workflows.triage.trials import Laboratory, NotShown, Trial
+from relapse.workflows.vary import Extent, extent_of, try_neighbours
+from relapse.workflows.vary.neighbours import Neighbour as Source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,19 +29,24 @@ class Triage:
     reason: str
     blame: Blame
     options: Mapping[str, tuple[Trial, ...]]  # by the option of torch.compile that was changed
+    extent: Extent | None  # how the program fares with one thing in its source changed
     workarounds: tuple[Workaround, ...]
     similar: tuple[Neighbour, ...]
     notes: tuple[str, ...]
     runs: int
 
 
-def triage(target: Target, build: Build, env: Mapping[str, str], options: Options) -> Triage:
+def triage(
+    target: Target, build: Build, env: Mapping[str, str], options: Options, budget: float = 0
+) -> Triage:
     """CannotTell if the target shows no bug on this build."""
 
     def using(isolation: Isolation) -> Triage:
         programs = tuple(replace(program, isolation=isolation) for program in target.programs)
         with Pool(build, env, isolation=isolation) as pool:
-            return investigate(Laboratory(replace(target, programs=programs), pool, options))
+            return investigate(
+                Laboratory(replace(target, programs=programs), pool, options), budget
+            )
 
     with suppress(NotShown):
         return using("fork")
@@ -44,7 +54,8 @@ def triage(target: Target, build: Build, env: Mapping[str, str], options: Option
     return using("spawn")
 
 
-def investigate(lab: Laboratory) -> Triage:
+def investigate(lab: Laboratory, budget: float = 0) -> Triage:
+    """`budget` is the seconds for its neighbours."""
     blamed = blame(lab)
     varied = vary_options(lab, blamed)
     found = workarounds(lab, blamed, varied)
@@ -56,8 +67,28 @@ def investigate(lab: Laboratory) -> Triage:
         reason=lab.reason,
         blame=blamed,
         options=varied,
+        extent=_extent(lab, budget),
         workarounds=found,
         similar=similar_cases(lab.program.entry, lab.failure, blamed.layer),
         notes=tuple(lab.notes),
         runs=lab.runs,
     )
+
+
+def _extent(lab: Laboratory, budget: float) -> Extent | None:
+    run = lab.outcome.trace
+    if (
+        not isinstance(lab.program.entry, Repro | Script)
+        or 3 * (run.ended_at - run.started_at) > budget
+    ):
+        return None
+    deadline, options = time.monotonic() + budget, replace(lab.options, match=None)
+    try:
+        extent = extent_of(Source.of(lab.program), lab.outcome, lab.pool, options)
+    except CannotTell as error:
+        lab.notes.append(str(error))
+        return None
+    if extent.origin:  # its options have been varied already
+        extent.origin = replace(extent.origin, compiles=())
+    try_neighbours([extent], lab.pool, options, deadline, scripts=False)
+    return extent

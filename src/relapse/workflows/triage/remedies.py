@@ -1,12 +1,13 @@
 """Which options of torch.compile matter, and which changes were seen to cure the bug."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from relapse.model.case import LADDER
 from relapse.model.settings import Settings
 from relapse.workflows.triage.blame import CACHES, Blame
 from relapse.workflows.triage.trials import Laboratory, Trial
+from relapse.workflows.vary.neighbours import option_changes
 
 _INDUCTOR = "torch._inductor.config."
 
@@ -38,33 +39,19 @@ class Workaround:
     is_code: bool = True
 
 
-def _assignment(name: str, value: object, equals: str = "=") -> str:
-    return f"{name}{equals}{value!r}".replace("'", '"')
-
-
 def vary_options(lab: Laboratory, blame: Blame) -> dict[str, tuple[Trial, ...]]:
     """Each value of `mode`, `dynamic` and `fullgraph` that the program does not already use."""
     if not lab.compiles:
         return {}
 
-    def used(option: str, default: object) -> list[object]:
-        return [options.get(option, default) for options in lab.compiles]
-
-    plain = not any(used("options", None)) and {*used("mode", None)} <= {None, "default"}
     # A mode configures Inductor, so it cannot matter to a bug that shows without Inductor.
     without_inductor = any(rung.failed for rung in blame.ladder[: len(LADDER) - 1])
-    modes = [] if without_inductor else ["max-autotune" if plain else "default"]
-    values: dict[str, Sequence[object]] = {
-        "mode": modes,
-        "dynamic": [v for v in (False, True) if {*used("dynamic", None)} != {v}],
-        "fullgraph": [not any(used("fullgraph", False))],
-    }
+    changes = [
+        c for c in option_changes(lab.compiles) if not (c.kind == "mode" and without_inductor)
+    ]
     return {
-        option: tuple(
-            lab.attempt(_assignment(option, value), Settings(compile={option: value}))
-            for value in choices
-        )
-        for option, choices in values.items()
+        option: tuple(lab.attempt(c.words, c.settings) for c in changes if c.kind == option)
+        for option in ("mode", "dynamic", "fullgraph")
     }
 
 
@@ -100,7 +87,7 @@ def _settings(lab: Laboratory, blame: Blame) -> Iterator[str]:
 
 def _curing(lab: Laboratory, settings: Mapping[str, object]) -> Iterator[str]:
     """The settings that cure it alone. One run rules out a whole group that does not help."""
-    lines = [_assignment(name, value, " = ") for name, value in settings.items()]
+    lines = [f"{name} = {value!r}".replace("'", '"') for name, value in settings.items()]
     if not lines:
         return
     change = ", ".join(name.partition(".config.")[2] for name in settings)

@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 from relapse.judge import rates
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
-from relapse.model.claims import Returns
 from relapse.model.errors import CannotTell
-from relapse.model.failure import Failure
 from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.program import Program, Target
 from relapse.model.settings import Settings
@@ -40,7 +38,7 @@ class Laboratory:
     """Made only from a target that shows its bug. Of a case, it takes the first test that does."""
 
     def __init__(self, target: Target, pool: Pool, options: Options) -> None:
-        self.target, self.pool, self._options = target, pool, options
+        self.target, self.pool, self.options = target, pool, options
         self.runs = 0
         self.notes: list[str] = []
         self.trace = Trace()  # of the latest trial
@@ -62,10 +60,10 @@ class Laboratory:
 
     def attempt(self, change: str, settings: Settings) -> Trial:
         """`settings` are changes to those that the program has."""
-        program = _unconditional(self.program, self.failure)
+        program = self.program.unconditional(self.failure)
         program = program.under(replace(settings, device=program.settings.device))
         # With a pattern, a run that compiled nothing would count as a clean one.
-        outcome = self._judge(program, replace(self._options, match=None))
+        outcome = self._judge(program, replace(self.options, match=None))
         answer = Answer.PRESENT if self._is_same(outcome) else Answer.UNTESTABLE
         return self._report(
             Trial(
@@ -74,16 +72,16 @@ class Laboratory:
         )
 
     def attempt_control(self, control: Program) -> Trial:
-        outcome = self._judge(control, self._options)
+        outcome = self._judge(control, self.options)
         return self._report(Trial(control.variant_name, outcome.answer, outcome.reason))
 
     def _report(self, trial: Trial) -> Trial:
         outcome = {Answer.ABSENT: "passes", Answer.PRESENT: "fails"}.get(trial.answer)
-        self._options.say(f"  {trial.change}: {outcome or trial.reason}")
+        self.options.say(f"  {trial.change}: {outcome or trial.reason}")
         return trial
 
     def _is_same(self, outcome: Outcome) -> bool:
-        failure, options = outcome.failure, self._options
+        failure, options = outcome.failure, self.options
         if failure is None or outcome.state not in (State.BUG, State.FAILS):
             return False
         is_named = options.match or self.program.signatures
@@ -99,8 +97,8 @@ class Laboratory:
 
     def _first_to_fail(self) -> tuple[Program, Outcome]:
         outcomes = []
-        for program in self.target.compiled_on(self._options.device):
-            outcomes.append(self._judge(program, self._options))
+        for program in self.target.compiled_on(self.options.device):
+            outcomes.append(self._judge(program, self.options))
             if outcomes[-1].state is State.BUG:
                 return program, outcomes[-1]
         ran = [outcome for outcome in outcomes if outcome.state is not State.SKIPPED]
@@ -115,21 +113,13 @@ class Laboratory:
         """A bug that comes and goes would make every change look like a cure."""
         program, first = self.program, self.outcome
         if first.tries == 1 and self._is_same(
-            self._judge(program, replace(self._options, attempts=1))
+            self._judge(program, replace(self.options, attempts=1))
         ):
             return
         missed = replace(first, tries=max(first.tries, 2))
-        rate = rates.measure_rate(program, self._options, missed, self.pool.judge)
-        self._options = replace(self._options, attempts=rate.attempts)
+        rate = rates.measure_rate(program, self.options, missed, self.pool.judge)
+        self.options = replace(self.options, attempts=rate.attempts)
         self.notes.append(
             f"The bug is flaky ({rate.hits} hits in {rate.tries} runs), so each pass rests on "
             f"{rate.attempts} tries."
         )
-
-
-def _unconditional(program: Program, failure: Failure) -> Program:
-    """Without its statements about generated code, which a changed compiler rightly falsifies."""
-    claims = (c for c in program.claims if isinstance(c, Returns) or c.says == failure.name)
-    # A returned item stays out of the comparison with eager only while a statement names it.
-    preconditions = (p for p in program.preconditions if isinstance(p, Returns))
-    return replace(program, claims=tuple(claims), preconditions=tuple(preconditions))

@@ -1,9 +1,10 @@
 """Does a change fix these bugs, and break nothing? Run each test before it and after it."""
 
+import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from relapse.builds.overlay import overlay_of
 from relapse.execution.tasks import Canary
@@ -23,9 +24,18 @@ from relapse.model.verification import (
     Verification,
     wants_other_binaries,
 )
+from relapse.workflows.vary import Extent, extent_of, try_neighbours
+from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.vary.trials import Origin, Trial
 from relapse.workflows.verify.change import Change, fit
 
 Tests = Sequence[tuple[Probe, Program]]
+
+
+class _Before(NamedTuple):
+    machine: Machine
+    outcomes: list[Outcome]
+    extents: dict[Probe, Extent]  # of the targets that showed their bug
 
 
 def plan(targets: Sequence[Target], suite: Sequence[Program], device: str | None) -> Tests:
@@ -55,6 +65,7 @@ class Verifier:
     options: Options
     env: Mapping[str, str]
     jobs: int = 1
+    varying: float | None = None  # the seconds for each side's neighbours, if they are to be run
 
     def verify(self, change: Change, build: Build) -> tuple[Verification, Change]:
         """Both sides run through one overlay, so the change is all that differs between them."""
@@ -62,28 +73,38 @@ class Verifier:
             fitted = fit(change, overlay.read)
             env = {**self.env, **overlay.env}
             overlay.write(fitted.before)
-            machine, before = self._before(overlay.build, env)
+            before = self._before(overlay.build, env)
             overlay.write(fitted.after)
             try:
-                verification = self._after(overlay.build, env, machine, before)
+                verification = self._after(overlay.build, env, before)
             except CannotTell as error:
-                verification = self._unimportable(machine, before, str(error))
+                verification = self._unimportable(before, str(error))
         return _allow_for_binaries(verification), fitted.change
 
     def compare(self, old: Build, new: Build) -> Verification:
-        return self._after(new, self.env, *self._before(old, self.env))
+        return self._after(new, self.env, self._before(old, self.env))
 
-    def _before(self, build: Build, env: Mapping[str, str]) -> tuple[Machine, list[Outcome]]:
+    def _before(self, build: Build, env: Mapping[str, str]) -> _Before:
         with self._pool(build, env) as pool:
-            return pool.machine, self._run("before", pool, None)
+            outcomes, options = self._run("before", pool, None), replace(self.options, match=None)
+            deadline = time.monotonic() + (self.varying or 0)
+            extents = {
+                probe: extent_of(Neighbour.of(program), outcome, pool, options)
+                for (probe, program), outcome in zip(self.tests, outcomes, strict=True)
+                if self.varying is not None and (probe.role, outcome.state) == ("target", State.BUG)
+            }
+            try_neighbours(list(extents.values()), pool, options, deadline, scripts=False)
+            return _Before(pool.machine, outcomes, extents)
 
-    def _after(
-        self, build: Build, env: Mapping[str, str], old: Machine, before: Sequence[Outcome]
-    ) -> Verification:
+    def _after(self, build: Build, env: Mapping[str, str], before: _Before) -> Verification:
         with self._pool(build, env) as pool:
-            rows = self._rows(before, self._run("after", pool, before))
+            rows = self._rows(before.outcomes, self._run("after", pool, before.outcomes))
             found = Verification(
-                rows=rows, before=old, after=pool.machine, device=self.options.device
+                rows=(*rows, *self._neighbours_again(before.extents, pool)),
+                before=before.machine,
+                after=pool.machine,
+                device=self.options.device,
+                varied=self.varying is not None,
             )
             if found.ruling is not Ruling.VERIFIED:
                 return found
@@ -97,16 +118,38 @@ class Verifier:
             else found
         )
 
-    def _unimportable(self, old: Machine, before: Sequence[Outcome], trouble: str) -> Verification:
+    def _neighbours_again(self, extents: Mapping[Probe, Extent], pool: Pool) -> Iterator[Row]:
+        def again(job: tuple[Probe, Origin, Trial]) -> Row:
+            probe, origin, old = job
+            new = origin.attempt(old.neighbour, pool, replace(self.options, match=None))
+            self.options.say(f"  {new}")
+            failure = old.outcome.failure
+            same = bool(failure and failure.is_same_bug(new.outcome.failure))
+            after = new.outcome if new.compared else replace(new.outcome, state=State.VOID)
+            probe = replace(probe, role="neighbour", change=old.neighbour.words)
+            return Row(probe, old.outcome, after, same, new.script)
+
+        jobs = [
+            (probe, extent.origin, trial)
+            for probe, extent in extents.items()
+            for trial in extent.trials
+            if extent.origin and trial.compared
+        ]
+        return pool.threads.map(again, jobs)
+
+    def _unimportable(self, before: _Before, trouble: str) -> Verification:
         ruling = Ruling.CANNOT_TELL if wants_other_binaries(trouble) else Ruling.NOT_VERIFIED
+        void = Outcome(State.VOID, "torch does not import")
         return Verification(
-            rows=self._rows(before, [Outcome(State.VOID, "torch does not import")] * len(before)),
-            before=old,
+            rows=self._rows(before.outcomes, [void] * len(before.outcomes)),
+            before=before.machine,
             after=None,
             defect=Objection(ruling, "torch", "imported before and broke", trouble),
         )
 
     def _pool(self, build: Build, env: Mapping[str, str]) -> Pool:
+        if self.varying is not None:  # there are many runs, so a warm-up repays itself
+            return Pool(build, env, jobs=self.jobs)
         return Pool.fit_for([program for _, program in self.tests], build, env, self.jobs)
 
     def _run(self, side: str, pool: Pool, before: Sequence[Outcome] | None) -> list[Outcome]:

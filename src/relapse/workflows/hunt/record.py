@@ -1,0 +1,109 @@
+"""What a hunt keeps in its folder. docs/hunt.md describes the files."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from relapse.model.errors import RelapseError
+from relapse.model.failure import Failure
+from relapse.model.machine import Machine
+from relapse.model.outcome import Answer
+from relapse.storage.conversion import from_json, to_json
+from relapse.storage.files import write_whole
+from relapse.workflows.hunt.causes import Cause
+
+T = TypeVar("T")
+SCHEMA = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lead:
+    """A program that failed, before anyone knows whether its bug is a new one."""
+
+    cause: Cause
+    failure: Failure
+    plain: str  # a script that only runs it
+    checked: str  # one that fails while the bug is there; empty if none could be made
+    origin: str  # in words
+    cases: tuple[str, ...]  # that it came from
+    arms: tuple[str, ...]  # the choices that led to it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    cause: Cause
+    failure: Failure
+    script: str
+    origin: str
+    cases: tuple[str, ...]
+    machine: Machine
+    layer: str = ""
+    culprit: str = ""  # the pass, pattern or lowering
+    releases: dict[str, Answer] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class Progress:
+    """Of one seed and shard."""
+
+    machine: Machine
+    rounds: int = 0
+    seconds: float = 0.0
+    tally: Counter[str] = field(default_factory=Counter)  # of programs, by how they ended
+    tries: Counter[str] = field(default_factory=Counter)  # by arm, as are the next two
+    finds: Counter[str] = field(default_factory=Counter)
+    repeats: Counter[str] = field(default_factory=Counter)
+    hits: Counter[str] = field(default_factory=Counter)  # by the name of a case or a finding
+    waiting: list[Lead] = field(default_factory=list)
+
+    def weight(self, arm: str) -> float:
+        """What has led to new bugs is chosen more, and what keeps leading to old ones less."""
+        return (1 + 3 * self.finds[arm]) / (1 + self.tries[arm] / 50 + self.repeats[arm] / 2)
+
+
+class Folder:
+    """Every file belongs to one finding or to one shard, so folders merge by copying."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def progress_file(self, seed: int, shard: tuple[int, int]) -> Path:
+        return self.path / "progress" / f"seed-{seed}-shard-{shard[0]}-of-{shard[1]}.json"
+
+    def all_progress(self) -> list[Progress]:
+        return [read(file, Progress) for file in sorted(self.path.glob("progress/*.json"))]
+
+    def place_of(self, finding: Finding) -> Path:
+        return self.path / "findings" / finding.cause.id
+
+    def findings(self) -> list[Finding]:
+        """Wrong results first. Of two that share a cause, the simpler stands for both."""
+        found = [read(file, Finding) for file in self.path.glob("findings/*/finding.json")]
+        found.sort(key=lambda f: (f.cause.kind != "mismatch", len(f.cause.traits), f.cause.id))
+        return [
+            finding
+            for at, finding in enumerate(found)
+            if not any(earlier.cause.explains(finding.cause) for earlier in found[:at])
+        ]
+
+    def add(self, finding: Finding) -> None:
+        write_whole(self.place_of(finding) / "repro.py", finding.script)
+        write(self.place_of(finding) / "finding.json", finding)
+
+
+def write(file: Path, value: Finding | Progress) -> None:
+    write_whole(file, json.dumps({"schema": SCHEMA, **to_json(value)}, indent=1) + "\n")
+
+
+def read(file: Path, kind: type[T]) -> T:
+    try:
+        data = json.loads(file.read_bytes())
+        if (schema := data.pop("schema")) > SCHEMA:
+            raise ValueError(f"it has format {schema}, which needs a newer Relapse")
+        return from_json(data, kind)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise RelapseError(
+            f"Cannot resume from {file}: {error}. Move that file away, or give another -o."
+        ) from None

@@ -1,0 +1,144 @@
+"""A target as source text, and the programs that are one change away from it."""
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from relapse.model.entries import Repro, Script
+from relapse.model.errors import CannotTell, RelapseError
+from relapse.model.machine import Machine
+from relapse.model.program import Program
+from relapse.model.settings import Settings
+from relapse.rewriting import syntax
+from relapse.rewriting.candidate import Candidate
+from relapse.rewriting.passes import preparing
+from relapse.rewriting.variations import inputs, operators
+from relapse.rewriting.variations.change import Change, swapping
+from relapse.workflows.targets import parse_script
+
+Compiles = Sequence[Mapping[str, Any]]  # the options of each of a program's calls of torch.compile
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """With no changes, it is the target itself. A repro's source also runs as a script."""
+
+    program: Program  # whose file `source` takes the place of
+    source: str
+    changes: tuple[Change, ...] = ()
+
+    @classmethod
+    def of(cls, program: Program) -> "Neighbour":
+        entry = program.entry
+        if not isinstance(entry, Repro | Script):
+            raise RelapseError(
+                f"{program.name} is no single file, so it cannot be varied. Make a script of it, "
+                "as `relapse check --save-repro` does of a faulty graph."
+            )
+        tree = parse_script(Path(entry.path))
+        if isinstance(entry, Repro) and entry.eager_keywords:
+            raise CannotTell(f"{program.name} runs other code in eager, so it cannot be varied.")
+        if isinstance(entry, Repro):
+            source = _with_its_own_arguments(tree, entry, program.settings.device)
+            return cls(replace(program, entry=replace(entry, keywords={})), source)
+        source = preparing.normalised(tree, entry.arguments, entry.path)
+        # A fork has imported torch already, and would not see what the script sets beforehand.
+        return cls(replace(program, isolation="spawn" if "environ" in source else "fork"), source)
+
+    @property
+    def words(self) -> str:
+        return "; ".join(change.words for change in self.changes)
+
+    def changed(self, change: Change, surveyed: Candidate) -> "Neighbour | None":
+        """None if the change comes to nothing."""
+        source, program, new = change.applied_to(surveyed), self.program, change.settings
+        if source is None or (source == self.source and new == Settings()):
+            return None
+        own = program.settings
+        settings = replace(
+            own.compiling(**new.compile),
+            device=new.device or own.device,
+            wrapper=new.wrapper or own.wrapper,
+            route=new.route or own.route,
+        )
+        if source != self.source:  # a case's tolerance was chosen for its own values
+            program = replace(program, comparison=replace(program.comparison, rtol=None, atol=None))
+        return Neighbour(program.under(settings), source, (*self.changes, change))
+
+
+def _with_its_own_arguments(tree: ast.Module, repro: Repro, device: str) -> str:
+    """They become the defaults of a function `run`, which `__main__` then only has to call."""
+    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+    given, values = functions[repro.function].args, {"device": device, **repro.keywords}
+    last = given.args[len(given.args) - len(given.defaults) :]
+    for parameters, defaults in ((last, given.defaults), (given.kwonlyargs, given.kw_defaults)):
+        for at, parameter in enumerate(parameters):
+            if parameter.arg in values:
+                defaults[at] = syntax.expression(syntax.spelled(values[parameter.arg]))
+    tree.body = [statement for statement in tree.body if not syntax.is_main(statement)]
+    tool = "torch.export.export" if given.args[0].arg == "export" else "torch.compile"
+    tree.body += syntax.statements(f"if __name__ == '__main__':\n    {repro.function}({tool})")
+    other_forms = [f for f in functions.values() if not f.decorator_list]
+    tree.body = [s for s in tree.body if s not in other_forms or s.name in syntax.reads(tree)]
+    return preparing.normalised(tree)
+
+
+def changes_of(
+    origin: Neighbour, surveyed: Candidate, compiles: Compiles, machine: Machine
+) -> Iterator[Change]:
+    """Each kind takes its turn. Those that cost a long build come after the first few turns."""
+    on_gpu = origin.program.settings.device == "cuda" or "'cuda" in origin.source
+    options = option_changes(compiles)
+    quick = [c for c in options if c.kind in ("dynamic", "backend")]
+    slow = [c for c in options if c.kind in ("mode", "cpp_wrapper")]
+    if on_gpu and slow:
+        quick.append(_compiling("mode", "reduce-overhead"))
+    if compiles:
+        quick.append(Change("export", "torch.export in place of torch.compile", settings=_EXPORT))
+    kinds = (
+        *(inputs.dtypes, inputs.sizes, inputs.layouts, inputs.values, inputs.gradients),
+        *(operators.siblings, operators.in_place, operators.constants),
+    )
+    devices = _other_device(origin, surveyed, on_gpu) if machine.gpu else ()
+    changes = list(syntax.interleaved([quick, *(kind(surveyed) for kind in kinds), devices]))
+    yield from (*changes[:24], *slow, *changes[24:])
+
+
+_EXPORT = Settings(route="export")
+
+
+def option_changes(compiles: Compiles) -> list[Change]:
+    """Each way to compile that the program does not use already. None needs an edit."""
+
+    def used(option: str, default: object = None) -> list[object]:
+        return [options.get(option, default) for options in compiles]
+
+    if not compiles:
+        return []
+    changes = [_compiling("dynamic", v) for v in (True, False) if {*used("dynamic")} != {v}]
+    changes.append(_compiling("fullgraph", not any(used("fullgraph"))))
+    backends = {*used("backend", "inductor")}
+    if backends == {"inductor"}:
+        plain = not any(used("options")) and {*used("mode")} <= {None, "default"}
+        changes.append(_compiling("mode", "max-autotune" if plain else "default"))
+        changes.append(Change("cpp_wrapper", "cpp_wrapper", settings=Settings(wrapper="cpp")))
+    elif backends <= {*preparing.BACKENDS}:
+        changes.append(_compiling("backend", "inductor"))
+    return changes
+
+
+def _compiling(option: str, value: object) -> Change:
+    words = f"{option}={value!r}".replace("'", '"')
+    return Change(option, words, settings=Settings(compile={option: value}))
+
+
+def _other_device(origin: Neighbour, surveyed: Candidate, on_gpu: bool) -> Iterator[Change]:
+    old, new = ("cuda", "cpu") if on_gpu else ("cpu", "cuda")
+    named = [c for c in surveyed.every(ast.Constant) if c.value == old and surveyed.is_used(c)]
+    edits = [swapping(constant, repr(new)) for constant in named]
+    if not named:
+        edits = [one.as_in(f"{{}}.to({new!r})") for one in inputs.inputs_of(surveyed)]
+    settings = Settings(device=new if origin.program.settings.device else "")
+    yield Change("device", f"{new} in place of {old}", edits, settings=settings)

@@ -1,0 +1,90 @@
+"""A failing neighbour as a script that needs nothing but torch."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from relapse.model.entries import Repro, Script
+from relapse.model.failure import Failure
+from relapse.model.settings import Settings
+from relapse.model.trace import RESULT
+from relapse.rewriting import standalone, syntax
+from relapse.rewriting.candidate import Candidate, Edit, source_of
+from relapse.rewriting.layout import formatted
+from relapse.rewriting.variations.change import define
+from relapse.workflows.bench import Bench
+from relapse.workflows.vary.neighbours import Neighbour
+
+_FORMS_TRIED = 16  # in eager
+_FORMS_RUN = 4  # of those, with the compiler
+_EXPORTED = """
+def exported(function, **_):
+    class Whole(torch.nn.Module):
+        def forward(self, *args):
+            return self.function(*args)
+
+    whole = Whole()
+    whole.function = function
+    return lambda *args: torch.export.export(whole, args).module()(*args)
+"""
+
+
+def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str, bool]:
+    """Its text, and whether it was seen to fail by itself, with nothing of Relapse's in the way."""
+    program, source = neighbour.program, written_out(neighbour)
+    entry = Script(path=program.entry.path, folder=program.entry.folder)
+    plain = replace(program, entry=entry, settings=Settings(), eager_raises=None)
+    forms = islice(_forms(neighbour, source, failure, bench), _FORMS_TRIED)
+    working = (form for form in forms if failure.name == "raises" or bench.works(plain, form))
+    for form in islice(working, _FORMS_RUN):
+        if program.settings.route:
+            define(tree := ast.parse(form.replace("run(torch.compile", "run(exported")), _EXPORTED)
+            form = source_of(tree) or form
+        ending = bench.plainly(plain, form)
+        if ending and (failure.kind != "mismatch" or ending.name == "AssertionError"):
+            return formatted(form), True
+    return formatted(source), False
+
+
+def written_out(neighbour: Neighbour) -> str:
+    """Its source, with the options that it is compiled with in their places."""
+    program, settings = Candidate(neighbour.source), neighbour.program.settings
+    edits = []
+    for mention in program.compile_calls if settings.compile else ():
+        call = mention if isinstance(mention, ast.Call) else ast.Call(mention, [], [])
+        replaced = {*settings.compile, *["options"] * ("mode" in settings.compile)}
+        kept = [keyword for keyword in call.keywords if keyword.arg not in replaced]
+        new = [ast.keyword(k, syntax.expression(repr(v))) for k, v in settings.compile.items()]
+        edits.append(Edit({mention: syntax.changed(call, keywords=[*kept, *new])}))
+    tree = program.edited(edits)
+    define(tree, "torch._inductor.config.cpp_wrapper = True" * (settings.wrapper == "cpp"))
+    define(tree, "import torch._inductor.config" * (settings.wrapper == "cpp"))
+    return source_of(tree) or neighbour.source
+
+
+def _forms(neighbour: Neighbour, source: str, failure: Failure, bench: Bench) -> Iterator[str]:
+    entry, flaky = neighbour.program.entry, neighbour.program.flaky
+    if isinstance(entry, Repro) and failure.kind != "mismatch":
+        yield source
+    elif isinstance(entry, Repro) and failure.call == RESULT:
+        program = Candidate(source)
+        checks = list(standalone.checks(program, failure))
+        if failure.name == "aliasing":  # which no comparison of values sees
+            checks = []
+        for check in checks:
+            yield _ending_in(re.sub(r"\brun\(", f"{entry.function}(", check), program, entry)
+    surveyed = bench.survey(neighbour.program, source)
+    failure = bench.failure_of_a_call(failure)
+    yield from standalone.scripts(surveyed, failure, flaky.attempts if flaky else 1, bench.limit)
+
+
+def _ending_in(check: str, program: Candidate, repro: Repro) -> str:
+    main = program.tree.body[-1]
+    run = next(f for f in program.every(ast.FunctionDef) if f.name == repro.function)
+    edits = [
+        Edit({main: syntax.changed(main, body=syntax.statements(check))}),
+        Edit({}, {run.body[0]: standalone.seeds(program)}),
+    ]
+    return source_of(program.edited(edits)) or program.source

@@ -1,0 +1,185 @@
+"""Try a neighbour. A failure counts only once every innocent explanation has been ruled out."""
+
+import re
+from dataclasses import dataclass, replace
+
+from relapse.execution.tasks import Disturbance
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
+from relapse.judge.runs import Runs
+from relapse.model.errors import RelapseError
+from relapse.model.failure import Failure
+from relapse.model.outcome import Outcome, State
+from relapse.model.program import Program
+from relapse.model.rejections import is_refusal
+from relapse.model.signatures import Mismatch, Raises
+from relapse.model.trace import Call, Trace, Undefined
+from relapse.rewriting import standalone
+from relapse.rewriting.candidate import Candidate, Edit
+from relapse.rewriting.passes import deleting, preparing
+from relapse.rewriting.variations.change import Change
+from relapse.workflows.bench import Bench
+from relapse.workflows.vary.neighbours import Compiles, Neighbour, changes_of
+from relapse.workflows.vary.scripts import script_of
+
+# Once more in eager, with uninitialised memory spoilt and each operator vetted.
+_VETTING = Disturbance(seed=1, rounding=False, redraw=False, vetted=True)
+_ROUNDING_LIKE_EAGER = {"torch._inductor.config.emulate_precision_casts": True}
+_RECOMPILES = re.compile(r"[Rr]ecompile")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """BUG is the target's own bug, and FAILS any other. EAGER_FAILS is no valid program."""
+
+    neighbour: Neighbour
+    outcome: Outcome
+    script: str = ""  # of one that fails
+    stands_alone: bool = False  # that script was seen to fail with no help from Relapse
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome.state in (State.BUG, State.FAILS)
+
+    @property
+    def compared(self) -> bool:
+        return self.failed or self.outcome.state is State.PASSES
+
+    def __str__(self) -> str:
+        said = "passes" if self.outcome.state is State.PASSES else self.outcome.summary[:120]
+        return f"{self.neighbour.words}: {'FAILS with ' * self.failed}{said}"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A program whose neighbours are to be tried, with what its own runs showed."""
+
+    itself: Neighbour
+    surveyed: Candidate
+    compiles: Compiles
+    failure: Failure | None = None  # its own, on this build
+    excused: frozenset[str] = frozenset()  # undefined behaviour that upstream took for a bug
+
+    @classmethod
+    def of(cls, itself: Neighbour, bench: Bench, failure: Failure | None = None) -> "Origin":
+        program, surveyed = itself.program, bench.survey(itself.program, itself.source)
+        if not program.variant:
+            # Its checks were written for its own values, and Relapse compares each call anyway.
+            edits = [*deleting.delete_checks(surveyed), *deleting.delete_chatter(surveyed)]
+            edits = [edit for edit in edits if _is_in_use(surveyed, edit)]
+            edits += preparing.call_compile_by_name(surveyed)
+            bare = replace(itself, source=Change("", "", edits).applied_to(surveyed) or "")
+            works = edits and bare.source and bench.works(program, bare.source)
+            if works and not (failure and not bench.judge(program, bare.source).failure):
+                itself, surveyed = bare, bench.survey(program, bare.source)
+        runs = bench.runs(program, itself.source)
+        excused = runs.disturbed(_VETTING).all(Undefined) if program.variant else []
+        return cls(
+            itself,
+            surveyed,
+            runs.eager.compile_options,
+            failure,
+            frozenset(one.what for one in excused),
+        )
+
+    def neighbours(self, pool: Pool) -> list[Neighbour]:
+        changes = changes_of(self.itself, self.surveyed, self.compiles, pool.machine)
+        found = filter(None, (self.itself.changed(change, self.surveyed) for change in changes))
+        distinct: dict[object, Neighbour] = {}
+        for neighbour in found:
+            distinct.setdefault((neighbour.source, repr(neighbour.program.settings)), neighbour)
+        return list(distinct.values())
+
+    def attempt(
+        self, neighbour: Neighbour, pool: Pool, options: Options, *, script: bool = True
+    ) -> Trial:
+        with Bench.of(pool, neighbour.program.isolation, options) as bench:
+            outcome = self.judge(neighbour, bench)
+            if script and outcome.failure and outcome.state in (State.BUG, State.FAILS):
+                return Trial(neighbour, outcome, *script_of(neighbour, outcome.failure, bench))
+        return Trial(neighbour, outcome)
+
+    def judge(self, neighbour: Neighbour, bench: Bench) -> Outcome:
+        program = replace(neighbour.program.unconditional(self.failure), signatures=None)
+        try:
+            if reason := self._why_invalid(bench.runs(program, neighbour.source)):
+                return Outcome(State.EAGER_FAILS, reason)
+        except RelapseError as error:  # it may be too strange to record
+            return Outcome(State.VOID, str(error))
+        outcome = bench.judge(program, neighbour.source)
+        failure = outcome.failure
+        if outcome.state is not State.BUG or not failure:
+            return replace(outcome, state=State.VOID) if outcome.state is State.FAILS else outcome
+        own = self.is_its_bug(failure)
+        if excuse := _excuse(program, outcome, own) or _rounding(
+            program, neighbour, failure, bench
+        ):
+            return Outcome(State.UNPROVEN, f"{excuse}: {failure}")
+        return replace(outcome, state=State.BUG if own else State.FAILS)
+
+    def is_its_bug(self, failure: Failure) -> bool:
+        """Other inputs give other wrong values, so of a wrong result only the aspect tells."""
+        own = self.failure
+        if own and own.is_same_bug(failure, edited=True):
+            return failure.kind != "mismatch" or own.function in ("", failure.function)
+        return any(
+            (failure.kind, failure.name) == ("mismatch", signature.aspect)
+            if isinstance(signature, Mismatch)
+            else replace(signature, during="").matches(failure)
+            if isinstance(signature, Raises)
+            else signature.matches(failure)
+            for signature in self.itself.program.signatures or ()
+        )
+
+    def _why_invalid(self, runs: Runs) -> str:
+        eager, program = runs.eager, runs.program
+        raised = next(
+            filter(None, (*(call.raised for call in eager.all(Call)), eager.failure)), None
+        )
+        rejection = self.failure and self.failure.rejection
+        expected = raised and (
+            any(signature.matches(raised) for signature in program.eager_raises or ())
+            or (rejection and rejection.is_same_bug(raised, edited=True))
+        )
+        if raised and not expected:
+            return f"eager refuses it: {raised}"
+        if program.eager_raises and not raised:
+            return "eager accepts it, and the case is about an input that eager refuses"
+        again = runs.disturbed(_VETTING)
+        for undefined in again.all(Undefined):
+            if undefined.what not in self.excused:
+                return f"its result is undefined: it has {undefined.what}"
+        return "eager does not give the same answer twice" if _differs(again) else ""
+
+
+def _is_in_use(program: Candidate, edit: Edit) -> bool:
+    """Not so inside a function that eager never calls, such as a back end."""
+    functions = filter(None, map(program.function_of, edit.swaps))
+    return all(program.runs(function.body[0]) for function in functions)
+
+
+def _differs(trace: Trace, *roles: str) -> bool:
+    found = (d for call in trace.all(Call) for d in call.differences if d.distance > 1)
+    return any(not roles or difference.role in roles for difference in found)
+
+
+def _excuse(program: Program, outcome: Outcome, own: bool) -> str:
+    failure = outcome.failure
+    assert failure
+    if failure.kind == "timeout":
+        return "it ran out of time"
+    if failure.kind == "claim" or _RECOMPILES.search(f"{failure.name} {failure.headline}"):
+        return "another program may rightly be compiled in another way"
+    if program.settings.route:  # an exported program keeps none of Python's side effects
+        wrong = failure.name != "aliasing" and _differs(outcome.trace, "output", "input")
+        return "" if wrong and failure.kind == "mismatch" else "torch.export does not promise it"
+    return "the compiler declines it" if is_refusal(failure) and not own else ""
+
+
+def _rounding(program: Program, neighbour: Neighbour, failure: Failure, bench: Bench) -> str:
+    """Fused code keeps more bits of a half-precision value, which a comparison can magnify."""
+    if failure.name != "value" or not standalone.HALF.search(neighbour.source):
+        return ""
+    settings = replace(program.settings, config=_ROUNDING_LIKE_EAGER)
+    passes = bench.judge(program.under(settings), neighbour.source).state is State.PASSES
+    return "it agrees once it rounds where eager does" if passes else ""

@@ -1,0 +1,102 @@
+"""A made-up suite whose one case is fixed, but for every dtype other than its own."""
+
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from relapse.judge.options import Options
+from relapse.model.errors import RelapseError
+from relapse.model.failure import Failure
+from relapse.model.program import Program
+from relapse.reports import hunt as report
+from relapse.workflows import hunt, suite
+from relapse.workflows.hunt import drawing, record
+from relapse.workflows.hunt.causes import Cause, Known
+from support.suites import Suite
+
+HALF_FIXED = '''"""A made-up bug.
+
+https://example.org/issues/1001
+"""
+import torch
+
+def backend(graph, inputs):
+    if inputs[-1].dtype != torch.float32:
+        raise KeyError("the bug")
+    return graph
+
+def run(compile, device="cpu"):
+    return compile(lambda x: x.flip(0).add_(1), backend=backend)(torch.ones(2, 2, device=device))
+'''
+
+
+@pytest.fixture(scope="module")
+def hunted(pool, tmp_path_factory):
+    """A folder with one finding, the cases that it came from, and the hunt's progress."""
+    root = tmp_path_factory.mktemp("hunt")
+    Suite(root).add("half", fields="broken=Releases(fixed_in='2.0.0')", source=HALF_FIXED)
+    cases, folder = suite.load(root), record.Folder(root / "out")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hunt, "_ROUND", 6)
+        patch.setattr(hunt, "_REDUCING", 0)
+        patch.setitem(drawing._RARITY, "dtype", 1000)
+        # Mixtures go through Inductor, whose real bugs are none of this test's business.
+        patch.setattr(drawing.Drawer, "_a_mixture", lambda *_: None)
+        hunter = hunt.Hunt(cases, pool, Options(device="cpu"), folder)
+        hunter.run(600, rounds=2)
+    return folder, cases, hunter.progress
+
+
+def test_many_failures_of_one_cause_make_one_report_whose_script_fails_alone(hunted):
+    folder, _, progress = hunted
+    (finding,) = folder.findings()
+    assert progress.tally["new"] == 1 and progress.tally["known"] >= 1
+    assert finding.cases == ("half_1001",) and "KeyError" in report.report(finding)
+    script = folder.place_of(finding) / "repro.py"
+    assert b"the bug" in subprocess.run([sys.executable, script], capture_output=True).stderr
+
+
+def test_what_led_to_a_new_bug_is_chosen_more_and_what_repeats_one_less():
+    progress = record.Progress(machine=None)
+    progress.finds["new"] = progress.repeats["old"] = 1
+    assert progress.weight("new") > progress.weight("untried") > progress.weight("old")
+
+
+def test_a_hunt_resumes_where_it_was_and_only_on_its_own_build(hunted, pool, tmp_path):
+    folder, cases, progress = hunted
+    assert hunt.Hunt(cases, pool, Options(device="cpu"), folder).progress == progress
+    other = record.Folder(tmp_path)
+    elsewhere = replace(progress, machine=replace(progress.machine, torch="2.0.0"))
+    record.write(other.progress_file(0, (1, 1)), elsewhere)
+    with pytest.raises(RelapseError, match=r"holds a hunt on torch 2\.0\.0"):
+        hunt.Hunt(cases, pool, Options(), other)
+
+
+def test_shards_merge_by_copying(hunted, relapse, tmp_path):
+    folder, _, progress = hunted
+    shutil.copytree(folder.path, tmp_path / "all")
+    record.write(record.Folder(tmp_path / "all").progress_file(0, (2, 2)), progress)
+    done = relapse("hunt", "--budget=0", "-o", "all", "--json")
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["programs"]) == (1, 2 * progress.tally.total())
+    assert "Describe the bug" in (tmp_path / found["findings"][0]["report"]).read_text()
+
+
+def test_a_bug_that_a_broken_case_has_is_set_aside(hunted):
+    broken = [Program.of(v) for v in hunted[1][0].variants() if v.role == "compiled"]
+    known, cause = Known(broken, survey=None), Cause("exception", "KeyError")
+    assert known.case_of(Failure("exception", "KeyError", "the bug"), cause) == "half_1001"
+    assert known.case_of(Failure("exception", "KeyError", "another"), cause) == ""
+
+
+def test_one_seed_gives_one_valid_mixture(pool):
+    pantry = drawing.pantry(suite.load(suite.bundled_root()))
+    with pool.runner() as runner, runner.workspace() as space:
+        task = drawing.Compose(dict.fromkeys(pantry, 1.0), 1, "cpu")
+        first, again = (runner.run(task, space / "run").answer for _ in range(2))
+    assert first == again and len({pantry[one] for one in first.used}) > 1
+    compile(first.script, "mixture", "exec")

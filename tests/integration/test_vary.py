@@ -1,0 +1,121 @@
+"""Each bug here is planted by its script, so that no release's fix can take it away."""
+
+import json
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from relapse.judge.options import Options
+from relapse.model.outcome import Answer, State
+from relapse.reports import vary as report
+from relapse.workflows import vary
+from relapse.workflows.bench import Bench
+from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.vary.trials import Origin
+from support.programs import script
+
+WRONG_WHEN = """
+import torch
+
+def backend(graph, _):
+    def run(*inputs):
+        x = inputs[-1]
+        return [out + 1 if {} else out for out in graph(*inputs)]
+    return run
+
+def double(x):
+    return x * 2
+
+x = torch.ones(4)
+got = torch.compile(double, backend=backend)(x)
+"""
+
+
+def trials_of(source, kinds, pool, folder):
+    """The target's own extent, with its neighbours of these kinds alone."""
+    program = script(folder, source)
+    extent = vary.extent_of(Neighbour.of(program), pool.judge(program), pool, Options())
+    for neighbour in extent.origin.neighbours(pool):
+        if neighbour.changes[0].kind in kinds:
+            extent.trials.append(extent.origin.attempt(neighbour, pool, Options()))
+    return extent
+
+
+def test_the_command_finds_a_failing_neighbour_and_its_script_fails_alone(relapse, tmp_path):
+    source = WRONG_WHEN.format("x.dtype == torch.bfloat16") + "assert got.tolist() == [2.0] * 4"
+    (tmp_path / "café.py").write_text("\ufeff" + source, newline="\r\n")
+    done = relapse("vary", "café.py", "--json", "-o", "out", "-j1", "--budget=600")
+    assert done.returncode == 1, done.stderr
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert (finding["change"], finding["stands_alone"]) == ("bfloat16 in place of float32", True)
+    assert (tmp_path / finding["file"]).read_text() == finding["script"]
+    alone = subprocess.run([sys.executable, finding["file"]], cwd=tmp_path, capture_output=True)
+    assert b"not close" in alone.stderr
+
+
+def test_the_extent_of_a_bug_says_what_matters(pool, tmp_path):
+    extent = trials_of(WRONG_WHEN.format("x.is_contiguous()"), {"layout"}, pool, tmp_path)
+    assert vary.answer_of([extent]) is Answer.ABSENT  # the target fails too, so that is no news
+    goes, stays = "\n".join(report.what_matters(extent)).split("It stays with")
+    assert "a stride of 2" in goes and "at an offset" in stays
+
+
+def test_with_no_neighbour_compared_there_is_no_answer(pool, tmp_path):
+    program = script(tmp_path, WRONG_WHEN.format("False"))
+    (extent,) = vary.vary([program], pool, Options(), budget=0)
+    assert extent.untried and vary.answer_of([extent]) is Answer.UNTESTABLE
+
+
+@pytest.fixture
+def judged(pool, tmp_path):
+    """How a neighbour with this body would count, under a back end that spoils every result."""
+
+    def judge(body, backend="lambda graph, _: lambda *x: [out + 1 for out in graph(*x)]"):
+        source = f"import torch\ndef f(x):\n{textwrap.indent(body, '    ')}\n"
+        source += f"torch.compile(f, backend={backend}, fullgraph=True)(torch.arange(4.0))"
+        itself = Neighbour.of(script(tmp_path, source))
+        with Bench.of(pool, "fork", Options()) as bench:
+            return Origin(itself, None, ()).judge(itself, bench)
+
+    return judge
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("return x.view(3)", "eager refuses it"),
+        ("return x + torch.empty(4)", "the same answer twice"),
+        ("x[:1].expand(4)[:2].fill_(1)\nreturn x", "overlapping writes"),
+        ("x[::2].copy_(x[1:3])\nreturn x", "overlapping writes"),
+        ("x[torch.tensor([0, 0])] = x[2:] * 1\nreturn x", "duplicate indices"),
+        ("return x.scatter(0, torch.tensor([1, 1]), x * 1)", "duplicate indices"),
+        ("return (x // 2).argmax()", "ties"),
+        ("return (x // 2).topk(1).indices", "ties"),
+        ("return (x - 2).to(torch.uint8)", "a cast out of range"),
+        ("return x.to(torch.int8) * 100", "integer overflow"),
+        ("return (x * 1)[1:].as_strided((2,), (1,), 0)", "beyond its elements"),
+    ],
+)
+def test_a_program_with_no_defined_result_is_no_finding(judged, body, reason):
+    outcome = judged(body)
+    assert (outcome.state, reason in outcome.reason) == (State.EAGER_FAILS, True), outcome.reason
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x[:2].copy_(x[2:])\nreturn x.add_(x) * 1",
+        "return x.scatter_add(0, torch.tensor([1, 1]), x)",
+        "return (x // 2).sort(stable=True).indices + x.argmax() + (x // 2).amax()",
+        "return x.to(torch.uint8) * 100",
+    ],
+)
+def test_its_defined_twin_is_one(judged, body):
+    assert judged(body).state is State.FAILS
+
+
+def test_what_the_compiler_declines_in_plain_words_is_no_finding(judged):
+    outcome = judged("return x if x.sum() > 0 else -x", backend="'eager'")
+    assert (outcome.state, "declines" in outcome.reason) == (State.UNPROVEN, True)

@@ -1,0 +1,79 @@
+"""The edits themselves, on a script that has been surveyed."""
+
+import pytest
+
+from relapse.execution.composing import Ingredient
+from relapse.judge.options import Options
+from relapse.rewriting.ingredients import ingredients_of, traits_of
+from relapse.rewriting.variations import inputs, operators
+from relapse.workflows.bench import Bench
+from relapse.workflows.vary.neighbours import Neighbour
+from support.programs import script
+
+SOURCE = """
+import torch
+
+def backend(graph, inputs, width=4):
+    return graph if inputs[0].dtype is torch.int8 else None
+
+def f(x, scale, unused=False):
+    if unused:
+        x = x.cos()
+    x += scale
+    return x.sum(dim=1) * 2
+
+x = torch.arange(8.0).view(2, 4)
+scale = torch.ones(4, dtype=torch.float32)
+torch.compile(f)(x, scale)
+"""
+
+
+@pytest.fixture(scope="module")
+def surveyed(pool, tmp_path_factory):
+    itself = Neighbour.of(script(tmp_path_factory.mktemp("vary"), SOURCE))
+    with Bench.of(pool, "fork", Options()) as bench:
+        return bench.survey(itself.program, itself.source)
+
+
+@pytest.mark.parametrize(
+    ("kind", "words", "lines"),
+    [
+        (inputs.dtypes, "float64 in", ["view(2, 4).to(torch.float64)", "4, dtype=torch.float64"]),
+        (inputs.sizes, "size 17 in place of 4", ["arange(34.0).view(2, 17)", "ones(17,"]),
+        (inputs.sizes, "size 17 in place of 2", ["view(17, 4)", "sum(dim=1) * 2"]),
+        (inputs.layouts, "`x` transposed", ["view(2, 4).mT.contiguous().mT"]),
+        (inputs.values, "NaN as the first value of `scale`", ["scale = with_first(torch.nan, "]),
+        (inputs.gradients, "with gradients", ["x = leaf.clone()", "(f)(x, scale), x, scale)"]),
+        (operators.siblings, "mean in place of sum", ["x.mean(dim=1)"]),
+        (operators.in_place, "`x += scale` out of place", ["x = x + scale"]),
+        (operators.constants, "0 in place of 1", ["x.sum(dim=0)"]),
+    ],
+)
+def test_a_change_does_what_its_words_say(surveyed, kind, words, lines):
+    (change,) = [change for change in kind(surveyed) if change.words.startswith(words)]
+    changed = change.applied_to(surveyed)
+    assert [line for line in lines if line not in changed] == [], changed
+
+
+def test_code_that_eager_never_ran_is_left_alone(surveyed):
+    for change in (*inputs.dtypes(surveyed), *inputs.sizes(surveyed)):
+        assert "width=4):\n    return graph if inputs[0].dtype is torch.int8" in change.applied_to(
+            surveyed
+        )
+    assert not [change for change in operators.siblings(surveyed) if "cos" in change.words]
+    assert traits_of(surveyed) == {"add", "mutation", "sum"}
+
+
+def test_ingredients_keep_their_literals_and_leave_out_what_draws_or_writes_files():
+    found = ingredients_of(
+        "import torch\nimport torch.nn.functional as F\n"
+        "def run(compile, *, dim=0):\n"
+        "    a[1:] = F.relu(b.flip(dim))\n"
+        "    torch.save(torch.rand_like(a), 'file')\n"
+    )
+    assert {
+        Ingredient("mutation", "_1[1:] = _2"),
+        Ingredient("consumer", "torch.nn.functional.relu(_1.flip(0))"),
+        Ingredient("consumer", "_1.roll(0)"),
+    } <= found
+    assert not [one for one in found if "save" in one.text or "rand" in one.text]
