@@ -11,7 +11,7 @@ import pytest
 from relapse.judge.options import Options
 from relapse.model import ingredients
 from relapse.model.errors import CannotTell
-from relapse.model.failure import Failure, Operator, gist
+from relapse.model.failure import Failure, Operator
 from relapse.model.program import Subject
 from relapse.model.triggers import KEY, trigger_of
 from relapse.storage import results as store
@@ -135,7 +135,8 @@ def test_each_of_twenty_stored_errors_finds_its_case_first(cases):
         if (failure := result.failure) and failure.kind == "exception" and failure.headline:
             line = "".join(f"torch._dynamo.exc.{name}: " for name in failure.wrappers[:1])
             line += f"{failure.name}: {failure.headline}".replace("<address>", "0x7f00c0ffee")
-            message = failure.name, gist(failure.headline)
+            # Several cases may raise what differs in its numbers alone, and any of them is right.
+            message = failure.name, *sorted(set(re.findall("[A-Za-z]+", failure.headline)))
             owners.setdefault(message, set()).add(result.subject)
             lines[message] = re.sub(r"\b\d+\b", "77", line)
     for message in random.Random(0).sample(sorted(lines), 20):
