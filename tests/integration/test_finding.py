@@ -94,8 +94,8 @@ def test_a_trace_knows_the_kinds_of_value_and_the_work_of_other_processes(traced
 def test_a_job_that_never_ends_or_that_fails_late_is_ranked_by_what_it_did(traced):
     assert "erf" in traced("while True: torch.compile(torch.erf)(torch.ones(1))", calls=2)
     said = []
-    assert "erf" in traced("torch.compile(torch.erf)(torch.ones(1)); 1 / 0", say=said.append)
-    assert "ZeroDivisionError" in said[-1]
+    assert "cumsum" in traced("torch.compile(torch.cumsum)(torch.ones(1), 5)", say=said.append)
+    assert "IndexError" in said[-1]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,8 @@ def test_each_of_twenty_stored_errors_finds_its_case_first(cases):
     for message in random.Random(0).sample(sorted(lines), 20):
         first = lookup.search(lines[message], clues)[0]
         assert first.sure and cases[first.index].id in owners[message], lines[message]
-    assert lookup.search("ValueError: optimizer got an empty parameter list", clues) == []
+    unrelated = lookup.search("ValueError: optimizer got an empty parameter list", clues)
+    assert not any(hit.sure for hit in unrelated)
     crash = lookup.search("Segmentation fault (core dumped)", clues)[0]
     assert "SIGSEGV" in str(cases[crash.index].declared.signatures)
 

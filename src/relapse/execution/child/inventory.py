@@ -86,11 +86,14 @@ class _Operators(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         self._made_by = WeakIdKeyDictionary()
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = function(*args, **(kwargs or {}))
-        if not torch.compiler.is_compiling():  # even eager `torch.cond` has Dynamo trace
+        if torch.compiler.is_compiling():  # even eager `torch.cond` has Dynamo trace
+            return function(*args, **(kwargs or {}))
+        result = None
+        try:
+            return (result := function(*args, **(kwargs or {})))
+        finally:  # an operator that raises counts too, since compiled code may fail to
             with suppress(Exception):  # a tensor subclass may refuse to be looked at
                 self._note(function, args, kwargs or {}, result)
-        return result
 
     def _note(self, function: Any, args: Any, kwargs: dict[str, Any], result: Any) -> None:
         spelt = function.__self__.__name__ if function.__name__ == "__get__" else function.__name__
