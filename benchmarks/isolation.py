@@ -99,6 +99,9 @@ def main():
         (scratch / "tmp").mkdir()
         if given.device == "cpu":
             build_headers(tests, scratch)
+        else:  # the first run on a build also probes the C++ compiler, which no CUDA test needs
+            _, first = timed(under_relapse, tests[:1], 0, scratch)
+            print(f"a first run, of one test: {first:.1f} s")
         verdicts, ours = timed(under_relapse, tests, workers, scratch)
         tests = [v for v in tests if verdicts[v.id].value != "skipped"]
         print(f"{len(tests)} tests of {len(cases)} cases on {given.device}, {workers} workers")

@@ -7,11 +7,14 @@ import torch
 from torch.nn.attention.flex_attention import flex_attention
 
 
-def run(compile, device="cuda", *, learned=True):
+def run(compile, device="cuda", *, learned=True, dense=False):
     def attend(q, k, v):
-        if not torch.compiler.is_compiling():  # eager flex attention has no such backward either
-            return (q @ k.mT / 4 * temperature).softmax(-1) @ v
         return flex_attention(q, k, v, lambda score, *_: score * temperature)
+
+    if dense:  # the reference, since eager flex attention has no such backward either
+
+        def attend(q, k, v):
+            return (q @ k.mT / 4 * temperature).softmax(-1) @ v
 
     torch.manual_seed(0)
     q, k, v = (torch.randn(1, 1, 128, 16, device=device, requires_grad=True) for _ in "qkv")
@@ -21,4 +24,5 @@ def run(compile, device="cuda", *, learned=True):
 
 
 if __name__ == "__main__":
-    torch.testing.assert_close(run(torch.compile), run(lambda fn, **_: fn), rtol=1e-3, atol=1e-3)
+    expected = run(lambda fn, **_: fn, dense=True)
+    torch.testing.assert_close(run(torch.compile), expected, rtol=1e-3, atol=1e-3)

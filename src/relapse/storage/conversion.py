@@ -1,5 +1,6 @@
 """Values to JSON and back."""
 
+import re
 import reprlib
 from dataclasses import replace
 from types import GenericAlias
@@ -66,6 +67,8 @@ def is_abridged(failure: Failure) -> bool:
 def _abridged(failure: Failure) -> Any:
     """Without the traceback, paths and addresses, so that the same failure is stored the same."""
     message = scrub(failure.message)
+    if len(message) > _MESSAGE_LIMIT:  # Dynamo's advice would crowd out what went wrong
+        message = re.sub(r"\n  (Hint|Explanation): .*", "", message)
     if len(message) > _MESSAGE_LIMIT:
         message = message[:_KEPT_END] + _GAP + message[-_KEPT_END:]
         if failure.name == "CppCompileError":  # its one telling line is somewhere in the middle

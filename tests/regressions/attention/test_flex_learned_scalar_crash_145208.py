@@ -8,6 +8,7 @@ test_learned_temperature = regression(
     fails=Raises("AssertionError", inside="get_out"),
     broken=Releases(),
     measured_from="2.11.0",
+    eager_arguments={"dense": True},
     rtol=1e-3,
     atol=1e-3,
     controls={"not_learned": {"learned": False}},

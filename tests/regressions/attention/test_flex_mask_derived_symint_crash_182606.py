@@ -12,15 +12,14 @@ test_derived_int = regression(
     },
     broken=Releases(),
     measured_from="2.10.0",
-    needs=Needs(torch="2.10.0", because="a CPU flex attention template that takes this mask"),
+    needs=Needs(
+        torch="2.10.0", cpu="AVX2", because="a CPU flex attention template that takes this mask"
+    ),
     slow=True,
     controls={
         "static": Control(
             compile={"dynamic": False},
             workaround="Compile with `dynamic=False`.",
-            needs=Needs(
-                cpu="AVX2", because="the template, which the bug comes before, is vectorized"
-            ),
         )
     },
 )

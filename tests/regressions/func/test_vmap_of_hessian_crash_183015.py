@@ -8,7 +8,9 @@ test_hessians = regression(
         "2.8.0": Raises(
             "RuntimeError", r"is_enabled\(\) && self\.is_inference\(\) INTERNAL ASSERT"
         ),
-        "2.14.1": Raises("Unsupported", r"(?s)Observed exception.*in push_jvp"),
+        "2.14.1": Raises(
+            "Unsupported", r"Observed exception.*call_function <function _autograd_grad"
+        ),
     },
     broken=Releases(),
     same_bug_as=160508,

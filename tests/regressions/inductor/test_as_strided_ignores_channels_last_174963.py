@@ -3,7 +3,6 @@ from relapse import Mismatch, Releases, regression
 test_channels_last = regression(
     issue=174963,
     layer="inductor",
-    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"3 of 4 .* eager 12, compiled 9$"),
     broken=Releases(since="2.10.0", fixed_in="2.12.1"),
     controls={"contiguous": {"channels_last": False}},

@@ -3,7 +3,6 @@ from relapse import Mismatch, Releases, regression
 test_sorted_after_write = regression(
     issue=177631,
     layer="inductor",
-    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"2 of 4 .* eager 0, compiled 1$"),
     broken=Releases(since="2.9.1", fixed_in="2.12.1"),
     controls={"one_element": {"index": (0, 0)}},

@@ -9,6 +9,8 @@ test_sliced_boundaries = regression(
     broken=Releases(),
     measured_from="2.11.0",
     controls={
-        "no_offset": Control({"start": 0}, workaround="Slice outside the compiled function."),
+        "sliced_outside": Control(
+            {"slice_inside": False}, workaround="Slice outside the compiled function."
+        ),
     },
 )

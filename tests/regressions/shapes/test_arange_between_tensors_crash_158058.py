@@ -6,7 +6,7 @@ test_tensor_bounds = regression(
     devices=("cpu", "cuda"),
     fails=Raises(
         "PendingUnbackedSymbolNotFound",
-        r"not in returned outputs FakeTensor\(\.\.\., size=\(u0 - u1,\)",
+        r"not in returned outputs FakeTensor\(.*size=\(u0 - u1,\)",
     ),
     broken=Releases(),
     controls={

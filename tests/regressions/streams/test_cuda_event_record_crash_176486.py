@@ -13,7 +13,6 @@ test_side_stream = regression(
     controls={
         "one_stream": Control(
             {"method": "on_one_stream"},
-            compile={"fullgraph": True},
             workaround="Do all the work on one stream.",
         ),
     },
