@@ -33,7 +33,8 @@ def chosen_cases(device, every):
             word in repr(declared.signatures) for word in ("illegal", "captur", "device-side")
         )
         corrupts = declared.issue == 181512  # its crash leaves torch's dispatcher unusable
-        return not (deadly or faults_gpu or corrupts or declared.slow or declared.flaky)
+        once = case.area == "distributed"  # a process has one default group
+        return not (deadly or faults_gpu or corrupts or once or declared.slow or declared.flaky)
 
     on_device = (case for case in suite.load() if any(v.device == device for v in case.variants()))
     return list(filter(survivable, on_device))[::every]
