@@ -12,7 +12,7 @@ from relapse.execution.runner import Runner
 from relapse.model.errors import RelapseError
 from relapse.workflows import targets
 from relapse.workflows.inventory import inventory
-from relapse.workflows.similar import Neighbour
+from relapse.workflows.similar import Resemblance
 
 For = Annotated[
     str | None,
@@ -26,7 +26,7 @@ For = Annotated[
 UNUSED = tuple({f.name for f in fields(flags.Judging)} - {"timeout", "calls", "env"})
 
 
-def to_json(near: Neighbour | None) -> dict[str, Any]:
+def to_json(near: Resemblance | None) -> dict[str, Any]:
     if near is None:
         return {"score": None, "shares": [], "lacks": []}
     return {"score": round(near.score, 3), "shares": near.shared, "lacks": near.lacking}

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from relapse.model.outcome import Outcome
-from relapse.workflows.similar import Neighbour
+from relapse.workflows.similar import Resemblance
 
 
-def lines(outcome: Outcome, similar: Sequence[Neighbour] = ()) -> Iterator[str]:
+def lines(outcome: Outcome, similar: Sequence[Resemblance] = ()) -> Iterator[str]:
     yield f"{outcome.answer.value}: {outcome.reason}"
     if outcome.failure and outcome.failure.operator:
         yield f"where: {outcome.failure.operator}"
-    for case in (neighbour.case for neighbour in similar):
+    for case in (resemblance.case for resemblance in similar):
         yield f"resembles: {case.name}: {case.title} {case.link}".rstrip()
     yield f"compared: {outcome.compared}"
     if outcome.tries > 1:

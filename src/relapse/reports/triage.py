@@ -7,7 +7,7 @@ from typing import Any
 from relapse.model.failure import scrub
 from relapse.model.outcome import Answer
 from relapse.reports import markup, vary
-from relapse.workflows.similar import Neighbour
+from relapse.workflows.similar import Resemblance
 from relapse.workflows.triage import Triage
 from relapse.workflows.triage.blame import Blame
 from relapse.workflows.triage.culprit import Culprit
@@ -69,7 +69,7 @@ def as_markdown(triage: Triage) -> str:
 
     advice = [(markup.code if w.is_code else markup.prose)(w.text) for w in triage.workarounds]
     lines += _listed("Workarounds that were run, and worked", advice, "None was found.")
-    similar = list(map(_neighbour, triage.similar))
+    similar = list(map(_resemblance, triage.similar))
     lines += _listed("Similar cases", similar, "The suite has none.")
     settings = (markup.code(f"{name}={value}") for name, value in triage.env.items())
     environment = ", ".join((markup.text(str(triage.machine)), *settings))
@@ -106,13 +106,13 @@ def _outcome(trial: Trial) -> str:
     return "**passes**" if trial.cured else "fails"
 
 
-def _neighbour(neighbour: Neighbour) -> str:
-    case = neighbour.case
-    why = "The same signature" if neighbour.same_signature else "A like failure in the same layer"
-    if neighbour.shared:
-        why += f"; both use {', '.join(map(markup.code, neighbour.shared))}"
+def _resemblance(resemblance: Resemblance) -> str:
+    case = resemblance.case
+    why = "The same signature" if resemblance.same_signature else "A like failure in the same layer"
+    if resemblance.shared:
+        why += f"; both use {', '.join(map(markup.code, resemblance.shared))}"
     status = "; ".join(map(str, case.declared.windows)) or "never seen to fail"
-    number = markup.link(str(case.declared.issue), case.link)
+    number = markup.link(str(case.declared.issue or case.name), case.link)
     return f"{number} ({status}): {markup.prose(case.title)} {why}."
 
 

@@ -19,7 +19,7 @@ from relapse.model.settings import TOLERANCES
 def digest_of(program: Program, *besides: object) -> str:
     """A comment, a docstring, a range or a signature leaves it as it is; a tolerance does not."""
     entry, own = program.entry, Path(program.entry.path)
-    files = [own] if not entry.folder else sorted(neighbours(entry))
+    files = [own] if not entry.folder else sorted(own_files(entry))
     code = [_meaning(file.read_bytes(), as_main=bool(entry.folder)) for file in files]
     how = (
         replace(entry, path="", folder=""),
@@ -72,7 +72,7 @@ def _meaning(source: bytes, *, as_main: bool) -> str:
         return short_hash(source)
 
 
-def neighbours(entry: Entry) -> dict[Path, bytes]:
+def own_files(entry: Entry) -> dict[Path, bytes]:
     """A program's file, the files beside it that it imports, and those that they import."""
     folder, found = Path(entry.folder), {}
     queue = [Path(entry.path).resolve()] if entry.path else []

@@ -17,7 +17,7 @@ from relapse.model.transitions import Shift, Transition, fails, transitions
 from relapse.model.verdict import Verdict
 from relapse.model.versions import Version
 from relapse.storage import results as store
-from relapse.workflows.similar import Neighbour
+from relapse.workflows.similar import Resemblance
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Diff:
     before: Side
     after: Side
     changes: tuple[Transition, ...]
-    nearness: Mapping[str, Neighbour] | None = None  # by case, to the user's program
+    nearness: Mapping[str, Resemblance] | None = None  # by case, to the user's program
 
     def of(self, shift: Shift) -> list[Transition]:
         """The nearest to the user's program first. What could not be ranked is not buried."""

@@ -27,7 +27,7 @@ _SHOWN = 5  # ingredients
 
 
 @dataclass(frozen=True)
-class Neighbour:
+class Resemblance:
     case: Case
     score: float  # from 0 to 1: how much of its trigger the program has
     shared: tuple[str, ...]  # the most telling first
@@ -47,7 +47,7 @@ def triggers(cases: Sequence[Case]) -> list[dict[str, float]]:
     return [trigger_of(case, trees[case.repro]) for case in cases]
 
 
-def ranked(cases: Sequence[Case], ours: Mapping[str, float]) -> list[Neighbour]:
+def ranked(cases: Sequence[Case], ours: Mapping[str, float]) -> list[Resemblance]:
     """Every case, the nearest first. An ingredient counts for more, the fewer cases have it."""
     theirs = triggers(cases)
     pairs = {(c.name, name) for c, trigger in zip(cases, theirs, strict=True) for name in trigger}
@@ -57,7 +57,7 @@ def ranked(cases: Sequence[Case], ours: Mapping[str, float]) -> list[Neighbour]:
         everyday = EVERYDAY.issuperset(name.split(CHAIN))
         return math.log((reports + 1) / uses[name]) * (_EVERYDAY if everyday else 1)
 
-    def neighbour(case: Case, trigger: dict[str, float]) -> Neighbour:
+    def resemblance(case: Case, trigger: dict[str, float]) -> Resemblance:
         weights = {name: weight * rarity(name) for name, weight in trigger.items()}
         order = sorted(weights, key=lambda name: (-weights[name], name))
         shared = [name for name in order if name in ours]
@@ -66,7 +66,7 @@ def ranked(cases: Sequence[Case], ours: Mapping[str, float]) -> list[Neighbour]:
         whole = sum(weights.values()) + KEY * math.log(reports + 1)
         lacking = tuple(name for name in keys if name not in ours)
         share = sum(weights[name] * ours[name] for name in shared) / whole
-        return Neighbour(
+        return Resemblance(
             case,
             share * _WITHOUT_A_KEY ** len(lacking),
             tuple(shared),
@@ -74,19 +74,19 @@ def ranked(cases: Sequence[Case], ours: Mapping[str, float]) -> list[Neighbour]:
             has_a_key=not keys or any(name in ours for name in keys),
         )
 
-    return sorted(map(neighbour, cases, theirs), key=lambda near: -near.score)
+    return sorted(map(resemblance, cases, theirs), key=lambda near: -near.score)
 
 
 def similar_cases(
     entry: Entry, failure: Failure, layer: str | None = None
-) -> tuple[Neighbour, ...]:
+) -> tuple[Resemblance, ...]:
     """In any layer, unless one is given. A case that does not load must not cost the answer."""
     return nearest(suite.installed(lenient=True), Path(entry.path), failure, layer)
 
 
 def nearest(
     cases: Sequence[Case], source: Path, failure: Failure, layer: str | None
-) -> tuple[Neighbour, ...]:
+) -> tuple[Resemblance, ...]:
     """A message can name a bug. A wrong value or a signal cannot, so the programs must be alike."""
     # A whole model shares something with every case, so the operators at the fault speak for it.
     operator = failure.operator
@@ -95,7 +95,7 @@ def nearest(
     if source.suffix == ".py" and not (layer is None and (at_fault or failure.graph)):
         ours |= ingredients_of(ast.parse(source.read_bytes()))
 
-    found: dict[str, Neighbour] = {}
+    found: dict[str, Resemblance] = {}
     for near in ranked(cases, dict.fromkeys(ours, 1)):
         case = near.case
         signatures = [s for s in case.declared.signatures if _is_of_kind(s, failure)]

@@ -24,7 +24,7 @@ from relapse.model.program import Target
 from relapse.model.trace import Trace
 from relapse.storage import first_release
 from relapse.storage.conversion import from_json, to_json
-from relapse.storage.digests import neighbours, short_hash
+from relapse.storage.digests import own_files, short_hash
 from relapse.storage.files import write_whole
 from relapse.workflows.check import check
 from relapse.workflows.run import digest_under
@@ -72,7 +72,7 @@ class Question:
     def key(self) -> str:
         """It names the folder of answers, as it has since the first release."""
         entry = self.target.programs[0].entry
-        files = sorted(neighbours(entry).items()) if entry.folder else []
+        files = sorted(own_files(entry).items()) if entry.folder else []
         variables = sorted(item for item in os.environ.items() if item[0].startswith(_TELLING))
         options = first_release.OPTIONS.format(self.options, self.options.comparison)
         rest = repr((sorted(self.env.items()), sorted(self.packages), variables))[1:]
