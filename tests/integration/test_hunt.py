@@ -14,7 +14,7 @@ from relapse.model.failure import Failure
 from relapse.model.program import Program
 from relapse.reports import hunt as report
 from relapse.workflows import hunt, suite
-from relapse.workflows.hunt import drawing, record
+from relapse.workflows.hunt import drawing, following, record
 from relapse.workflows.hunt.causes import Cause, Known
 from support.suites import Suite
 
@@ -42,7 +42,7 @@ def hunted(pool, tmp_path_factory):
     cases, folder = suite.load(root), record.Folder(root / "out")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hunt, "_ROUND", 6)
-        patch.setattr(hunt, "_REDUCING", 0)
+        patch.setattr(following, "REDUCING", 0)
         patch.setitem(drawing._RARITY, "dtype", 1000)
         # Mixtures go through Inductor, whose real bugs are none of this test's business.
         patch.setattr(drawing.Drawer, "_a_mixture", lambda *_: None)
@@ -94,9 +94,9 @@ def test_a_bug_that_a_broken_case_has_is_set_aside(hunted):
 
 
 def test_one_seed_gives_one_valid_mixture(pool):
-    pantry = drawing.pantry(suite.load(suite.bundled_root()))
+    fragments = drawing.fragments_in(suite.load(suite.bundled_root()))
     with pool.runner() as runner, runner.workspace() as space:
-        task = drawing.Compose(dict.fromkeys(pantry, 1.0), 1, "cpu")
+        task = drawing.Compose(dict.fromkeys(fragments, 1.0), 1, "cpu")
         first, again = (runner.run(task, space / "run").answer for _ in range(2))
-    assert first == again and len({pantry[one] for one in first.used}) > 1
+    assert first == again and len({fragments[one] for one in first.used}) > 1
     compile(first.script, "mixture", "exec")

@@ -2,9 +2,9 @@
 
 import pytest
 
-from relapse.execution.composing import Ingredient
+from relapse.execution.composing import Fragment
 from relapse.judge.options import Options
-from relapse.rewriting.ingredients import ingredients_of, traits_of
+from relapse.rewriting.fragments import fragments_of, traits_of
 from relapse.rewriting.variations import inputs, operators
 from relapse.workflows.bench import Bench
 from relapse.workflows.vary.neighbours import Neighbour
@@ -43,7 +43,7 @@ def surveyed(pool, tmp_path_factory):
         (inputs.sizes, "size 17 in place of 2", ["view(17, 4)", "sum(dim=1) * 2"]),
         (inputs.layouts, "`x` transposed", ["view(2, 4).mT.contiguous().mT"]),
         (inputs.values, "NaN as the first value of `scale`", ["scale = with_first(torch.nan, "]),
-        (inputs.gradients, "with gradients", ["x = leaf.clone()", "(f)(x, scale), x, scale)"]),
+        (inputs.gradients, "a backward pass", ["x = leaf.clone()", "(f)(x, scale), x, scale)"]),
         (operators.siblings, "mean in place of sum", ["x.mean(dim=1)"]),
         (operators.in_place, "`x += scale` out of place", ["x = x + scale"]),
         (operators.constants, "0 in place of 1", ["x.sum(dim=0)"]),
@@ -64,16 +64,16 @@ def test_code_that_eager_never_ran_is_left_alone(surveyed):
     assert traits_of(surveyed) == {"add", "mutation", "sum"}
 
 
-def test_ingredients_keep_their_literals_and_leave_out_what_draws_or_writes_files():
-    found = ingredients_of(
+def test_fragments_keep_their_literals_and_leave_out_what_draws_or_writes_files():
+    found = fragments_of(
         "import torch\nimport torch.nn.functional as F\n"
         "def run(compile, *, dim=0):\n"
         "    a[1:] = F.relu(b.flip(dim))\n"
         "    torch.save(torch.rand_like(a), 'file')\n"
     )
     assert {
-        Ingredient("mutation", "_1[1:] = _2"),
-        Ingredient("consumer", "torch.nn.functional.relu(_1.flip(0))"),
-        Ingredient("consumer", "_1.roll(0)"),
+        Fragment("mutation", "_1[1:] = _2"),
+        Fragment("consumer", "torch.nn.functional.relu(_1.flip(0))"),
+        Fragment("consumer", "_1.roll(0)"),
     } <= found
     assert not [one for one in found if "save" in one.text or "rand" in one.text]

@@ -92,7 +92,8 @@ def command(
         print(f"The first {len(shown)} of {len(rows)}; --top N shows more.")
     else:
         reports = {row.case.declared.issue or row.case.name for row in rows}
-        print(f"{len(reports)} reports, in {len(rows)} forms")
+        counts = (len(reports), "report"), (len(rows), "form")
+        print(", in ".join(f"{count} {thing}{'s' * (count != 1)}" for count, thing in counts))
     if program is not None:
         print(similar.CAVEAT)
 

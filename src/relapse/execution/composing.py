@@ -9,14 +9,14 @@ from relapse.execution.tasks import Task
 HOLES = ("_1", "_2", "_3", "_4")
 
 
-class Ingredient(NamedTuple):
+class Fragment(NamedTuple):
     role: str  # "view", "mutation" or "consumer"
     text: str  # with holes for its tensors: "_1.flip(0)", "_1[1:] = _2"
 
 
 class Composed(NamedTuple):
     script: str
-    used: tuple[Ingredient, ...]
+    used: tuple[Fragment, ...]
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,6 @@ class Compose(Task[Composed | None]):
     """Each line is run as it is chosen, so that the whole is valid and its result defined."""
 
     module = "composing"
-    weights: Mapping[Ingredient, float]
+    weights: Mapping[Fragment, float]
     seed: int
     device: str

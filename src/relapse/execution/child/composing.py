@@ -1,4 +1,4 @@
-"""Put a program together, one line at a time, from ingredients that eager accepts."""
+"""Put a program together, one line at a time, from fragments that eager accepts."""
 
 import math
 import random
@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from relapse.execution.child.definedness import Definedness
-from relapse.execution.composing import Compose, Composed, Ingredient
+from relapse.execution.composing import Compose, Composed, Fragment
 
 _SHAPES = (
     (4, 4),
@@ -25,7 +25,7 @@ _SHAPES = (
 )
 _DTYPES = ("float32",) * 8 + ("bfloat16", "float16", "float64", "int64", "int32", "uint8", "int8")
 _ROLES = ("view", "view", "mutation", "mutation", "consumer", "consumer", "consumer")
-_TRIES = 30  # of ingredients, for each line
+_TRIES = 30  # of fragments, for each line
 _MOST_ELEMENTS = 2**14
 
 
@@ -33,18 +33,18 @@ def perform(task: Compose) -> Composed | None:
     warnings.simplefilter("ignore")
     chance = random.Random(task.seed)
     inputs = _inputs(chance, task.device)
-    names, lines, used = list(inputs), list[str](), list[Ingredient]()
+    names, lines, used = list(inputs), list[str](), list[Fragment]()
     for role in chance.choices(_ROLES, k=chance.randint(4, 10)):
-        menu = [ingredient for ingredient in task.weights if ingredient.role == role]
-        weights = [task.weights[ingredient] for ingredient in menu]
-        for ingredient in chance.choices(menu, weights, k=_TRIES) if menu else ():
-            line = _filled(ingredient.text, names, chance, task.device)
+        menu = [fragment for fragment in task.weights if fragment.role == role]
+        weights = [task.weights[fragment] for fragment in menu]
+        for fragment in chance.choices(menu, weights, k=_TRIES) if menu else ():
+            line = _filled(fragment.text, names, chance, task.device)
             name = None if role == "mutation" else f"t{len(names) - len(inputs) + 1}"
             spellings = [f"{name} = {line}", f"{name} = {line}[{chance.randrange(2)}]"]
             spellings = spellings[: 1 + line.endswith(")")] if name else [line]
             if valid := next((s for s in spellings if _is_sound(inputs, [*lines, s])), None):
                 lines.append(valid)
-                used.append(ingredient)
+                used.append(fragment)
                 names += [name] if name else []
                 break
     if len(lines) < 2:

@@ -241,9 +241,10 @@ def gradients(program: Candidate) -> Iterator[Change]:
             name = names.like("leaf")
             before = {program.statement_of(one.node): [syntax.assign(name, leaf)]}
             edits.append(Edit({one.node: syntax.expression(f"{name}.clone()")}, before))
-    yield Change("gradients", "with gradients", edits, helper=_BACKWARD)
+    if len(edits) > len(calls) or "nn." in program.source:  # or nothing would have a gradient
+        yield Change("gradients", "a backward pass", edits, helper=_BACKWARD)
 
     mode = [ast.withitem(syntax.expression("torch.inference_mode()"))]
     statements = dict.fromkeys(map(program.statement_of, calls))
     blocks = [Edit({one: ast.With(mode, [one], lineno=0)}) for one in statements]
-    yield Change("gradients", "under torch.inference_mode", blocks)
+    yield Change("gradients", "torch.inference_mode", blocks)

@@ -1,8 +1,10 @@
 """Search a build for bugs that no case has.
 
-    drawing  one program, varied from a case or mixed from several, and how it ends
-    causes   which failures are one bug
-    record   what is kept in the hunt's folder
+    drawing    one program, varied from a case or mixed from several, and how it ends
+    following  from a program that failed to a finding
+    causes     which failures are one bug
+    measuring  which releases have each finding
+    record     what is kept in the hunt's folder
 
 A round draws its programs from the seed and from what the rounds before it found. So two hunts
 with one seed try the same programs, whatever the number of workers.
@@ -10,41 +12,21 @@ with one seed try the same programs, whatever the number of workers.
 
 import math
 import re
-import tempfile
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from collections.abc import Sequence
 
-from relapse.builds.provider import BuildSpec, provide
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
-from relapse.model.case import LADDER, Case
-from relapse.model.entries import Script
+from relapse.model.case import Case
 from relapse.model.errors import CannotTell, RelapseError
-from relapse.model.outcome import Answer, State
-from relapse.model.program import Program, Target
+from relapse.model.program import Program
 from relapse.model.versions import Status
-from relapse.rewriting.candidate import Candidate
-from relapse.rewriting.passes.preparing import backend_of
-from relapse.workflows.bench import Bench
 from relapse.workflows.hunt import record
-from relapse.workflows.hunt.causes import Cause, Known
-from relapse.workflows.hunt.drawing import Drawer, Drawn, pantry
-from relapse.workflows.hunt.record import Finding, Folder, Lead, Progress
-from relapse.workflows.minimize.session import Minimizer
-from relapse.workflows.minimize.trials import Trials
-from relapse.workflows.triage.blame import blame
-from relapse.workflows.triage.trials import Laboratory
-from relapse.workflows.vary.neighbours import Neighbour
-from relapse.workflows.vary.trials import Origin
+from relapse.workflows.hunt.drawing import Drawer, Drawn, fragments_in
+from relapse.workflows.hunt.following import REDUCING, Follower
+from relapse.workflows.hunt.record import Folder, Lead, Progress
 
 _ROUND = 32  # programs
-_REDUCING = 30.0  # seconds for each lead
-_TRUSTED = 2  # reduced leads with one cause, after which its like are set aside unreduced
-_SCRIPT = replace(Program.at(Script(path="repro.py"), "repro.py"), isolation="fork")
 
 
 class Hunt:
@@ -80,10 +62,10 @@ class Hunt:
                 broken += own or forms[:1]
             elif _is_quick_and_steady(case):
                 seeds += own
-        self._known = Known(broken, self._survey)
+        self._follower = Follower(broken, pool, options, folder)
         self._drawer = Drawer(
             seeds[shard[0] - 1 :: shard[1]],
-            pantry(cases),
+            fragments_in(cases),
             pool,
             options,
             device,
@@ -116,17 +98,17 @@ class Hunt:
     def _round(self) -> None:
         progress = self.progress
 
-        def draw(number: int) -> Drawn | None:
-            on_time = time.monotonic() < self._deadline
-            return (
-                self._drawer.draw(f"{self._name} {progress.rounds} {number}") if on_time else None
-            )
+        def draw(number: int) -> None:
+            # The last round leaves time to look into what it has found.
+            owed = REDUCING * sum(bool(one.lead) for one in list(drawn.values()))
+            if time.monotonic() + owed < self._deadline:
+                drawn[number] = self._drawer.draw(f"{self._name} {progress.rounds} {number}")
 
-        drawn: list[Drawn] = []
+        drawn: dict[int, Drawn] = {}
         try:
-            drawn += filter(None, self._pool.threads.map(draw, range(_ROUND)))
+            list(self._pool.threads.map(draw, range(_ROUND)))
         finally:  # Ctrl-C keeps what has come in
-            for one in drawn:
+            for _, one in sorted(drawn.copy().items()):
                 progress.tries.update(one.arms)
                 progress.waiting += [one.lead] if one.lead else []
                 progress.tally.update([] if one.lead else [one.ended])
@@ -135,73 +117,12 @@ class Hunt:
         self._options.say(f"{progress.seconds + time.monotonic() - self._saved_at:5.0f} s: {tally}")
 
     def _follow(self, lead: Lead) -> None:
-        progress, owner = self.progress, self._owner_of(lead)
-        exact = lead.failure.kind == "exception"
-        if owner and (exact or progress.hits[owner] >= _TRUSTED):
-            ending = "known"
-        else:
-            self._options.say(f"  reducing {lead.origin}: {lead.failure}")
-            ending, owner = self._investigated(lead)
+        progress = self.progress
+        ending, owner = self._follower.follow(lead, progress.hits)
         self._options.say(f"  {ending}: {owner or lead.failure}")
         progress.tally[ending] += 1
         progress.hits.update([owner] if owner else [])
         (progress.finds if ending == "new" else progress.repeats).update(lead.arms)
-
-    def _owner_of(self, lead: Lead) -> str:
-        """The name of the case or the finding that has its cause."""
-        found = (one.cause.id for one in self._folder.findings() if one.cause.explains(lead.cause))
-        return self._known.case_of(lead.failure, lead.cause) or next(found, "")
-
-    def _investigated(self, lead: Lead) -> tuple[str, str]:
-        """How it ended, and the name of its owner."""
-        with tempfile.TemporaryDirectory(prefix="relapse-") as folder:
-            file = Path(folder, "repro.py")
-            file.write_text(lead.plain, encoding="utf-8")
-            program = replace(_SCRIPT, entry=Script(path=str(file), folder=folder))
-            quiet = replace(self._options, say=lambda _: None)
-            trials = Trials(self._pool, Path(folder), quiet)
-            minimizer, script = Minimizer(trials, quiet.say, lambda _: None), ""
-            with suppress(CannotTell):  # it may show only as a repro, which returns more
-                reduced = self._reduced(lead, minimizer.reduce(program.entry, _REDUCING))
-                if owner := self._owner_of(reduced or lead):
-                    return "known", owner
-                if reduced and (minimized := minimizer.confirm()).confirmed:
-                    lead, script = reduced, minimized.text
-            if not script and lead.checked and trials.plainly(lead.checked):
-                script = lead.checked
-            if owner := self._owner_of(lead):
-                return "known", owner
-            if not script:
-                return "not confirmed", ""
-            finding = Finding(
-                cause=lead.cause,
-                failure=lead.failure,
-                script=script,
-                origin=lead.origin,
-                cases=lead.cases,
-                machine=self._pool.machine,
-                layer=lead.cause.layer,
-            )
-            self._folder.add(finding)
-            file.write_text(lead.plain, encoding="utf-8")
-            self._folder.add(_blamed(finding, program, self._pool, quiet))
-        return "new", finding.cause.id
-
-    def _reduced(self, lead: Lead, source: str) -> Lead | None:
-        """None if reducing has led into what PyTorch leaves undefined."""
-        with Bench.of(self._pool, "fork", self._options) as bench:
-            origin = Origin.of(Neighbour(_SCRIPT, source), bench)
-            outcome = origin.judge(origin.itself, bench)
-        if not outcome.failure or outcome.state is not State.FAILS:
-            return None
-        layer = LADDER.get(backend_of(origin.surveyed) or "", lead.cause.layer)
-        cause = Cause.of(outcome.failure, layer, origin.surveyed)
-        return replace(lead, cause=cause, failure=outcome.failure, plain=source)
-
-    def _survey(self, program: Program) -> Candidate:
-        with Bench.of(self._pool, "fork", self._options) as bench, suppress(CannotTell):
-            return bench.survey(program, Neighbour.of(program).source)
-        return Candidate("")
 
 
 def _is_quick_and_steady(case: Case) -> bool:
@@ -209,47 +130,3 @@ def _is_quick_and_steady(case: Case) -> bool:
     builds_a_library = re.search(rb"aoti_|cpp_wrapper", case.repro.read_bytes())
     odd = declared.slow or declared.flaky or declared.deadline or declared.eager_raises
     return not (odd or builds_a_library or declared.eager_arguments)
-
-
-def _blamed(finding: Finding, program: Program, pool: Pool, options: Options) -> Finding:
-    """With the layer and the pass that triage names."""
-    with suppress(CannotTell):
-        found = blame(Laboratory(Target(program.name, (program,)), pool, options))
-        culprit = found.culprit and (found.culprit.pattern or " or ".join(found.culprit.names))
-        return replace(finding, layer=found.layer or finding.layer, culprit=culprit or "")
-    return finding
-
-
-def measure(
-    folder: Folder,
-    specs: Sequence[BuildSpec],
-    env: Mapping[str, str],
-    options: Options,
-    jobs: int,
-) -> None:
-    """Run each finding on each of these builds that it has not met."""
-    for spec in specs:
-        name = str(spec.build)
-        if not (due := [one for one in folder.findings() if name not in one.releases]):
-            continue
-        options.say(f"measuring {len(due)} findings on {name}")
-        try:
-            with provide(spec) as build, Pool(build, env, jobs=jobs) as pool:
-                for one, answer in pool.each(partial(_answer, pool, options), due):
-                    folder.add(replace(one, releases={**one.releases, name: answer}))
-        except CannotTell as error:
-            options.say(f"{name} was left out: {error}")
-
-
-def _answer(pool: Pool, options: Options, finding: Finding) -> Answer:
-    with Bench.of(pool, "fork", options) as bench:
-        outcome = bench.judge(_SCRIPT, finding.script)
-    failure, wanted = outcome.failure, finding.failure
-    if outcome.state is not State.BUG or not failure:
-        return outcome.answer
-    # The script's own check is the first to notice a wrong result.
-    checked = (
-        wanted.kind == "mismatch" and failure.name == "AssertionError" and not failure.wrappers
-    )
-    same = checked or wanted.is_same_bug(failure, edited=wanted.kind == "mismatch")
-    return Answer.PRESENT if same else Answer.UNTESTABLE

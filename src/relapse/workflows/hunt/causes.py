@@ -8,7 +8,7 @@ from relapse.model.failure import Failure, gist
 from relapse.model.program import Program
 from relapse.model.signatures import Mismatch, Raises
 from relapse.rewriting.candidate import Candidate
-from relapse.rewriting.ingredients import traits_of
+from relapse.rewriting.fragments import traits_of
 from relapse.storage.digests import short_hash
 
 

@@ -1,4 +1,4 @@
-"""Draw one program, from a case or from the ingredients of several, and try it."""
+"""Draw one program, from a case or from the fragments of several, and try it."""
 
 import ast
 import random
@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from relapse.execution.composing import Compose, Ingredient
+from relapse.execution.composing import Compose, Fragment
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import LADDER, Case
@@ -17,7 +17,7 @@ from relapse.model.outcome import State
 from relapse.model.program import Program
 from relapse.rewriting import syntax
 from relapse.rewriting.candidate import Candidate, Edit, source_of
-from relapse.rewriting.ingredients import ingredients_of
+from relapse.rewriting.fragments import fragments_of
 from relapse.rewriting.passes import preparing
 from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause
@@ -28,6 +28,8 @@ from relapse.workflows.vary.trials import Origin
 
 # Against 1 for any other kind of change. These cost a long build, or seldom make a new program.
 _RARITY = {"cpp_wrapper": 0.1, "export": 0.2, "mode": 0.2, "device": 0.0}
+# Whose text is given each time that it is run.
+A_SCRIPT = replace(Program.at(Script(path="repro.py"), "repro.py"), isolation="fork")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Drawer:
     """`seeds` are the cases that pass on this build. `weight` says how promising an arm is."""
 
     seeds: Sequence[Program]
-    ingredients: dict[Ingredient, str]  # each with a case that has it
+    fragments: dict[Fragment, str]  # each with a case that has it
     pool: Pool
     options: Options
     device: str
@@ -94,16 +96,15 @@ class Drawer:
 
     def _a_mixture(self, chance: random.Random, bench: Bench) -> "_Start":
         # The suite has hundreds of slices, which must not crowd out its one `unfold`.
-        kinds = {one: re.sub(r"[^a-z\[]", "", one.text) for one in self.ingredients}
+        kinds = {one: re.sub(r"[^a-z\[]", "", one.text) for one in self.fragments}
         alike = Counter(kinds.values())
         weights = {one: self.weight(one.text) / alike[kind] ** 0.5 for one, kind in kinds.items()}
         composed = bench.perform(Compose(weights, chance.getrandbits(32), self.device))
         if composed is None:
             return None
-        program = replace(Program.at(Script(path="mixture.py"), "mixture.py"), isolation="fork")
-        cases = tuple(dict.fromkeys(self.ingredients[one] for one in composed.used))
+        cases = tuple(dict.fromkeys(self.fragments[one] for one in composed.used))
         source = preparing.normalised(ast.parse(composed.script))
-        return Neighbour(program, source), cases, tuple(one.text for one in composed.used)
+        return Neighbour(A_SCRIPT, source), cases, tuple(one.text for one in composed.used)
 
     def _wandered(
         self, origin: Origin, steps: int, chance: random.Random, bench: Bench
@@ -128,11 +129,11 @@ class Drawer:
 _Start = tuple[Neighbour, tuple[str, ...], tuple[str, ...]] | None  # with its cases, and its arms
 
 
-def pantry(cases: Sequence[Case]) -> dict[Ingredient, str]:
-    found: dict[Ingredient, str] = {}
+def fragments_in(cases: Sequence[Case]) -> dict[Fragment, str]:
+    found: dict[Fragment, str] = {}
     for repro, name in sorted({case.repro: case.name for case in cases}.items()):
         source = preparing.normalised(ast.parse(repro.read_bytes()))
-        found = dict.fromkeys(sorted(ingredients_of(source)), name) | found
+        found = dict.fromkeys(sorted(fragments_of(source)), name) | found
     return found
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from relapse.execution.composing import HOLES, Ingredient
+from relapse.execution.composing import HOLES, Fragment
 from relapse.rewriting import syntax
 from relapse.rewriting.candidate import Candidate
 from relapse.rewriting.variations.operators import SIGNS, family_of, siblings_of
@@ -26,7 +26,7 @@ class _Unfit(Exception):
     pass
 
 
-def ingredients_of(source: str) -> set[Ingredient]:
+def fragments_of(source: str) -> set[Fragment]:
     """Each operator alone, with those that feed it, and with each of its siblings in its place."""
     program, found = Candidate(source), set()
     for node in program.every(ast.AST):
@@ -37,7 +37,7 @@ def ingredients_of(source: str) -> set[Ingredient]:
                 others = siblings_of(name) if depth == 1 and isinstance(node, ast.Call) else []
                 texts = [text, *(text.replace(f".{name}(", f".{new}(") for new in others)]
                 fit = (text for text in texts if HOLES[0] in text and len(text) <= _LONGEST)
-                found |= {Ingredient(_role(node), text) for text in fit}
+                found |= {Fragment(_role(node), text) for text in fit}
     return found
 
 
