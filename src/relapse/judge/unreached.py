@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from relapse.model.failure import Failure, Frame
+from relapse.model.parsing import parse
 from relapse.model.trace import Compiled, Entered, Trace
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -19,7 +20,7 @@ def unreached(script: str, eager: Trace, ending: Failure) -> str:
     stops = f"It stops at {_line(stop, script)}" if stop else "It stops"
     for frame in reversed(ending.frames):
         with suppress(OSError, SyntaxError, ValueError):
-            tree = ast.parse(Path(frame.file).read_bytes())
+            tree = parse(Path(frame.file).read_bytes())
             lines = {other.line for other in called if other and other.file == frame.file}
             if line := next(_pending(tree, frame.line, lines), None):
                 return (

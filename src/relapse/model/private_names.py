@@ -7,12 +7,14 @@ spells out is found, and so no method of a tensor, nor a key that is computed.
 import ast
 from collections.abc import Iterable, Iterator, Mapping
 
+from relapse.model.parsing import parse
+
 _INDUCTOR = "torch._inductor.config"
 
 
 def private_names(source: bytes, function: str) -> list[str]:
     """Those that a call of `function` may meet, unless the repro itself allows for their lack."""
-    nodes = _reachable(ast.parse(source), function)
+    nodes = _reachable(parse(source), function)
     scope = _Scope(nodes)
     names = [*scope.imported]
     for node in nodes:

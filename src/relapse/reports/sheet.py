@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from relapse.model.case import Case, Regression, Variant
+from relapse.model.parsing import parse
 from relapse.model.triggers import defaults_of
 
 _UPSTREAM = "https://github.com/pytorch/pytorch"
@@ -43,7 +44,7 @@ class Sheet:
 def sheet_of(case: Case, name: str) -> Sheet:
     """`name` is what a command takes as its TARGET."""
     source = case.repro.read_text(encoding="utf-8", errors="replace")
-    repro = ast.parse(source)
+    repro = parse(source)
     paragraphs = (ast.get_docstring(repro) or "").split("\n\n")[1:]
     devices = tuple(dict.fromkeys(variant.device for variant in case.variants()))
     controls = {v.control_name: v for v in case.variants() if v.role == "control"}

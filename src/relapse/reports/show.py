@@ -31,7 +31,11 @@ def lines(forms: Sequence[tuple[Case, Sheet]], grid: Grid) -> Iterator[str]:
             yield from ("", "  No workaround is known.")
         for device in sheet.devices:
             yield from ("", *_measured(case, device, grid))
-        yield from ("", "  Any build not named here is unmeasured. To test yours:", f"  $ {sheet.command}")
+        yield from (
+            "",
+            "  Any build not named here is unmeasured. To test yours:",
+            f"  $ {sheet.command}",
+        )
 
 
 def _measured(case: Case, device: str, grid: Grid) -> Iterator[str]:

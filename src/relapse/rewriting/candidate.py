@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from relapse.execution.survey import SURVEYED, Observations, Value, span_of
 from relapse.model.failure import Failure
+from relapse.model.parsing import parse
 from relapse.rewriting import deadcode, syntax
 from relapse.rewriting.syntax import Function
 
@@ -47,7 +48,7 @@ class Size(NamedTuple):
 def size_of(source: str) -> Size:
     room = syntax.WIDTH - 4  # in the end, all of it may be indented once more
     lengths = [len(line) for line in source.splitlines() if line.strip()]
-    nodes = list(ast.walk(ast.parse(source)))
+    nodes = list(ast.walk(parse(source)))
     numbers = [getattr(node, "value", None) for node in nodes]
     return Size(
         sum(1 if length <= room else 2 + length // room for length in lengths),
@@ -78,7 +79,7 @@ class Site:
 class Candidate:
     def __init__(self, source: str, seen: Observations = Observations()) -> None:  # noqa: B008
         self.source = source
-        self.tree = ast.parse(source)
+        self.tree = parse(source)
         self._seen = seen
         self._nodes = list(syntax.in_order(self.tree))
         self._parents = {c: node for node in self._nodes for c in ast.iter_child_nodes(node)}

@@ -8,7 +8,9 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
-from typing import TypeVar
+from typing import TypeVar, cast
+
+from relapse.model.parsing import parse
 
 N = TypeVar("N", bound=ast.AST)
 T = TypeVar("T")
@@ -23,11 +25,11 @@ WIDTH = 100
 
 
 def expression(text: str) -> ast.expr:
-    return ast.parse(text, mode="eval").body
+    return cast(ast.Expr, parse(f"({text})").body[0]).value
 
 
 def statements(text: str) -> list[ast.stmt]:
-    return ast.parse(text).body
+    return parse(text).body
 
 
 def assign(name: str, value: ast.expr) -> ast.stmt:

@@ -11,6 +11,7 @@ from pathlib import Path
 from relapse.model.case import Case
 from relapse.model.entries import Entry
 from relapse.model.failure import scrub
+from relapse.model.parsing import parse
 from relapse.model.program import Program, Subject
 from relapse.model.results import Result, Results, Run, gathered, joined
 from relapse.model.settings import TOLERANCES
@@ -67,7 +68,7 @@ def _meaning(source: bytes, *, as_main: bool) -> str:
         return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
     try:
-        return short_hash(spell(ast.parse(source)))
+        return short_hash(spell(parse(source)))
     except (SyntaxError, ValueError):  # the run will say so, if it matters
         return short_hash(source)
 
@@ -86,7 +87,7 @@ def own_files(entry: Entry) -> dict[Path, bytes]:
             continue
         found[path] = path.read_bytes()
         with suppress(SyntaxError, ValueError):
-            for name in set(_imported(ast.parse(found[path]))) - {"torch"}:
+            for name in set(_imported(parse(found[path]))) - {"torch"}:
                 queue += _files(folder, name)
     return found
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 
 from relapse.model.case import Case
+from relapse.model.parsing import parse
 from relapse.model.signatures import FailedClaim, Raises
 
 _IMPORTABLE = {"torch", "triton", *sys.stdlib_module_names}
@@ -13,7 +14,7 @@ _IMPORTABLE = {"torch", "triton", *sys.stdlib_module_names}
 
 def problems(case: Case) -> list[str]:
     """Each convention that the case breaks, and how to meet it. Its repro is read, never run."""
-    repro = ast.parse(case.repro.read_bytes())
+    repro = parse(case.repro.read_bytes())
     found = (
         *_description(case, repro),
         *_standing_alone(repro),

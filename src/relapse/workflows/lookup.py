@@ -14,6 +14,7 @@ from relapse.model import merging
 from relapse.model.case import Case
 from relapse.model.failure import Failure
 from relapse.model.ingredients import CHAIN
+from relapse.model.parsing import parse
 from relapse.model.program import Subject
 from relapse.model.results import Results
 from relapse.model.signatures import Raises
@@ -75,7 +76,7 @@ def _clues(subject: Subject, case: Case | None, failures: list[Failure], more: l
             with suppress(KeyError):  # as a shell says it: "Segmentation fault (core dumped)"
                 lines.append(signal.strsignal(signal.Signals[failure.name]) or "")
     if case:
-        declared, repro = case.declared, ast.parse(case.repro.read_bytes())
+        declared, repro = case.declared, parse(case.repro.read_bytes())
         numbers += [*declared.numbers, declared.fix, *declared.duplicates]
         errors = (f"{s.type} {s.pattern}" for s in declared.signatures if isinstance(s, Raises))
         more += [re.sub(r"\\\w", " ", error) for error in errors]

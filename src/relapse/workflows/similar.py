@@ -1,6 +1,5 @@
 """The cases nearest to a program, or to its failure, by the ingredients that they share."""
 
-import ast
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from relapse.model.case import Case
 from relapse.model.entries import Entry
 from relapse.model.failure import Failure
 from relapse.model.ingredients import CHAIN, EVERYDAY, named
+from relapse.model.parsing import parse
 from relapse.model.signatures import Mismatch, Raises, Signature
 from relapse.model.triggers import KEY, ingredients_of, trigger_of
 from relapse.workflows import suite
@@ -43,7 +43,7 @@ class Resemblance:
 
 
 def triggers(cases: Sequence[Case]) -> list[dict[str, float]]:
-    trees = {case.repro: ast.parse(case.repro.read_bytes()) for case in cases}
+    trees = {case.repro: parse(case.repro.read_bytes()) for case in cases}
     return [trigger_of(case, trees[case.repro]) for case in cases]
 
 
@@ -93,7 +93,7 @@ def nearest(
     at_fault = named(operator.name) if operator and operator.isolated and layer is None else ""
     ours = {named(name) for name in (operator.name, *operator.nearby)} if operator else set()
     if source.suffix == ".py" and not (layer is None and (at_fault or failure.graph)):
-        ours |= ingredients_of(ast.parse(source.read_bytes()))
+        ours |= ingredients_of(parse(source.read_bytes()))
 
     found: dict[str, Resemblance] = {}
     for near in ranked(cases, dict.fromkeys(ours, 1)):

@@ -14,6 +14,7 @@ from pathlib import Path
 import relapse
 from relapse.model.case import Case, Regression
 from relapse.model.errors import RelapseError
+from relapse.model.parsing import parse
 from relapse.storage.first_release import case_digest
 
 MODULES = Path("tests", "regressions")
@@ -47,7 +48,7 @@ def locate(declared: Regression, form: str, module: Path) -> Case:
     repro = root / "repros" / area / module.name.removeprefix("test_")
     try:
         source = repro.read_bytes()
-        docstring = ast.get_docstring(ast.parse(source, repro)) or repro.stem
+        docstring = ast.get_docstring(parse(source, repro)) or repro.stem
     except (OSError, SyntaxError) as error:
         raise RelapseError(f"The repro of {module.name} belongs at {repro}: {error}") from None
     link = re.search(r"https?://\S+", docstring)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from relapse.model.entries import Entry, Module, Notebook, Script
 from relapse.model.errors import RelapseError
+from relapse.model.parsing import parse
 from relapse.model.program import Program, Target
 from relapse.workflows import suite
 
@@ -54,7 +55,7 @@ def parse_script(path: Path) -> ast.Module:
     if path.stat().st_size > MAX_SCRIPT_BYTES:
         raise RelapseError(f"{path} is over the limit of 1 MiB for a script. Move its data out.")
     try:
-        return ast.parse(path.read_bytes(), path)
+        return parse(path.read_bytes(), path)
     except (SyntaxError, ValueError) as error:
         raise RelapseError(f"{path} does not parse as Python: {error}. Mend that first.") from None
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from relapse.execution.survey import Value
+from relapse.model.parsing import parse
 from relapse.rewriting import syntax
 from relapse.rewriting.candidate import Candidate, Edit, Site, source_of
 
@@ -140,7 +141,7 @@ def _with_what_it_needs(program: Candidate, tail: Sequence[ast.stmt]) -> str | N
     if any(map(program.holds_site, head)):
         return None
     source = source_of(program.edited([], ast.Module([*head, *tail], [])))
-    return source if source and not syntax.unbound(ast.parse(source)) else None
+    return source if source and not syntax.unbound(parse(source)) else None
 
 
 def _is_setting(program: Candidate, statement: ast.stmt) -> bool:

@@ -1,6 +1,5 @@
 """Read a report. It is a stranger's text: nothing in it is run, and no author is taken from it."""
 
-import ast
 import json
 import re
 import textwrap
@@ -12,6 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from relapse.model.errors import RelapseError
+from relapse.model.parsing import parse
 from relapse.workflows.targets import MAX_SCRIPT_BYTES, parse_script
 
 # A fence may stand in a quotation or a list, or both.
@@ -141,7 +141,7 @@ def _block(number: int, text: str) -> Block:
     if code.lstrip().startswith(">>>"):
         code = "\n".join(_PROMPT.findall(code)) + "\n"
     try:
-        ast.parse(code.encode(), "the block")
+        parse(code.encode(), "the block")
     except (SyntaxError, ValueError) as error:
         return Block(number, code, str(error))
     return Block(number, code)

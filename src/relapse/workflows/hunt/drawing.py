@@ -14,6 +14,7 @@ from relapse.model.case import LADDER, Case
 from relapse.model.entries import Repro, Script
 from relapse.model.failure import Failure
 from relapse.model.outcome import State
+from relapse.model.parsing import parse
 from relapse.model.program import Program
 from relapse.rewriting import syntax
 from relapse.rewriting.candidate import Candidate, Edit, source_of
@@ -103,7 +104,7 @@ class Drawer:
         if composed is None:
             return None
         cases = tuple(dict.fromkeys(self.fragments[one] for one in composed.used))
-        source = preparing.normalised(ast.parse(composed.script))
+        source = preparing.normalised(parse(composed.script))
         return Neighbour(A_SCRIPT, source), cases, tuple(one.text for one in composed.used)
 
     def _wandered(
@@ -132,7 +133,7 @@ _Start = tuple[Neighbour, tuple[str, ...], tuple[str, ...]] | None  # with its c
 def fragments_in(cases: Sequence[Case]) -> dict[Fragment, str]:
     found: dict[Fragment, str] = {}
     for repro, name in sorted({case.repro: case.name for case in cases}.items()):
-        source = preparing.normalised(ast.parse(repro.read_bytes()))
+        source = preparing.normalised(parse(repro.read_bytes()))
         found = dict.fromkeys(sorted(fragments_of(source)), name) | found
     return found
 

@@ -8,6 +8,7 @@ from itertools import islice
 
 from relapse.model.entries import Repro, Script
 from relapse.model.failure import Failure
+from relapse.model.parsing import parse
 from relapse.model.settings import Settings
 from relapse.model.trace import RESULT
 from relapse.rewriting import standalone, syntax
@@ -40,7 +41,7 @@ def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str
     working = (form for form in forms if failure.name == "raises" or bench.works(plain, form))
     for form in islice(working, _FORMS_RUN):
         if program.settings.route:
-            define(tree := ast.parse(form.replace("run(torch.compile", "run(exported")), _EXPORTED)
+            define(tree := parse(form.replace("run(torch.compile", "run(exported")), _EXPORTED)
             form = source_of(tree) or form
         ending = bench.plainly(plain, form)
         if ending and (failure.kind != "mismatch" or ending.name == "AssertionError"):

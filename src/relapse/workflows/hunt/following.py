@@ -1,0 +1,114 @@
+"""From a lead to a finding, unless its bug is known or will not show again."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
+from relapse.model.case import LADDER
+from relapse.model.entries import Script
+from relapse.model.errors import CannotTell
+from relapse.model.outcome import State
+from relapse.model.program import Program, Target
+from relapse.rewriting.candidate import Candidate
+from relapse.rewriting.passes.preparing import backend_of
+from relapse.workflows.bench import Bench
+from relapse.workflows.hunt.causes import Cause, Known
+from relapse.workflows.hunt.drawing import A_SCRIPT
+from relapse.workflows.hunt.record import Finding, Folder, Lead
+from relapse.workflows.minimize.session import Minimizer
+from relapse.workflows.minimize.trials import Trials
+from relapse.workflows.triage.blame import blame
+from relapse.workflows.triage.trials import Laboratory
+from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.vary.trials import Origin
+
+REDUCING = 30.0  # seconds for each lead
+_TRUSTED = 2  # reduced leads with one cause, after which its like are set aside unreduced
+
+
+class Follower:
+    """`broken` are the cases that may fail on this build."""
+
+    def __init__(
+        self, broken: Sequence[Program], pool: Pool, options: Options, folder: Folder
+    ) -> None:
+        self._pool, self._options, self._folder = pool, options, folder
+        self._known = Known(broken, self._survey)
+
+    def follow(self, lead: Lead, hits: Counter[str]) -> tuple[str, str]:
+        """How it ended, and the name of the case or the finding that has its cause."""
+        owner = self._owner_of(lead)
+        if owner and (lead.failure.kind == "exception" or hits[owner] >= _TRUSTED):
+            return "known", owner
+        self._options.say(f"  reducing {lead.origin}: {lead.failure}")
+        return self._investigated(lead)
+
+    def _owner_of(self, lead: Lead) -> str:
+        found = (one.cause.id for one in self._folder.findings() if one.cause.explains(lead.cause))
+        return self._known.case_of(lead.failure, lead.cause) or next(found, "")
+
+    def _investigated(self, lead: Lead) -> tuple[str, str]:
+        with tempfile.TemporaryDirectory(prefix="relapse-") as folder:
+            file = Path(folder, "repro.py")
+            file.write_text(lead.plain, encoding="utf-8")
+            program = replace(A_SCRIPT, entry=Script(path=str(file), folder=folder))
+            quiet = replace(self._options, say=lambda _: None)
+            trials = Trials(self._pool, Path(folder), quiet)
+            minimizer, script = Minimizer(trials, quiet.say, lambda _: None), ""
+            with suppress(CannotTell):  # it may show only as a repro, which returns more
+                reduced = self._reduced(lead, minimizer.reduce(program.entry, REDUCING))
+                if owner := self._owner_of(reduced or lead):
+                    return "known", owner
+                if reduced and (minimized := minimizer.confirm()).confirmed:
+                    lead, script = reduced, minimized.text
+            if not script and lead.checked and trials.plainly(lead.checked):
+                script = lead.checked
+            if owner := self._owner_of(lead):
+                return "known", owner
+            if not script:
+                return "not confirmed", ""
+            finding = Finding(
+                cause=lead.cause,
+                failure=lead.failure,
+                script=script,
+                origin=lead.origin,
+                cases=lead.cases,
+                machine=self._pool.machine,
+                layer=lead.cause.layer,
+            )
+            self._folder.add(finding)
+            file.write_text(lead.plain, encoding="utf-8")
+            self._folder.add(_blamed(finding, program, self._pool, quiet))
+        return "new", finding.cause.id
+
+    def _reduced(self, lead: Lead, source: str) -> Lead | None:
+        """None if reducing has led to another failure, or into what PyTorch leaves undefined."""
+        with Bench.of(self._pool, "fork", self._options) as bench:
+            origin = Origin.of(Neighbour(A_SCRIPT, source), bench)
+            outcome = origin.judge(origin.itself, bench)
+        if outcome.state is not State.FAILS or not outcome.failure:
+            return None
+        if outcome.failure.kind != lead.failure.kind:
+            return None
+        layer = LADDER.get(backend_of(origin.surveyed) or "", lead.cause.layer)
+        cause = Cause.of(outcome.failure, layer, origin.surveyed)
+        return replace(lead, cause=cause, failure=outcome.failure, plain=source)
+
+    def _survey(self, program: Program) -> Candidate:
+        with Bench.of(self._pool, "fork", self._options) as bench, suppress(CannotTell):
+            return bench.survey(program, Neighbour.of(program).source)
+        return Candidate("")
+
+
+def _blamed(finding: Finding, program: Program, pool: Pool, options: Options) -> Finding:
+    """With the layer and the pass that triage names."""
+    with suppress(CannotTell):
+        found = blame(Laboratory(Target(program.name, (program,)), pool, options))
+        culprit = found.culprit and (found.culprit.pattern or " or ".join(found.culprit.names))
+        return replace(finding, layer=found.layer or finding.layer, culprit=culprit or "")
+    return finding

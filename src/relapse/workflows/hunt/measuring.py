@@ -1,0 +1,49 @@
+"""Which releases have each finding."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from relapse.builds.provider import BuildSpec, provide
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
+from relapse.model.errors import CannotTell
+from relapse.model.outcome import Answer, State
+from relapse.workflows.bench import Bench
+from relapse.workflows.hunt.drawing import A_SCRIPT
+from relapse.workflows.hunt.record import Finding, Folder
+
+
+def measure(
+    folder: Folder,
+    specs: Sequence[BuildSpec],
+    env: Mapping[str, str],
+    options: Options,
+    jobs: int,
+) -> None:
+    """Run each finding on each of these builds that it has not met."""
+    for spec in specs:
+        name = str(spec.build)
+        if not (due := [one for one in folder.findings() if name not in one.releases]):
+            continue
+        options.say(f"measuring {len(due)} findings on {name}")
+        try:
+            with provide(spec) as build, Pool(build, env, jobs=jobs) as pool:
+                for one, answer in pool.each(partial(_answer, pool, options), due):
+                    folder.add(replace(one, releases={**one.releases, name: answer}))
+        except CannotTell as error:
+            options.say(f"{name} was left out: {error}")
+
+
+def _answer(pool: Pool, options: Options, finding: Finding) -> Answer:
+    with Bench.of(pool, "fork", options) as bench:
+        outcome = bench.judge(A_SCRIPT, finding.script)
+    failure, wanted = outcome.failure, finding.failure
+    if outcome.state is not State.BUG or not failure:
+        return outcome.answer
+    # The script's own check is the first to notice a wrong result.
+    checked = (
+        wanted.kind == "mismatch" and failure.name == "AssertionError" and not failure.wrappers
+    )
+    same = checked or wanted.is_same_bug(failure, edited=wanted.kind == "mismatch")
+    return Answer.PRESENT if same else Answer.UNTESTABLE
