@@ -1,5 +1,6 @@
 """A hunt's findings, each as a report that is ready to file, and all of them as a table."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -14,13 +15,14 @@ _ANSWERS = {Answer.PRESENT: "fails", Answer.ABSENT: "passes", Answer.UNTESTABLE:
 
 def title(finding: Finding) -> str:
     failure, traits = finding.failure, ", ".join(finding.cause.traits)
-    lead = f"[{finding.layer}] " if finding.layer else ""
+    tool = "torch.export" if finding.layer == "export" else "torch.compile"
+    lead = f"[{finding.layer}] " * bool(finding.layer) + tool
     if failure.kind == "exception":
-        return f"{lead}torch.compile raises {str(failure)[:100]}"
+        return f"{lead} raises {textwrap.shorten(str(failure), 110, placeholder=' ...')}"
     outcome = (
         f"gives the wrong {failure.name}" if failure.kind == "mismatch" else f"ends in {failure}"
     )
-    return f"{lead}torch.compile {outcome}" + f" with {traits}" * bool(traits)
+    return f"{lead} {outcome}" + f" with {traits}" * bool(traits)
 
 
 def report(finding: Finding) -> str:
@@ -36,7 +38,7 @@ def _report(finding: Finding) -> Iterator[str]:
         if silent
         else "This program runs in eager, and fails when it is compiled."
     )
-    yield markup.block(finding.script, "python")
+    yield markup.block(finding.script.rstrip(), "python")
     yield markup.block(scrub(str(finding.failure)))
     if finding.layer:
         culprit = f", and goes away without {markup.code(finding.culprit)}" * bool(finding.culprit)

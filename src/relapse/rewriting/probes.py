@@ -121,7 +121,7 @@ def _roots(
     if root in ("output", "grads"):
         yield _Named(result)
     elif root.startswith(("args[", "kwargs[")):
-        key = ast.literal_eval(root.partition("args")[2])[0]
+        key = ast.literal_eval(syntax.expression(root.partition("args")[2]))[0]
         for call in calls:
             given = dict(enumerate(call.args)) | {k.arg: k.value for k in call.keywords}
             if any(isinstance(argument, ast.Starred) for argument in call.args):

@@ -275,7 +275,8 @@ class Observer:
 @contextmanager
 def _without_function_modes() -> Iterator[None]:
     """The program's modes must not see our reads. Its subclasses must, since they hold the data."""
-    modes = [torch.overrides._pop_mode() for _ in range(torch._C._len_torch_function_stack())]
+    in_force = torch.overrides._get_current_function_mode_stack()
+    modes = [torch.overrides._pop_mode() for _ in in_force]
     try:
         yield
     finally:
