@@ -1,7 +1,9 @@
 """Relapse's end of a build: it starts the parent process and hands it one task at a time."""
 
+import io
 import os
 import pickle
+import pkgutil
 import shutil
 import signal
 import subprocess
@@ -131,7 +133,7 @@ class Runner:
         Trouble of our own is a RelapseError, so that it can never be taken for the task's.
         """
         job = Job(
-            task=pickle.dumps(task),
+            task=_pickled(task),
             env={**self._description.env, **(env or {})},
             standby=standby and self.isolation == "fork",
             limit=limit,
@@ -267,6 +269,22 @@ def disk_errors() -> Iterator[None]:
         raise RelapseError(
             f"Cannot write to the temporary folder: {error}. Free some space, or set TMPDIR."
         ) from None
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        """pickle would name a memory format by any module that imports torch, a test's included."""
+        if type(value).__module__ == "torch" and type(value).__name__ in (
+            "memory_format",
+            "layout",
+        ):
+            return pkgutil.resolve_name, (str(value),)
+        return NotImplemented
+
+
+def _pickled(task: Task[Any]) -> bytes:
+    _Pickler(file := io.BytesIO()).dump(task)
+    return file.getvalue()
 
 
 def _read(ended: Exit, job: Job) -> Ending[Any]:
