@@ -47,6 +47,7 @@ def surveyed(pool, tmp_path_factory):
         (operators.siblings, "mean in place of sum", ["x.mean(dim=1)"]),
         (operators.in_place, "`x += scale` out of place", ["x = x + scale"]),
         (operators.constants, "0 in place of 1", ["x.sum(dim=0)"]),
+        (operators.constants, "True in place of False in `unused`", ["unused=True"]),
     ],
 )
 def test_a_change_does_what_its_words_say(surveyed, kind, words, lines):

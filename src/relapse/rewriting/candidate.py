@@ -177,15 +177,20 @@ class Candidate:
     def evaluations(self, node: ast.expr) -> int:
         return self._seen.evaluations.get(span_of(node), 0)
 
-    def is_used(self, literal: ast.expr) -> bool:
-        """By the program in eager, and not only by a back end or a pass that it brings along."""
-        above, name = self.parent(literal), None
+    def variable_for(self, literal: ast.expr) -> str | None:
+        """The one that it is assigned to or is the default of, alone or among other literals."""
+        above = self.parent(literal)
         while isinstance(above, ast.Tuple | ast.List | ast.Set):
             literal, above = above, self.parent(above)
         if isinstance(above, ast.arguments):
-            names = [*above.args[::-1][: len(above.defaults)][::-1], *above.kwonlyargs]
-            name = names[[*above.defaults, *above.kw_defaults].index(literal)].arg
-        if name := name or syntax.assigned_name(above):
+            positional = [*above.posonlyargs, *above.args]
+            names = [*positional[len(positional) - len(above.defaults) :], *above.kwonlyargs]
+            return names[[*above.defaults, *above.kw_defaults].index(literal)].arg
+        return syntax.assigned_name(above)
+
+    def is_used(self, literal: ast.expr) -> bool:
+        """By the program in eager, and not only by a back end or a pass that it brings along."""
+        if name := self.variable_for(literal):
             return any(read.id == name and self.evaluations(read) for read in self.every(ast.Name))
         lazy = next((a for a in self.ancestors(literal) if isinstance(a, ast.Lambda)), None)
         called = not lazy or any(map(self.evaluations, self.every(ast.expr, lazy.body)))

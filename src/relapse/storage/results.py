@@ -143,7 +143,7 @@ def _faults(document: _Document) -> Iterator[str]:
             Version.parse(run.machine.torch)
         except RelapseError:
             yield f"runs[{n}].machine.torch is no version of torch"
-        if not re.match(r"\d{4}-\d\d-\d\d", run.date):  # runs are ordered by it, as text
+        if not re.match(r"\d{4}-\d\d-\d\d|$", run.date):  # runs are ordered by it, as text
             yield f"runs[{n}].date is not written like 2026-04-25"
         if run.shard and not 1 <= run.shard[0] <= run.shard[1] <= _MOST_SHARDS:
             yield f"runs[{n}].shard is not [I, N] with I from 1 to N"

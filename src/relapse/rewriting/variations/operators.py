@@ -155,12 +155,22 @@ def constants(program: Candidate) -> Iterator[Change]:
         else:
             node = constant
         where = next(a for a in program.ancestors(node) if not isinstance(a, _PARTS))
+        where = syntax.load(name) if (name := program.variable_for(node)) else where
         others = [not old] if isinstance(old, bool) else [old + 1, 0, 1, -1, -old]
         for new in dict.fromkeys(type(old)(new) for new in others if new != old):
             words = f"{new} in place of {old} in {quoted(where)}"
             yield Change("constant", words, [swapping(node, repr(new))])
 
-    written = (node for node in program.compiled_code if isinstance(node, ast.Constant))
+    inside = program.compiled_code
+    read = {node.id for node in inside if isinstance(node, ast.Name)}
+    calls = {site.call for site in program.sites}
+
+    def is_handed_in(constant: ast.Constant) -> bool:
+        """As an argument of a compiled call, or through a variable."""
+        return program.parent(constant) in calls or program.variable_for(constant) in read
+
+    written = [node for node in inside if isinstance(node, ast.Constant)]
+    written += [c for c in program.every(ast.Constant) if c not in written and is_handed_in(c)]
     yield from syntax.interleaved(map(of, written))
 
 
