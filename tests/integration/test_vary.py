@@ -96,6 +96,8 @@ def judged(pool, tmp_path):
         ("return (x - 2).to(torch.uint8)", "a cast out of range"),
         ("return x.to(torch.int8) * 100", "integer overflow"),
         ("return (x * 1)[1:].as_strided((2,), (1,), 0)", "beyond its elements"),
+        ("return x.view(2, 2).roll(1, 0).as_strided((2,), (1,))", "an intermediate's layout"),
+        ("return x * 1j + torch.tensor(torch.inf, dtype=torch.complex64)", "not finite"),
     ],
 )
 def test_a_program_with_no_defined_result_is_no_finding(judged, body, reason):

@@ -23,7 +23,9 @@ _REFUSALS = {
     *("Unsupported", "UserError", "UncapturedHigherOrderOpError", "ConstraintViolationError"),
     *("GuardOnDataDependentSymNode", "DataDependentOutputException"),
 }
-_DECLINES = re.compile(r"(not|n't) (yet|(currently )?support)|[Uu]nsupported|\bNYI\b")
+_DECLINES = re.compile(
+    r"(not|n't) (yet|(currently )?support)|[Uu]nsupported|\bNYI\b|not possible to"
+)
 _FILLER = {"the", "and", "but", "got", "for", "not", "must", "should", "with", "expected", "error"}
 
 

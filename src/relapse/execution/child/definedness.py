@@ -30,6 +30,7 @@ class Definedness(Mode):
     def __init__(self, hear: Callable[[str], None]) -> None:
         super().__init__()
         self._hear = hear
+        self._computed: list[torch.Tensor] = []  # whose layout is the compiler's to choose
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -41,7 +42,15 @@ class Definedness(Mode):
                 with suppress(RuntimeError, IndexError, TypeError):
                     if check(op, given):
                         self._hear(f"{what} in {name_of(op)}")
-        return op(*args, **kwargs)
+            strided = name_of(op).startswith("as_strided")
+            if strided and any(torch._C._is_alias_of(args[0], made) for made in self._computed):
+                self._hear(f"an intermediate's layout in {name_of(op)}")
+        result = op(*args, **kwargs)
+        is_new = hasattr(op, "_schema") and not (op.is_view or op._schema.is_mutable)
+        is_plain = type(result) is torch.Tensor and not result.is_nested
+        if is_new and is_plain and sum(size > 1 for size in result.shape) > 1:
+            self._computed.append(result)
+        return result
 
 
 def _addresses(tensor: torch.Tensor) -> torch.Tensor:
@@ -142,6 +151,12 @@ def _overflows(op: Any, given: dict[str, Any]) -> bool:
     return dtype in _SIGNED and not _fits(op(**wide), dtype)
 
 
+def _has_a_complex_infinity(op: Any, given: dict[str, Any]) -> bool:
+    """Whether its other part turns into NaN depends on how the arithmetic is written."""
+    tensors = [x for x in tree_leaves(given) if isinstance(x, torch.Tensor) and x.is_complex()]
+    return not op.is_view and not all(tensor.isfinite().all() for tensor in tensors)
+
+
 def _fits(values: torch.Tensor, dtype: torch.dtype) -> bool:
     limits = torch.iinfo(dtype)
     return bool(((values >= float(limits.min)) & (values < float(limits.max + 1))).all())
@@ -164,5 +179,6 @@ _CHECKS = {
     "ties": _has_ties,
     "a cast out of range": _casts_out_of_range,
     "integer overflow": _overflows,
+    "a complex value that is not finite": _has_a_complex_infinity,
     "a read beyond its elements": _reads_the_storage,
 }

@@ -49,7 +49,13 @@ class Follower:
         return self._investigated(lead)
 
     def _owner_of(self, lead: Lead) -> str:
-        found = (one.cause.id for one in self._folder.findings() if one.cause.explains(lead.cause))
+        def is_alike(finding: Finding) -> bool:
+            # Variations of one case that fail alike in one layer are taken for one bug.
+            causes = (replace(cause, traits=()) for cause in (finding.cause, lead.cause))
+            kin = finding.cases == lead.cases and len({*causes}) == 1
+            return kin or finding.cause.explains(lead.cause)
+
+        found = (finding.cause.id for finding in filter(is_alike, self._folder.findings()))
         return self._known.case_of(lead.failure, lead.cause) or next(found, "")
 
     def _investigated(self, lead: Lead) -> tuple[str, str]:
