@@ -70,7 +70,7 @@ class Follower:
                 reduced = self._reduced(lead, minimizer.reduce(program.entry, REDUCING))
                 if owner := self._owner_of(reduced or lead):
                     return "known", owner
-                if reduced and (minimized := minimizer.confirm()).confirmed:
+                if reduced and (minimized := minimizer.confirm(results=1)).confirmed:
                     lead, script = reduced, minimized.text
             if not script and lead.checked and trials.plainly(lead.checked):
                 script = lead.checked

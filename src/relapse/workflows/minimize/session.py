@@ -170,13 +170,16 @@ class Minimizer:
             self._kept = source
             self._keep(next(self._forms(source), None) or formatted(source))
 
-    def confirm(self) -> Minimized:
-        """If a new interpreter does not agree with the forks, an earlier result may be the best."""
+    def confirm(self, results: int = 10) -> Minimized:
+        """If a new interpreter does not agree with the forks, an earlier result may be the best.
+
+        No more than so many `results` are tried.
+        """
         history, bug, finished = self._reached
         self._say("confirming the result in a new interpreter")
         if rate := self._trials.rate:
             self._notes.append(f"the bug is flaky: it showed in {rate.hits} of {rate.tries} runs")
-        steps_back = sorted({min(2**n - 1, len(history) - 1) for n in range(10)})
+        steps_back = sorted({min(2**n - 1, len(history) - 1) for n in range(results)})
         for source in dict.fromkeys(history[-1 - back] for back in steps_back):
             for text in islice(self._forms(source), _FORMS_CONFIRMED):
                 if self._fails_rightly(text, bug):

@@ -1,0 +1,25 @@
+"""An exported module ignores an assignment to its input's `.data`, and uses the old value."""
+
+import torch
+
+
+class Replace(torch.nn.Module):
+    def __init__(self, copy):
+        super().__init__()
+        self.copy = copy
+
+    def forward(self, x, new):
+        if self.copy:
+            x.copy_(new)
+        else:
+            x.data = new
+        return x + 1
+
+
+def run(export, *, copy=False):
+    exported = export(Replace(copy), (torch.zeros(2), torch.ones(2))).module()
+    return exported(torch.zeros(2), torch.ones(2))
+
+
+if __name__ == "__main__":
+    torch.testing.assert_close(run(torch.export.export), torch.full((2,), 2.0))

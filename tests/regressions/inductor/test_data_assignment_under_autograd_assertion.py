@@ -1,0 +1,11 @@
+from relapse import Raises, Releases, regression
+
+test_transposed = regression(
+    issue=None,
+    found_from=191337,
+    same_bug_as=191337,
+    layer="inductor",
+    fails=Raises("AssertionError", r"expected size 2==2, stride 1==2 at dim=0", during="reset"),
+    broken=Releases(),
+    controls={"same_strides": {"transposed": False}},
+)
