@@ -14,7 +14,7 @@ from relapse.model.failure import Failure
 from relapse.model.program import Program
 from relapse.reports import hunt as report
 from relapse.workflows import hunt, suite
-from relapse.workflows.hunt import drawing, following, record
+from relapse.workflows.hunt import drawing, following, mixing, record
 from relapse.workflows.hunt.causes import Cause, Known
 from support.suites import Suite
 
@@ -45,7 +45,7 @@ def hunted(pool, tmp_path_factory):
         patch.setattr(following, "REDUCING", 0)
         patch.setitem(drawing._RARITY, "dtype", 1000)
         # Mixtures go through Inductor, whose real bugs are none of this test's business.
-        patch.setattr(drawing.Drawer, "_a_mixture", lambda *_: None)
+        patch.setattr(mixing, "_BATCH", 0)
         hunter = hunt.Hunt(cases, pool, Options(device="cpu"), folder)
         hunter.run(600, rounds=2)
     return folder, cases, hunter.progress
@@ -93,10 +93,20 @@ def test_a_bug_that_a_broken_case_has_is_set_aside(hunted):
     assert known.case_of(Failure("exception", "KeyError", "another"), cause) == ""
 
 
-def test_one_seed_gives_one_valid_mixture(pool):
-    fragments = drawing.fragments_in(suite.load(suite.bundled_root()))
-    with pool.runner() as runner, runner.workspace() as space:
-        task = drawing.Compose(dict.fromkeys(fragments, 1.0), 1, "cpu")
-        first, again = (runner.run(task, space / "run").answer for _ in range(2))
-    assert first == again and len({fragments[one] for one in first.used}) > 1
-    compile(first.script, "mixture", "exec")
+@pytest.mark.parametrize(
+    ("operators", "circumstances", "explained"),
+    [
+        (("flip", "sum"), ("mutation",), True),
+        (("flip", "sin", "sum"), ("backward", "mutation"), True),
+        (("cos", "flip", "sin", "sum"), ("mutation",), False),
+        (("flip", "sum"), (), False),
+        (("flip",), ("mutation",), False),
+    ],
+)
+def test_a_wrong_result_explains_another_whose_program_does_little_more(
+    operators, circumstances, explained
+):
+    known = Cause("mismatch", "value", "", "inductor", ("flip", "sum"), ("mutation",))
+    other = replace(known, operators=operators, circumstances=circumstances)
+    assert known.explains(other) is explained
+    assert not known.explains(replace(other, layer="dynamo"))

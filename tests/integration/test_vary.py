@@ -98,6 +98,11 @@ def judged(pool, tmp_path):
         ("return (x * 1)[1:].as_strided((2,), (1,), 0)", "beyond its elements"),
         ("return x.view(2, 2).roll(1, 0).as_strided((2,), (1,))", "an intermediate's layout"),
         ("return x * 1j + torch.tensor(torch.inf, dtype=torch.complex64)", "not finite"),
+        ("return x.sin().view(torch.int32)", "a rounded value"),
+        ("return (x.to(torch.int32) - 1).view(torch.float32)", "a NaN"),
+        ("return torch.add(x[:2], 1, out=x[3:] * 1)", "another shape"),
+        ("return torch.searchsorted(x.flip(0), x)", "unsorted values"),
+        ("torch._foreach_add_([x, x], 1)\nreturn x", "overlapping writes"),
     ],
 )
 def test_a_program_with_no_defined_result_is_no_finding(judged, body, reason):
@@ -112,6 +117,7 @@ def test_a_program_with_no_defined_result_is_no_finding(judged, body, reason):
         "return x.scatter_add(0, torch.tensor([1, 1]), x)",
         "return (x // 2).sort(stable=True).indices + x.argmax() + (x // 2).amax()",
         "return x.to(torch.uint8) * 100",
+        "return x.flip(0).half().view(torch.int16) + torch.searchsorted(x, x.flip(0))",
     ],
 )
 def test_its_defined_twin_is_one(judged, body):

@@ -62,7 +62,7 @@ def test_code_that_eager_never_ran_is_left_alone(surveyed):
             surveyed
         )
     assert not [change for change in operators.siblings(surveyed) if "cos" in change.words]
-    assert traits_of(surveyed) == {"add", "mutation", "sum"}
+    assert traits_of(surveyed) == ({"mul", "sum"}, {"mutation"})
 
 
 def test_fragments_keep_their_literals_and_leave_out_what_draws_or_writes_files():

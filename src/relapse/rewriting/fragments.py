@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from relapse.execution.composing import HOLES, Fragment
+from relapse.model.ingredients import named
 from relapse.rewriting import syntax
 from relapse.rewriting.candidate import Candidate
 from relapse.rewriting.variations.operators import SIGNS, family_of, siblings_of
@@ -16,9 +17,12 @@ _UNFIT = re.compile(
     r"rand|empty|normal_|^normal|bernoulli|dropout|nomial|uniform|exponential_|poisson|rrelu|seed"
     r"|^(set|use|register|record|from|share|pin)_|^(save|load|compile|cond|cuda|cpu|device|item)$"
     r"|grad|backward|autocast|resize|storage|sparse|nested|quantize|numpy|_mode$|_loop$"
+    r"|^slice_inverse$|qparams|cauchy|geometric"
 )
 _VIEWS = {"view", "transpose", "t", "unsqueeze", "split", "permute", "narrow", "select", "unfold"}
 _VIEWS |= {"view_as", "expand_as", "unflatten", "as_strided", "conj", "T", "mT", "real", "imag"}
+_COMMON_VIEWS = dict.fromkeys(("select", "narrow", "transpose", "squeeze", "unsqueeze"), "view")
+_KINDS_OF_DTYPE = {"float16": "half precision", "int": "narrow integers", "complex": "complex"}
 _LONGEST = 80  # characters
 
 
@@ -41,6 +45,13 @@ def fragments_of(source: str) -> set[Fragment]:
     return found
 
 
+def fragments_for(calls: Iterable[str]) -> set[Fragment]:
+    """For those of these calls, which have holes already, that a mixture may make."""
+    nodes = {text: syntax.expression(text) for text in calls}
+    fit = {text: node for text, node in nodes.items() if not _UNFIT.search(operator_of(node))}
+    return {Fragment(_role(node), text) for text, node in fit.items()}
+
+
 def operator_of(node: ast.AST) -> str:
     """Empty for a node that is none."""
     match node:
@@ -59,21 +70,25 @@ def operator_of(node: ast.AST) -> str:
     return ""
 
 
-def traits_of(program: Candidate) -> frozenset[str]:
-    """What its compiled code does, coarsely enough that one bug's programs have them in common."""
-    traits = set()
+def traits_of(program: Candidate) -> tuple[frozenset[str], frozenset[str]]:
+    """Its compiled code's operators, and the circumstances in which they run.
+
+    Both are coarse enough for one bug's programs to have them in common.
+    """
+    operators, writers, circumstances = set[str](), set[str](), set[str]()
     for node in program.compiled_code:
-        value = program.value(node)
-        if operator_of(node) and (
-            isinstance(node, ast.stmt) or value.kind in ("tensor", "tensors")
-        ):
-            role = _role(node)
-            traits.add("view" if role == "view" else family_of(operator_of(node))[0])
-            traits |= {"mutation"} if role == "mutation" else set()
-        if value.dtype not in (None, "float32", "int64"):
-            traits.add("half precision" if "float16" in value.dtype else value.dtype)
-    traits |= {"backward" for site in program.sites if site.is_backward}
-    return frozenset(traits | set(re.findall(r"dynamic(?==True)|cpp_wrapper", program.source)))
+        value, name = program.value(node), operator_of(node)
+        if name and (isinstance(node, ast.stmt) or name.endswith("_") or "tensor" in value.kind):
+            plain = named(name.removeprefix("_foreach_"))
+            (writers if name.endswith("_") else operators).add(_COMMON_VIEWS.get(plain, plain))
+        if value.dtype not in (None, "float32", "int64", "bool"):
+            kinds = (kind for part, kind in _KINDS_OF_DTYPE.items() if part in value.dtype)
+            circumstances.add(next(kinds, value.dtype))
+    circumstances |= {"backward" for site in program.sites if site.is_backward}
+    circumstances |= {"mutation"} if writers else set()
+    circumstances |= set(re.findall(r"dynamic(?==True)|cpp_wrapper", program.source))
+    # Beside another operator, it seldom matters which one does the writing.
+    return frozenset((operators or writers) - {""}), frozenset(circumstances)
 
 
 def _role(node: ast.AST) -> str:

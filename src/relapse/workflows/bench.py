@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from relapse.execution.runner import Runner
 from relapse.execution.survey import Observations, Survey
-from relapse.execution.tasks import RunPlainly, Task
+from relapse.execution.tasks import Ending, RunPlainly, Task
 from relapse.judge.judgement import judge
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
@@ -54,7 +54,10 @@ class Bench:
 
     def perform(self, task: Task[A]) -> A | None:
         """None if its process died."""
-        return self._runner.run(task, self._space / "run", limit=self.limit).answer
+        return self.ending(task, self.limit).answer
+
+    def ending(self, task: Task[A], limit: float | None) -> Ending[A]:
+        return self._runner.run(task, self._space / "run", limit=limit)
 
     def plainly(self, program: Program, source: str) -> Failure | None:
         """How it ends when nothing is seeded, intercepted or compared."""

@@ -1,109 +1,104 @@
-"""Put a program together, one line at a time, from fragments that eager accepts."""
+"""Put programs together, one line at a time, from fragments that eager accepts."""
 
-import math
 import random
-import re
 import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 import torch
 
+from relapse.execution.child import operands
 from relapse.execution.child.definedness import Definedness
-from relapse.execution.composing import Compose, Composed, Fragment
+from relapse.execution.composing import Compose, Line, Mixture
 
-_SHAPES = (
-    (4, 4),
-    (8, 8),
-    (2, 3),
-    (17, 17),
-    (3, 33),
-    (16,),
-    (2, 4, 4),
-    (2, 3, 8, 8),
-    (4, 1),
-    (2, 17, 3),
-)
-_DTYPES = ("float32",) * 8 + ("bfloat16", "float16", "float64", "int64", "int32", "uint8", "int8")
-_ROLES = ("view", "view", "mutation", "mutation", "consumer", "consumer", "consumer")
-_TRIES = 30  # of fragments, for each line
+_LENGTHS = (1, 2, 2, 3, 3, 4, 6, 8)
+_ROLES = ("view", "mutation", "consumer", "consumer", "consumer")
+_FRAGMENTS_TRIED = 10  # for each line
+_FILLINGS_TRIED = 12  # for each fragment
 _MOST_ELEMENTS = 2**14
 
 
-def perform(task: Compose) -> Composed | None:
+def perform(task: Compose) -> list[Mixture]:
     warnings.simplefilter("ignore")
-    chance = random.Random(task.seed)
-    inputs = _inputs(chance, task.device)
-    names, lines, used = list(inputs), list[str](), list[Fragment]()
-    for role in chance.choices(_ROLES, k=chance.randint(4, 10)):
-        menu = [fragment for fragment in task.weights if fragment.role == role]
-        weights = [task.weights[fragment] for fragment in menu]
-        for fragment in chance.choices(menu, weights, k=_TRIES) if menu else ():
-            line = _filled(fragment.text, names, chance, task.device)
-            name = None if role == "mutation" else f"t{len(names) - len(inputs) + 1}"
-            spellings = [f"{name} = {line}", f"{name} = {line}[{chance.randrange(2)}]"]
-            spellings = spellings[: 1 + line.endswith(")")] if name else [line]
-            if valid := next((s for s in spellings if _is_sound(inputs, [*lines, s])), None):
-                lines.append(valid)
-                used.append(fragment)
-                names += [name] if name else []
-                break
-    if len(lines) < 2:
-        return None
-    body = "\n".join(lines)
-    uses = {name: len(re.findall(rf"\b{name}\b", body)) for name in names}
-    given = [name for name in inputs if uses[name]]
-    returned = [n for n in names if n not in inputs and (uses[n] == 1 or chance.random() < 0.25)]
-    lines += [f"return {', '.join(returned)}"] if returned else []
-    script = [
-        "import torch",
-        f"def f({', '.join(given)}):",
-        *(f"    {line}" for line in lines),
-        *(f"{name} = {inputs[name]}" for name in given),
-        f"torch.compile(f)({', '.join(given)})",
-    ]
-    return Composed("\n".join(script) + "\n", tuple(used))
+    composer = _Composer(task)
+    return list(filter(None, (composer.mixture() for _ in range(task.count))))
 
 
-def _inputs(chance: random.Random, device: str) -> dict[str, str]:
-    """An index, and two tensors of one shape whose values seldom tie."""
-    shape, dtype = chance.choice(_SHAPES), chance.choice(_DTYPES)
-    where = f", device={device!r}" * (device != "cpu")
-    made = f"torch.randn({', '.join(map(str, shape))}{where})"
-    if "int" in dtype:
-        count = math.prod(shape)
-        made = f"(torch.randperm({count}{where}).view{shape} - {count // 2})"
-    made += f".to(torch.{dtype})" * (dtype not in ("float32", "int64"))
-    return {"index": f"torch.randperm({shape[0]}{where})", "y": made, "x": made}
+def _made(inputs: Mapping[str, str]) -> dict[str, Any]:
+    torch.manual_seed(0)
+    return {name: eval(recipe) for name, recipe in inputs.items()}
 
 
-def _filled(text: str, names: list[str], chance: random.Random, device: str) -> str:
-    """Later tensors are the likelier, so that the lines build on one another."""
-    weights = [0.5, *(1.5**at for at in range(len(names) - 1))]
-    holes = sorted(set(re.findall(r"\b_\d\b", text)))
-    for hole, name in zip(holes, chance.choices(names, weights, k=len(holes)), strict=True):
-        text = re.sub(rf"\b{hole}\b", name, text)
-    return text.replace(", device=device", f", device={device!r}" * (device != "cpu"))
+class _Composer:
+    def __init__(self, task: Compose) -> None:
+        self._task, self._chance = task, random.Random(task.seed)
+        menus = {role: [one for one in task.weights if one.role == role] for role in _ROLES}
+        self._menus = {
+            role: (menu, list(accumulate(task.weights[one] for one in menu)))
+            for role, menu in menus.items()
+            if menu
+        }
+
+    def mixture(self) -> Mixture | None:
+        chance = self._chance
+        dynamic, backward = chance.random() < 0.2, chance.random() < 0.25
+        inputs = operands.inputs(chance, self._task.device, backward)
+        values, lines = _made(inputs), list[Line]()
+        for role in chance.choices(_ROLES, k=chance.choice(_LENGTHS)):
+            for line in self._lines(role, [name for name in values if name not in inputs]):
+                if _runs(line, values) and (after := _soundly(inputs, [*lines, line])):
+                    values = after
+                    lines.append(line)
+                    break
+        uses = Counter(name for line in lines for name in line.names)
+        results = [name for name in values if name not in inputs]
+        returned = tuple(name for name in results if uses[name] == 1 or chance.random() < 0.25)
+        if not lines or (backward and not any(values[name].requires_grad for name in returned)):
+            return None
+        return Mixture(
+            inputs=inputs, lines=tuple(lines), returned=returned, dynamic=dynamic, backward=backward
+        )
+
+    def _lines(self, role: str, results: list[str]) -> Iterator[Line]:
+        if role not in self._menus:
+            return
+        chance, (menu, weights) = self._chance, self._menus[role]
+        for fragment in chance.choices(menu, cum_weights=weights, k=_FRAGMENTS_TRIED):
+            for _ in range(_FILLINGS_TRIED):
+                line = operands.filled(fragment.text, results, chance, self._task.device)
+                assigned = f"t{len(results) + 1} = {line}"
+                yield Line(line if role == "mutation" else assigned, fragment)
+                if role != "mutation" and line.endswith(")") and chance.random() < 0.3:
+                    yield Line(f"{assigned}[{chance.randrange(2)}]", fragment)  # of several results
 
 
-def _is_sound(inputs: dict[str, str], lines: list[str]) -> bool:
-    def run() -> dict[str, Any]:
-        torch.manual_seed(0)
-        made = {name: eval(recipe) for name, recipe in inputs.items()}
-        exec("\n".join(lines), {"torch": torch}, made)
-        return made
+def _runs(line: Line, values: Mapping[str, Any]) -> bool:
+    """A quick look, which spares most lines the whole test. It may spoil `values`."""
+    after = dict(values)
+    with suppress(Exception):
+        exec(line.text, {"torch": torch}, after)
+        return all(_is_ordinary(after[name]) for name in after.keys() - values.keys())
+    return False
 
-    undefined: list[str] = []
-    try:
-        if not all(map(_is_ordinary, run().values())):
-            return False
-        with Definedness(undefined.append):
-            run()
-    except Exception:
-        return False
-    return not undefined
+
+def _soundly(inputs: Mapping[str, str], lines: Sequence[Line]) -> dict[str, Any] | None:
+    """The values that the lines leave, if those are defined."""
+    values, objections = _made(inputs), list[str]()
+    with suppress(Exception):
+        with Definedness(objections.append):
+            exec("\n".join(line.text for line in lines), {"torch": torch}, values)
+        tensors = [value for value in values.values() if isinstance(value, torch.Tensor)]
+        given = _made(inputs).values()
+        # A NaN that was put in tests how it spreads. One that comes about only hides other values.
+        has_edges = not all(torch.as_tensor(value).isfinite().all() for value in given)
+        if not objections and (has_edges or all(x.isfinite().all() for x in tensors)):
+            return values
+    return None
 
 
 def _is_ordinary(value: Any) -> bool:
-    if type(value) is not torch.Tensor or not 0 < value.numel() <= _MOST_ELEMENTS:
-        return False
-    return bool(value.isfinite().all())
+    is_plain = type(value) is torch.Tensor and value.layout == torch.strided
+    return is_plain and value.numel() <= _MOST_ELEMENTS

@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from relapse.execution.child.jitter import Mode, name_of
+from relapse.execution.child.jitter import EXACT, Mode, name_of, written_by
 
 _LARGEST = 2**24  # elements of a storage whose addresses are worked out
 _RANKING = frozenset(
@@ -30,27 +31,50 @@ class Definedness(Mode):
     def __init__(self, hear: Callable[[str], None]) -> None:
         super().__init__()
         self._hear = hear
-        self._computed: list[torch.Tensor] = []  # whose layout is the compiler's to choose
+        # The compiler may choose the layout of the first, and the last bits of the second.
+        self._laid_out, self._rounded = set[StorageWeakRef](), set[StorageWeakRef]()
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        if not types and hasattr(op, "_schema"):
-            names = (argument.name for argument in op._schema.arguments)
-            given = dict(zip(names, args, strict=False)) | kwargs
-            for what, check in _CHECKS.items():
-                # The operator itself is about to refuse such arguments, or they are too odd to vet.
-                with suppress(RuntimeError, IndexError, TypeError):
-                    if check(op, given):
-                        self._hear(f"{what} in {name_of(op)}")
-            strided = name_of(op).startswith("as_strided")
-            if strided and any(torch._C._is_alias_of(args[0], made) for made in self._computed):
-                self._hear(f"an intermediate's layout in {name_of(op)}")
+        if types or not hasattr(op, "_schema"):
+            return op(*args, **kwargs)
+        names = (argument.name for argument in op._schema.arguments)
+        given = dict(zip(names, args, strict=False)) | kwargs
+        checks = _CHECKS | {
+            "an intermediate's layout": self._reads_a_layout,
+            "the bits of a NaN or a rounded value": self._reads_bits,
+        }
+        for what, check in checks.items():
+            # The operator itself is about to refuse such arguments, or they are too odd to vet.
+            with suppress(RuntimeError, IndexError, TypeError):
+                if check(op, given):
+                    self._hear(f"{what} in {name_of(op)}")
         result = op(*args, **kwargs)
-        is_new = hasattr(op, "_schema") and not (op.is_view or op._schema.is_mutable)
-        is_plain = type(result) is torch.Tensor and not result.is_nested
-        if is_new and is_plain and sum(size > 1 for size in result.shape) > 1:
-            self._computed.append(result)
+        if not op.is_view:
+            self._remember(op, given, result)
         return result
+
+    def _remember(self, op: Any, given: dict[str, Any], result: Any) -> None:
+        if type(result) is not torch.Tensor or result.is_nested or result.layout != torch.strided:
+            return
+        if not op._schema.is_mutable and sum(size > 1 for size in result.shape) > 1:
+            self._laid_out.add(_storage(result))
+        is_computed = any(isinstance(value, torch.Tensor) for value in given.values())
+        if is_computed and result.is_floating_point() and name_of(op) not in (*EXACT, "_to_copy"):
+            self._rounded.add(_storage(result))
+
+    def _reads_a_layout(self, op: Any, given: dict[str, Any]) -> bool:
+        return name_of(op).startswith("as_strided") and _storage(given["self"]) in self._laid_out
+
+    def _reads_bits(self, op: Any, given: dict[str, Any]) -> bool:
+        if op is not torch.ops.aten.view.dtype or given["dtype"] == given["self"].dtype:
+            return False
+        has_nan = any(side.isnan().any() for side in (given["self"], op(**given)))
+        return has_nan or _storage(given["self"]) in self._rounded
+
+
+def _storage(tensor: torch.Tensor) -> StorageWeakRef:
+    return StorageWeakRef(tensor.untyped_storage())
 
 
 def _addresses(tensor: torch.Tensor) -> torch.Tensor:
@@ -68,16 +92,16 @@ def _overlaps(op: Any, given: dict[str, Any]) -> bool:
     if torch.Tag.inplace_view in op.tags:
         return False
     sources = tree_leaves([value for name, value in given.items() if name not in writes])
-    for target in tree_leaves([given.get(name) for name in writes]):
-        if not isinstance(target, torch.Tensor):
-            continue
-        written = _addresses(target)
+    targets = written_by(op, (), given)
+    for at, target in enumerate(targets):
+        together = [other for other in targets[at:] if torch._C._is_alias_of(other, target)]
+        written = torch.cat([_addresses(other).flatten() for other in together])
         if written.unique().numel() < written.numel():
             return True
         for source in sources:
             if isinstance(source, torch.Tensor) and torch._C._is_alias_of(source, target):
                 read = _addresses(source)
-                in_step = read.equal(written) and (
+                in_step = read.equal(_addresses(target)) and (
                     torch.Tag.pointwise in op.tags or name_of(op).startswith(("copy", "_foreach"))
                 )
                 if not in_step and torch.isin(read, written).any():
@@ -173,6 +197,26 @@ def _reads_the_storage(op: Any, given: dict[str, Any]) -> bool:
     return not (whole and tensor.is_contiguous())
 
 
+def _resizes_its_output(op: Any, given: dict[str, Any]) -> bool:
+    """PyTorch has deprecated an `out=` of another shape, which may then spill over its storage."""
+    outs = [a.name for a in op._schema.arguments if a.is_out]
+    if not outs:
+        return False
+    copies = tree_map_only(torch.Tensor, torch.clone, given)
+    op(**copies)
+    pairs = zip(
+        *(tree_leaves([side[name] for name in outs]) for side in (given, copies)), strict=True
+    )
+    return any(before.numel() and before.shape != after.shape for before, after in pairs)
+
+
+def _searches_in_disorder(op: Any, given: dict[str, Any]) -> bool:
+    if name_of(op) not in ("searchsorted", "bucketize") or given.get("sorter") is not None:
+        return False
+    ranked = given["boundaries" if "boundaries" in given else "sorted_sequence"]
+    return not (ranked[..., 1:] >= ranked[..., :-1]).all()
+
+
 _CHECKS = {
     "overlapping writes": _overlaps,
     "duplicate indices": _repeats_an_index,
@@ -181,4 +225,6 @@ _CHECKS = {
     "integer overflow": _overflows,
     "a complex value that is not finite": _has_a_complex_infinity,
     "a read beyond its elements": _reads_the_storage,
+    "an `out=` of another shape": _resizes_its_output,
+    "a search through unsorted values": _searches_in_disorder,
 }

@@ -9,7 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 # These move or choose values and round nothing.
-_EXACT = frozenset(
+EXACT = frozenset(
     """abs amax amin cat clamp clamp_max clamp_min clone constant_pad_nd copy embedding flip gather
     index index_put index_select lift_fresh_copy masked_fill max max_pool2d_with_indices maximum min
     minimum neg relu repeat roll scatter select_backward slice_backward slice_scatter sort stack
@@ -69,7 +69,7 @@ class Jitter(Mode):
             for tensor in tensors:
                 inexact = tensor.is_floating_point() or tensor.is_complex()
                 tensor.fill_(torch.nan if inexact else self._seed % 2 * (100 + self._seed % 27))
-        elif self._rounding and name not in _EXACT and not getattr(op, "is_view", True):
+        elif self._rounding and name not in EXACT and not getattr(op, "is_view", True):
             computed = any(isinstance(argument, torch.Tensor) for argument in tree_leaves(args))
             for tensor in tensors if computed else ():
                 self._move(tensor, name)

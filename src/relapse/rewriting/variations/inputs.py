@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from relapse.execution.composing import AFTER_BACKWARD
 from relapse.rewriting import syntax
 from relapse.rewriting.candidate import Candidate, Edit
 from relapse.rewriting.variations.change import Change, quoted, swapping
@@ -26,13 +27,6 @@ def with_first(value, tensor):
     tensor = tensor.clone()
     tensor[(0,) * tensor.dim()] = value
     return tensor
-"""
-_BACKWARD = """
-def after_backward(output, *inputs):
-    tensors = [*output, *inputs] if isinstance(output, (tuple, list)) else [output, *inputs]
-    tensors = [y.flatten() for y in tensors if getattr(y, "requires_grad", False)]
-    sum((y * torch.linspace(1, 2, len(y), device=y.device)).sum() for y in tensors).backward()
-    return output
 """
 
 
@@ -242,7 +236,7 @@ def gradients(program: Candidate) -> Iterator[Change]:
             before = {program.statement_of(one.node): [syntax.assign(name, leaf)]}
             edits.append(Edit({one.node: syntax.expression(f"{name}.clone()")}, before))
     if len(edits) > len(calls) or "nn." in program.source:  # or nothing would have a gradient
-        yield Change("gradients", "a backward pass", edits, helper=_BACKWARD)
+        yield Change("gradients", "a backward pass", edits, helper=AFTER_BACKWARD)
 
     mode = [ast.withitem(syntax.expression("torch.inference_mode()"))]
     statements = dict.fromkeys(map(program.statement_of, calls))

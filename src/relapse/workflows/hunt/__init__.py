@@ -1,6 +1,7 @@
 """Search a build for bugs that no case has.
 
-    drawing    one program, varied from a case or mixed from several, and how it ends
+    drawing    programs, varied from a case or mixed from several, and how they end
+    mixing     a batch of mixtures, and which of them are suspects
     following  from a program that failed to a finding
     causes     which failures are one bug
     measuring  which releases have each finding
@@ -14,6 +15,7 @@ import math
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
@@ -21,12 +23,14 @@ from relapse.model.case import Case
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.program import Program
 from relapse.model.versions import Status
+from relapse.workflows.bench import Bench
 from relapse.workflows.hunt import record
-from relapse.workflows.hunt.drawing import Drawer, Drawn, fragments_in
+from relapse.workflows.hunt.drawing import Drawer, Drawn
 from relapse.workflows.hunt.following import REDUCING, Follower
+from relapse.workflows.hunt.mixing import Mixer
 from relapse.workflows.hunt.record import Folder, Lead, Progress
 
-_ROUND = 32  # programs
+_ROUND = 16  # draws
 
 
 class Hunt:
@@ -63,14 +67,10 @@ class Hunt:
             elif _is_quick_and_steady(case):
                 seeds += own
         self._follower = Follower(broken, pool, options, folder)
-        self._drawer = Drawer(
-            seeds[shard[0] - 1 :: shard[1]],
-            fragments_in(cases),
-            pool,
-            options,
-            device,
-            self.progress.weight,
-        )
+        with Bench.of(pool, "fork", options) as bench:
+            mixer = Mixer(cases, device, bench)
+        own_seeds = seeds[shard[0] - 1 :: shard[1]]
+        self._drawer = Drawer(own_seeds, mixer, pool, options, self.progress.weight)
         self._deadline = self._saved_at = math.inf
 
     def run(self, budget: float, rounds: float = math.inf) -> None:
@@ -100,28 +100,28 @@ class Hunt:
 
         def draw(number: int) -> None:
             # The last round leaves time to look into what it has found.
-            owed = REDUCING * sum(bool(one.lead) for one in list(drawn.values()))
-            if time.monotonic() + owed < self._deadline:
+            leads = sum(bool(one.lead) for _, some in list(drawn.values()) for one in some)
+            if time.monotonic() + REDUCING * leads < self._deadline:
                 drawn[number] = self._drawer.draw(f"{self._name} {progress.rounds} {number}")
 
-        drawn: dict[int, Drawn] = {}
+        drawn: dict[int, tuple[str, list[Drawn]]] = {}
         try:
             list(self._pool.threads.map(draw, range(_ROUND)))
         finally:  # Ctrl-C keeps what has come in
-            for _, one in sorted(drawn.copy().items()):
-                progress.tries.update(one.arms)
-                progress.waiting += [one.lead] if one.lead else []
-                progress.tally.update([] if one.lead else [one.ended])
+            for _, (way, some) in sorted(drawn.copy().items()):
+                progress.tries.update([way, *(arm for one in some for arm in one.arms)])
+                leads = (one.lead for one in some if one.lead)
+                progress.waiting += [replace(lead, arms=(way, *lead.arms)) for lead in leads]
+                progress.tally.update(one.ended for one in some if not one.lead)
             progress.rounds += 1
         tally = ", ".join(f"{count} {ending}" for ending, count in progress.tally.most_common())
         self._options.say(f"{progress.seconds + time.monotonic() - self._saved_at:5.0f} s: {tally}")
 
     def _follow(self, lead: Lead) -> None:
         progress = self.progress
-        ending, owner = self._follower.follow(lead, progress.hits)
+        ending, owner = self._follower.follow(lead)
         self._options.say(f"  {ending}: {owner or lead.failure}")
         progress.tally[ending] += 1
-        progress.hits.update([owner] if owner else [])
         (progress.finds if ending == "new" else progress.repeats).update(lead.arms)
 
 

@@ -9,6 +9,7 @@ from relapse.model.program import Program
 from relapse.model.signatures import Mismatch, Raises
 from relapse.rewriting.candidate import Candidate
 from relapse.rewriting.fragments import traits_of
+from relapse.rewriting.variations.operators import family_of
 from relapse.storage.digests import short_hash
 
 
@@ -20,7 +21,8 @@ class Cause:
     name: str
     raiser: str = ""  # the function that raises it, and the gist of its message
     layer: str = ""
-    traits: tuple[str, ...] = ()
+    operators: tuple[str, ...] = ()
+    circumstances: tuple[str, ...] = ()  # such as dtypes, or a backward pass
 
     @classmethod
     def of(cls, failure: Failure, layer: str, program: Candidate) -> "Cause":
@@ -28,7 +30,23 @@ class Cause:
             return cls(
                 failure.kind, failure.name, f"{failure.where}: {gist(failure.headline)[:40]}"
             )
-        return cls(failure.kind, failure.name, "", layer, tuple(sorted(traits_of(program))))
+        return cls(failure.kind, failure.name, "", layer).of_program(program)
+
+    def of_program(self, program: Candidate) -> "Cause":
+        operators, circumstances = traits_of(program)
+        if self.name == "aliasing":  # `x + 0` and `x * 1` are dropped by one pass
+            operators = frozenset(family_of(operator)[0] for operator in operators)
+        found = (tuple(sorted(some)) for some in (operators, circumstances))
+        return replace(self, operators=next(found), circumstances=next(found))
+
+    @property
+    def traits(self) -> tuple[str, ...]:
+        return (*self.operators, *self.circumstances)
+
+    @property
+    def symptom(self) -> "Cause":
+        """With nothing of its program."""
+        return replace(self, operators=(), circumstances=())
 
     @property
     def id(self) -> str:
@@ -38,9 +56,10 @@ class Cause:
         return "_".join((*plain.split(), short_hash(self, 6)))
 
     def explains(self, other: "Cause") -> bool:
-        """A program that does all that this one does may well fail for the same reason."""
-        alike = replace(self, traits=()) == replace(other, traits=())
-        return alike and {*self.traits} <= {*other.traits}
+        """A program that does all that this one does, and little more, fails for its reason."""
+        more = {*other.operators} - {*self.operators}
+        covers = {*self.traits} <= {*other.traits} and len(more) <= bool(self.operators)
+        return self.symptom == other.symptom and covers
 
 
 class Known:
@@ -48,7 +67,7 @@ class Known:
 
     def __init__(self, broken: Sequence[Program], survey: Callable[[Program], Candidate]) -> None:
         self._broken = broken
-        self._traits = cache(lambda at: traits_of(survey(broken[at])))
+        self._surveyed = cache(lambda at: survey(broken[at]))
 
     def case_of(self, failure: Failure, cause: Cause) -> str:
         """The name of the one that has this bug, if any does."""
@@ -61,8 +80,8 @@ class Known:
                     found = (
                         (aspect == failure.name if aspect else signature.matches(failure))
                         and program.subject.layer == cause.layer
-                        and bool(traits := self._traits(at))
-                        and traits <= {*cause.traits}
+                        and bool((its := cause.of_program(self._surveyed(at))).operators)
+                        and its.explains(cause)
                     )
                 if found:
                     return program.name.partition("::")[0]

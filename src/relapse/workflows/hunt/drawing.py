@@ -1,16 +1,15 @@
-"""Draw one program, from a case or from the fragments of several, and try it."""
+"""Draw programs, from a case or from the fragments of several, and try them."""
 
 import ast
 import random
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from relapse.execution.composing import Compose, Fragment
+from relapse.execution.composing import Mixture, Screened
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
-from relapse.model.case import LADDER, Case
+from relapse.model.case import LADDER
 from relapse.model.entries import Repro, Script
 from relapse.model.failure import Failure
 from relapse.model.outcome import State
@@ -18,10 +17,10 @@ from relapse.model.parsing import parse
 from relapse.model.program import Program
 from relapse.rewriting import syntax
 from relapse.rewriting.candidate import Candidate, Edit, source_of
-from relapse.rewriting.fragments import fragments_of
 from relapse.rewriting.passes import preparing
 from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause
+from relapse.workflows.hunt.mixing import Mixer
 from relapse.workflows.hunt.record import Lead
 from relapse.workflows.vary.neighbours import Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of, written_out
@@ -45,67 +44,48 @@ class Drawer:
     """`seeds` are the cases that pass on this build. `weight` says how promising an arm is."""
 
     seeds: Sequence[Program]
-    fragments: dict[Fragment, str]  # each with a case that has it
+    mixer: Mixer
     pool: Pool
     options: Options
-    device: str
     weight: Callable[[str], float]
 
-    def draw(self, seed: str) -> Drawn:
+    def draw(self, seed: str) -> tuple[str, list[Drawn]]:
+        """The way that was chosen, and its programs: one variation, or a batch of mixtures."""
         chance = random.Random(seed)
-        ways = ["recombining", *["varying"] * bool(self.seeds)]
+        ways = ["recombining", *["varying"] * 2 * bool(self.seeds)]
         (way,) = chance.choices(ways, list(map(self.weight, ways)))
         with Bench.of(self.pool, "fork", self.options) as bench:
-            start = (self._a_case if way == "varying" else self._a_mixture)(chance, bench)
-            if start is None:
-                return Drawn("not valid", (way,))
-            itself, cases, arms = start
-            # Upstream may have accepted a case's undefined behaviour. None is excused here.
-            compiles = bench.runs(itself.program, itself.source).eager.compile_options
-            origin = Origin(itself, bench.survey(itself.program, itself.source), compiles)
-            steps = chance.choice((1, 2, 2, 3) if way == "varying" else (0, 1, 1, 2))
-            neighbour = self._wandered(origin, steps, chance, bench)
-            arms = (way, *arms, *(change.kind for change in neighbour.changes))
-            outcome = origin.judge(neighbour, bench)
-            failure = outcome.failure
-            if not failure or outcome.state not in (State.BUG, State.FAILS):
-                endings = {State.PASSES: "agreed", State.EAGER_FAILS: "not valid"}
-                return Drawn(endings.get(outcome.state, "not compared"), arms)
-            checked, stands_alone = script_of(neighbour, failure, bench)
-            if way == "varying" and bench.judge(itself.program, itself.source).failure:
-                return Drawn("known", arms)  # the case itself has come back
-            plain = _as_a_script(neighbour)
-            layer = _layer_of(neighbour, failure, bench)
-            cause = Cause.of(failure, layer, bench.survey(neighbour.program, plain))
-        made = "a variation of" if way == "varying" else "a mixture of operators from"
-        words = f"{made} {', '.join(cases)}" + f", with {neighbour.words}" * bool(neighbour.changes)
-        lead = Lead(
-            cause=cause,
-            failure=failure,
-            plain=plain,
-            checked=checked if stands_alone else "",
-            origin=words,
-            cases=cases,
-            arms=arms,
-        )
-        return Drawn("failed", arms, lead)
+            if way == "varying":
+                return way, [self._a_variation(chance, bench)]
+            batch = self.mixer.batch(chance, self.weight, bench)
+            return way, [self._a_mixture(*one, bench) for one in batch]
 
-    def _a_case(self, chance: random.Random, bench: Bench) -> "_Start":
+    def _a_variation(self, chance: random.Random, bench: Bench) -> Drawn:
         names = [program.name.partition("::")[0] for program in self.seeds]
         (at,) = chance.choices(range(len(names)), list(map(self.weight, names)))
-        return Neighbour.of(self.seeds[at]), (names[at],), (names[at],)
+        origin = _origin(Neighbour.of(self.seeds[at]), bench)
+        neighbour = self._wandered(origin, chance.choice((1, 2, 2, 3)), chance, bench)
+        arms = (names[at], *(change.kind for change in neighbour.changes))
+        words = f"a variation of {names[at]}, with {neighbour.words}"
+        drawn = _judged(origin, neighbour, arms, words, (names[at],), bench)
+        if not drawn.lead:
+            return drawn
+        if bench.judge(origin.itself.program, origin.itself.source).failure:
+            return Drawn("known", arms)  # the case itself has come back
+        # It may show only as a repro, which returns more than the script that is minimized.
+        bench.judge(neighbour.program, neighbour.source)
+        checked, stands_alone = script_of(neighbour, drawn.lead.failure, bench)
+        return replace(drawn, lead=replace(drawn.lead, checked=checked * stands_alone))
 
-    def _a_mixture(self, chance: random.Random, bench: Bench) -> "_Start":
-        # The suite has hundreds of slices, which must not crowd out its one `unfold`.
-        kinds = {one: re.sub(r"[^a-z\[]", "", one.text) for one in self.fragments}
-        alike = Counter(kinds.values())
-        weights = {one: self.weight(one.text) / alike[kind] ** 0.5 for one, kind in kinds.items()}
-        composed = bench.perform(Compose(weights, chance.getrandbits(32), self.device))
-        if composed is None:
-            return None
-        cases = tuple(dict.fromkeys(self.fragments[one] for one in composed.used))
-        source = preparing.normalised(parse(composed.script))
-        return Neighbour(A_SCRIPT, source), cases, tuple(one.text for one in composed.used)
+    def _a_mixture(self, mixture: Mixture, ending: Screened, bench: Bench) -> Drawn:
+        arms = tuple(line.fragment.text for line in mixture.lines)
+        if ending != "suspect":
+            return Drawn(ending, arms)
+        cases = self.mixer.cases_of(mixture)
+        sources = ", ".join(cases) + " and " * bool(cases) + "torch's own list"
+        origin = _origin(Neighbour(A_SCRIPT, preparing.normalised(parse(mixture.script))), bench)
+        words = f"a mixture of operators from {sources}"
+        return _judged(origin, origin.itself, arms, words, cases, bench)
 
     def _wandered(
         self, origin: Origin, steps: int, chance: random.Random, bench: Bench
@@ -127,15 +107,29 @@ class Drawer:
         return neighbour
 
 
-_Start = tuple[Neighbour, tuple[str, ...], tuple[str, ...]] | None  # with its cases, and its arms
+def _origin(itself: Neighbour, bench: Bench) -> Origin:
+    """Upstream may have accepted a case's undefined behaviour. None is excused here."""
+    compiles = bench.runs(itself.program, itself.source).eager.compile_options
+    return Origin(itself, bench.survey(itself.program, itself.source), compiles)
 
 
-def fragments_in(cases: Sequence[Case]) -> dict[Fragment, str]:
-    found: dict[Fragment, str] = {}
-    for repro, name in sorted({case.repro: case.name for case in cases}.items()):
-        source = preparing.normalised(parse(repro.read_bytes()))
-        found = dict.fromkeys(sorted(fragments_of(source)), name) | found
-    return found
+def _judged(
+    origin: Origin,
+    neighbour: Neighbour,
+    arms: tuple[str, ...],
+    words: str,
+    cases: tuple[str, ...],
+    bench: Bench,
+) -> Drawn:
+    outcome = origin.judge(neighbour, bench)
+    failure = outcome.failure
+    if not failure or outcome.state not in (State.BUG, State.FAILS):
+        endings = {State.PASSES: "agreed", State.EAGER_FAILS: "not valid"}
+        return Drawn(endings.get(outcome.state, "not compared"), arms)
+    plain, layer = _as_a_script(neighbour), _layer_of(neighbour, failure, bench)
+    cause = Cause.of(failure, layer, bench.survey(neighbour.program, plain))
+    lead = Lead(cause=cause, failure=failure, plain=plain, origin=words, cases=cases, arms=arms)
+    return Drawn("failed", arms, lead)
 
 
 def _layer_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> str:

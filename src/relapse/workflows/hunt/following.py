@@ -1,7 +1,6 @@
 """From a lead to a finding, unless its bug is known or will not show again."""
 
 import tempfile
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -27,8 +26,7 @@ from relapse.workflows.triage.trials import Laboratory
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin
 
-REDUCING = 30.0  # seconds for each lead
-_TRUSTED = 2  # reduced leads with one cause, after which its like are set aside unreduced
+REDUCING = 20.0  # seconds for each lead
 
 
 class Follower:
@@ -40,10 +38,9 @@ class Follower:
         self._pool, self._options, self._folder = pool, options, folder
         self._known = Known(broken, self._survey)
 
-    def follow(self, lead: Lead, hits: Counter[str]) -> tuple[str, str]:
+    def follow(self, lead: Lead) -> tuple[str, str]:
         """How it ended, and the name of the case or the finding that has its cause."""
-        owner = self._owner_of(lead)
-        if owner and (lead.failure.kind == "exception" or hits[owner] >= _TRUSTED):
+        if owner := self._owner_of(lead):
             return "known", owner
         self._options.say(f"  reducing {lead.origin}: {lead.failure}")
         return self._investigated(lead)
@@ -51,9 +48,9 @@ class Follower:
     def _owner_of(self, lead: Lead) -> str:
         def is_alike(finding: Finding) -> bool:
             # Variations of one case that fail alike in one layer are taken for one bug.
-            causes = (replace(cause, traits=()) for cause in (finding.cause, lead.cause))
-            kin = finding.cases == lead.cases and len({*causes}) == 1
-            return kin or finding.cause.explains(lead.cause)
+            kin = "varying" in lead.arms and finding.cases == lead.cases
+            alike = finding.cause.symptom == lead.cause.symptom
+            return (kin and alike) or finding.cause.explains(lead.cause)
 
         found = (finding.cause.id for finding in filter(is_alike, self._folder.findings()))
         return self._known.case_of(lead.failure, lead.cause) or next(found, "")

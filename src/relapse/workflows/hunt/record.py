@@ -25,7 +25,7 @@ class Lead:
     cause: Cause
     failure: Failure
     plain: str  # a script that only runs it
-    checked: str  # one that fails while the bug is there; empty if none could be made
+    checked: str = ""  # one that fails while the bug is there, if one was made
     origin: str  # in words
     cases: tuple[str, ...]  # that it came from
     arms: tuple[str, ...]  # the choices that led to it
@@ -55,7 +55,6 @@ class Progress:
     tries: Counter[str] = field(default_factory=Counter)  # by arm, as are the next two
     finds: Counter[str] = field(default_factory=Counter)
     repeats: Counter[str] = field(default_factory=Counter)
-    hits: Counter[str] = field(default_factory=Counter)  # by the name of a case or a finding
     waiting: list[Lead] = field(default_factory=list)
 
     def weight(self, arm: str) -> float:

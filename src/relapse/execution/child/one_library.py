@@ -1,0 +1,66 @@
+"""Build the C++ kernels of many graphs as one library, and with little optimisation.
+
+Inductor runs the C++ compiler once for each kernel, which takes several times as long as all else.
+This is for screening alone: no failure is reported unless it also shows without it.
+"""
+
+import ctypes
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from torch._inductor.async_compile import AsyncCompile
+from torch._inductor.codecache import CppCodeCache
+
+_NUMBERS = {"float": ctypes.c_float, "double": ctypes.c_double, "int64_t": ctypes.c_int64}
+_FLAGS = ("-Og", "-g0")
+
+
+class NotBuiltYet(Exception):
+    """A kernel was called too soon. Call `build`, and run its graph again."""
+
+
+class Kernels:
+    """Once this is made, Inductor hands it every kernel."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, str] = {}
+        self._built: dict[str, ctypes.CDLL | Exception] = {}
+        AsyncCompile.cpp_pybinding = self._defer
+
+    def build(self) -> None:
+        self._build(list(self._waiting))
+
+    def _build(self, names: Sequence[str]) -> None:
+        if not names:
+            return
+        source = "".join(self._waiting[name] for name in names)
+        try:
+            outcome = CppCodeCache.load_async(source, extra_flags=_FLAGS)()
+        except Exception as error:
+            if len(names) > 1:  # one kernel that does not compile must not spoil the others
+                self._build(names[::2])
+                self._build(names[1::2])
+                return
+            outcome = error
+        for name in names:
+            self._built[name] = outcome
+            del self._waiting[name]
+
+    def _defer(self, types: list[str], source: str) -> Callable[..., None]:
+        name = f"kernel_{len(self._built) + len(self._waiting)}"
+        self._waiting[name] = re.sub(r"\bkernel\(", f"{name}(", source)
+
+        def kernel(*args: Any) -> None:
+            library = self._built.get(name, NotBuiltYet())
+            if isinstance(library, Exception):
+                raise library
+            library[name](*map(_as_c, types, args))
+
+        return kernel
+
+
+def _as_c(kind: str, value: Any) -> Any:
+    if "*" in kind:
+        return ctypes.c_void_p(value.data_ptr())
+    return _NUMBERS[kind.removeprefix("const ")](value)

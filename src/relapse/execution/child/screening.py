@@ -1,0 +1,91 @@
+"""Try many mixtures in one process, and say which of them deserve the judge's time."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+
+from relapse.execution.child import exceptions
+from relapse.execution.child.compare import compare
+from relapse.execution.child.jitter import Jitter
+from relapse.execution.child.one_library import Kernels, NotBuiltYet
+from relapse.execution.child.snapshot import MOST_ELEMENTS, Snapshot, take
+from relapse.execution.composing import AFTER_BACKWARD, TRYING, Mixture, Screen, Screened
+from relapse.model.failure import Item
+from relapse.model.rejections import is_refusal
+from relapse.model.settings import Comparison
+
+
+def perform(task: Screen) -> list[Screened]:
+    warnings.simplefilter("ignore")
+    # Otherwise most half-precision mixtures would be suspects, for keeping more bits than eager.
+    torch._inductor.config.emulate_precision_casts = True
+    kernels, trials = Kernels(), list(map(_Trial, task.mixtures))
+    while waiting := [at for at, trial in enumerate(trials) if not trial.ending]:
+        kernels.build()
+        for at in waiting:
+            print(f"{TRYING}{at}")
+            trials[at].go_on()
+    return [trial.ending for trial in trials if trial.ending]
+
+
+class _Trial:
+    def __init__(self, mixture: Mixture) -> None:
+        self._mixture, self._names = mixture, dict[str, Any](torch=torch)
+        exec(AFTER_BACKWARD + mixture.function, self._names)
+        self.ending: Screened | None = None
+        self._compiled, self._graphs = eval(mixture.compiled, self._names), 0
+        try:
+            self._eager = self._run(self._names["f"])
+            if _differ(self._eager, self._run(partial(_shaken, self._names["f"]))):
+                self.ending = "not compared"  # rounding decides its result
+        except Exception:
+            self.ending = "not valid"
+
+    def go_on(self) -> None:
+        """It stops at the first kernel that is not built, and starts again the next time."""
+        before = _graphs()
+        try:
+            found = self._run(self._compiled)
+        except NotBuiltYet:
+            self._graphs += 1
+        except Exception as error:
+            self.ending = "not compared" if is_refusal(exceptions.describe(error)) else "suspect"
+        else:
+            agreed: Screened = "agreed" if self._graphs or _graphs() > before else "not compared"
+            self.ending = "suspect" if _differ(self._eager, found) else agreed
+
+    def _run(self, function: Callable[..., Any]) -> Snapshot:
+        """What it returns, and what it leaves in its inputs and their gradients."""
+        made: dict[str, Any] = {}
+        exec(self._mixture.preparation, {"torch": torch}, made)
+        inputs = [made[name] for name in self._mixture.parameters]
+        result = function(*inputs)
+        if self._mixture.backward:
+            self._names["after_backward"](result)
+        roles = {
+            "input": inputs,
+            "output": result if isinstance(result, tuple) else [result],
+            "gradient": [getattr(value, "grad", None) for value in made.values()],
+        }
+        named: dict[str, dict[Item, Any]] = {
+            role: {(role, f"[{at}]"): value for at, value in enumerate(values)}
+            for role, values in roles.items()
+        }
+        return take(named, MOST_ELEMENTS)
+
+
+def _graphs() -> int:
+    return int(torch._dynamo.utils.counters["aot_autograd"]["ok"])
+
+
+def _shaken(function: Callable[..., Any], *args: Any) -> Any:
+    with Jitter(seed=1, gently=True):
+        return function(*args)
+
+
+def _differ(eager: Snapshot, other: Snapshot) -> bool:
+    found = compare(eager, other, Comparison())
+    return bool(found.unread) or any(difference.distance > 1 for difference in found.differences)

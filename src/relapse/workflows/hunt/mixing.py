@@ -1,0 +1,74 @@
+"""Batches of new programs, put together from fragments and screened."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from relapse.execution.composing import (
+    TRYING,
+    Compose,
+    Fragment,
+    ListOperators,
+    Mixture,
+    Screen,
+    Screened,
+)
+from relapse.model.case import Case
+from relapse.model.parsing import parse
+from relapse.rewriting.fragments import fragments_for, fragments_of
+from relapse.rewriting.passes import preparing
+from relapse.workflows.bench import Bench
+
+Batch = list[tuple[Mixture, Screened]]
+
+_BATCH = 48  # mixtures
+_SECONDS_EACH = 4.0  # after which a batch is taken to hang
+_DEATHS = 2  # of one batch's process, after which the rest of it is given up
+
+
+class Mixer:
+    def __init__(self, cases: Sequence[Case], device: str, bench: Bench) -> None:
+        self._device = device
+        self._case_of: dict[Fragment, str] = {}
+        for repro, name in sorted({case.repro: case.name for case in cases}.items()):
+            source = preparing.normalised(parse(repro.read_bytes()))
+            self._case_of = dict.fromkeys(sorted(fragments_of(source)), name) | self._case_of
+        # The suite has hundreds of slices, which must not crowd out its one `unfold`.
+        kinds = {one: re.sub(r"[^a-z\[]", "", one.text) for one in self._case_of}
+        listed = sorted(fragments_for(bench.perform(ListOperators()) or ()))
+        kinds |= {one: one.text.partition("(")[0] for one in listed}
+        alike = Counter(kinds.values())
+        self._shares = {one: alike[kind] ** -0.5 for one, kind in kinds.items()}
+
+    def cases_of(self, mixture: Mixture) -> tuple[str, ...]:
+        cases = (self._case_of.get(line.fragment) for line in mixture.lines)
+        return tuple(dict.fromkeys(filter(None, cases)))
+
+    def batch(self, chance: random.Random, weight: Callable[[str], float], bench: Bench) -> Batch:
+        weights = {one: share * weight(one.text) for one, share in self._shares.items()}
+        mixtures = bench.perform(Compose(weights, _BATCH, chance.getrandbits(32), self._device))
+        return narrowed(screened(mixtures or [], bench), bench)
+
+
+def narrowed(batch: Batch, bench: Bench) -> Batch:
+    """A suspect gives way to its shortest part that is one too. That says most about its cause."""
+    parts = [mixture.parts() if ending == "suspect" else [] for mixture, ending in batch]
+    tried = screened([part for some in parts for part in some], bench)
+    suspects = [part for part, ending in tried if ending == "suspect"]
+    return [
+        (next((part for part in some if part in suspects), mixture), ending)
+        for (mixture, ending), some in zip(batch, parts, strict=True)
+    ]
+
+
+def screened(mixtures: Sequence[Mixture], bench: Bench) -> Batch:
+    """One that kills the process is a suspect, and the others start again without it."""
+    left, killers = list(mixtures), Batch()
+    while left and len(killers) < _DEATHS:
+        ending = bench.ending(Screen(left), bench.limit and bench.limit + _SECONDS_EACH * len(left))
+        if ending.answer is not None:
+            return killers + list(zip(left, ending.answer, strict=True))
+        places = re.findall(rf"^{TRYING}(\d+)$", ending.output, re.MULTILINE) or ["0"]
+        killers.append((left.pop(int(places[-1])), "suspect"))
+    return killers + [(mixture, "not compared") for mixture in left]

@@ -1,0 +1,60 @@
+"""New programs from fragments, and the quick look that picks out those worth judging."""
+
+import random
+
+import pytest
+
+from relapse.execution.composing import Compose, Fragment, Line, ListOperators, Mixture
+from relapse.judge.options import Options
+from relapse.rewriting.fragments import fragments_for
+from relapse.workflows.bench import Bench
+from relapse.workflows.hunt.mixing import narrowed, screened
+
+# Each stands in for a bug. `is_compiling` is true only while Dynamo traces.
+WRONG = "t2 = t1 + torch.compiler.is_compiling()"
+FATAL = "t1 = x + (__import__('os')._exit(3) if torch.compiler.is_compiling() else 0)"
+
+
+def mixture(*texts, **fields):
+    lines = tuple(Line(text, Fragment("consumer", text)) for text in texts)
+    inputs = {"x": "torch.randn(33).requires_grad_()"}
+    return Mixture(inputs=inputs, lines=lines, returned=(lines[-1].result,), **fields)
+
+
+@pytest.fixture
+def bench(pool):
+    with Bench.of(pool, "fork", Options(limit=120)) as bench:
+        yield bench
+
+
+def test_one_seed_gives_the_same_mixtures_and_eager_runs_them(bench):
+    fragments = sorted(fragments_for(bench.perform(ListOperators())))
+    texts = {fragment.text for fragment in fragments}
+    assert {"torch.cumsum(_1, _dim)", "_1.add_(_2, alpha=_number)"} <= texts
+    assert not [text for text in texts if "rand" in text or "empty" in text or "cauchy" in text]
+    task = Compose(dict.fromkeys(random.Random(0).sample(fragments, 200), 1.0), 8, 1, "cpu")
+    first, again = bench.perform(task), bench.perform(task)
+    assert first == again and any(len(one.lines) > 1 for one in first)
+    for one in first:
+        exec(one.script.replace(one.compiled, "f"), {})
+
+
+def test_a_batch_tells_each_mixture_s_own_ending(bench):
+    endings = {
+        "agreed": mixture("t1 = x.sin().sum()", dynamic=True, backward=True),
+        "suspect": mixture("t1 = x.cos()", WRONG),
+        "not valid": mixture("t1 = x.view(2)"),
+        "not compared": mixture("t1 = x"),  # it makes no graph
+    }
+    assert [ending for _, ending in screened(list(endings.values()), bench)] == list(endings)
+
+
+def test_a_mixture_that_kills_the_process_is_a_suspect_and_spoils_no_other(bench):
+    healthy, fatal = mixture("t1 = x.flip(0)"), mixture(FATAL)
+    assert screened([healthy, fatal], bench) == [(fatal, "suspect"), (healthy, "agreed")]
+
+
+def test_a_suspect_is_narrowed_to_the_line_that_goes_wrong(bench):
+    ((part, ending),) = narrowed([(mixture("t1 = x.cos()", WRONG, "t3 = -t2"), "suspect")], bench)
+    assert (ending, part.function) == ("suspect", f"def f(t1):\n    {WRONG}\n    return t2")
+    assert part.preparation.endswith("t1 = x.cos()")
