@@ -11,19 +11,17 @@ import argparse
 import random
 from pathlib import Path
 
-from packaging.version import Version
-
 from relapse.builds.provider import BuildSpec, provide
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.program import Program
-from relapse.model.versions import Status, status_in
+from relapse.model.versions import Status, Version, status_in
 from relapse.workflows import suite
 from relapse.workflows.hunt import Hunt
 from relapse.workflows.hunt.record import Folder
 
 LEFT_OUT = 20
-FIXED_BY = Version("2.16.0")
+FIXED_BY = Version.parse("2.16.0")
 
 
 def can_be_found(case, machine):
@@ -50,7 +48,8 @@ def main():
         fit = {case.declared.issue: case.name for case in cases if can_be_found(case, pool.machine)}
         left_out = random.Random(0).sample(sorted(fit), LEFT_OUT)
         print(f"left out, of {len(fit)}:", *(fit[issue] for issue in left_out), sep="\n  ")
-        others = [case for case in cases if case.declared.issue not in left_out]
+        # A finding that came from one of them would give it away.
+        others = [c for c in cases if {c.declared.issue, *c.declared.sources}.isdisjoint(left_out)]
         options = Options(device="cpu", limit=60, say=lambda line: print(line, flush=True))
         Hunt(others, pool, options, folder).run(given.budget)
     for finding in folder.findings():

@@ -49,6 +49,11 @@ def test_a_batch_tells_each_mixture_s_own_ending(bench):
     assert [ending for _, ending in screened(list(endings.values()), bench)] == list(endings)
 
 
+def test_a_batch_is_not_held_to_the_recompile_limit_of_one_function(bench):
+    many = [mixture(f"t1 = x + {number}") for number in range(10)]
+    assert {ending for _, ending in screened(many, bench)} == {"agreed"}
+
+
 def test_a_mixture_that_kills_the_process_is_a_suspect_and_spoils_no_other(bench):
     healthy, fatal = mixture("t1 = x.flip(0)"), mixture(FATAL)
     assert screened([healthy, fatal], bench) == [(fatal, "suspect"), (healthy, "agreed")]

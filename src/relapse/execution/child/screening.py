@@ -1,5 +1,6 @@
 """Try many mixtures in one process, and say which of them deserve the judge's time."""
 
+import linecache
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -20,8 +21,6 @@ from relapse.model.settings import Comparison
 
 def perform(task: Screen) -> list[Screened]:
     warnings.simplefilter("ignore")
-    # Otherwise most half-precision mixtures would be suspects, for keeping more bits than eager.
-    torch._inductor.config.emulate_precision_casts = True
     kernels, trials = Kernels(), list(map(_Trial, task.mixtures))
     while waiting := [at for at, trial in enumerate(trials) if not trial.ending]:
         kernels.build()
@@ -34,7 +33,12 @@ def perform(task: Screen) -> list[Screened]:
 class _Trial:
     def __init__(self, mixture: Mixture) -> None:
         self._mixture, self._names = mixture, dict[str, Any](torch=torch)
-        exec(AFTER_BACKWARD + mixture.function, self._names)
+        # Dynamo knows a function by its file, and would share what it learns among these.
+        source, file = AFTER_BACKWARD + mixture.function, f"mixture_{id(self)}.py"
+        linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+        exec(compile(source, file, "exec"), self._names)
+        # Otherwise most half-precision mixtures would be suspects, for keeping more bits.
+        self._rounds_like_eager = True
         self.ending: Screened | None = None
         self._compiled, self._graphs = eval(mixture.compiled, self._names), 0
         try:
@@ -47,12 +51,17 @@ class _Trial:
     def go_on(self) -> None:
         """It stops at the first kernel that is not built, and starts again the next time."""
         before = _graphs()
+        torch._inductor.config.emulate_precision_casts = self._rounds_like_eager
         try:
             found = self._run(self._compiled)
         except NotBuiltYet:
             self._graphs += 1
         except Exception as error:
-            self.ending = "not compared" if is_refusal(exceptions.describe(error)) else "suspect"
+            if self._rounds_like_eager and "float16" in self._mixture.script:
+                self._rounds_like_eager = False  # on older releases, that option is what raises
+            else:
+                refused = is_refusal(exceptions.describe(error))
+                self.ending = "not compared" if refused else "suspect"
         else:
             agreed: Screened = "agreed" if self._graphs or _graphs() > before else "not compared"
             self.ending = "suspect" if _differ(self._eager, found) else agreed
