@@ -189,5 +189,6 @@ def test_show_gives_the_repro_the_controls_and_where_it_was_measured(relapse):
     ):
         assert words in shown
     assert "$ relapse check view_of_aliased_input_misplaced_198095::test_row" in shown
+    assert re.search("Found from .*/175855", relapse("show", "sum_skips_overridden_iter").stdout)
     wrong = relapse("show", "view_of_aliased_input_misplace")
     assert wrong.returncode == 128 and "Did you mean" in wrong.stderr

@@ -112,9 +112,8 @@ class Regression:
 
         devices = _all(self.devices)
         require(
-            isinstance(self.issue, int) or (self.issue is None and self.sources),
-            "`issue` is the report's number, without quotes. Until there is one, give "
-            "`issue=None`, and name the case that it came from in `found_from`.",
+            isinstance(self.issue, int | None),
+            "`issue` is the report's number, without quotes. Until there is one, it is None.",
         )
         require(self.layer in LAYERS, f"`layer` is one of {LAYERS}, not {self.layer!r}.")
         require(devices and set(devices) <= set(DEVICES), f"`devices` come from {DEVICES}.")

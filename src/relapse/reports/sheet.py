@@ -67,6 +67,8 @@ def _facts(case: Case, devices: tuple[str, ...]) -> Iterator[Fact]:
         yield Fact("Report", f"#{declared.issue}" if declared.issue else case.link, case.link)
     for number in filter(None, (*declared.numbers[1:], *declared.duplicates)):
         yield Fact("Same bug", f"#{number}", f"{_UPSTREAM}/issues/{number}")
+    for number in declared.sources:
+        yield Fact("Found from", f"#{number}", f"{_UPSTREAM}/issues/{number}")
     yield Fact("Affects", _affected(declared))
     if declared.fix:
         yield Fact("Fix", f"#{declared.fix}", f"{_UPSTREAM}/pull/{declared.fix}")

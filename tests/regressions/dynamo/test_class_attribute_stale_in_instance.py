@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_set_inside = regression(
+    issue=None,
+    found_from=176851,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    broken=Releases(since="2.13.0"),
+    controls={
+        "class": Control(
+            {"through_class": True}, workaround="Read the attribute through the class."
+        )
+    },
+)

@@ -1,0 +1,10 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_leaf_then_computed = regression(
+    issue=None,
+    found_from=197811,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    broken=Releases(),
+    controls={"never_a_leaf": Control({"leaf_first": False})},
+)

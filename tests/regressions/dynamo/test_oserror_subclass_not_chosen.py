@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_missing_file = regression(
+    issue=None,
+    found_from=198192,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 2, compiled 3$"),
+    broken=Releases(),
+    controls={
+        "subclass": Control(
+            {"kind": "FileNotFoundError"}, workaround="Raise the subclass by its name."
+        )
+    },
+)

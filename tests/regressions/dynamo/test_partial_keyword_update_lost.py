@@ -1,0 +1,14 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_keyword_replaced = regression(
+    issue=None,
+    found_from=169010,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    broken=Releases(),
+    controls={
+        "new_partial": Control(
+            {"in_place": False}, workaround="Make a new partial with the new keyword."
+        )
+    },
+)

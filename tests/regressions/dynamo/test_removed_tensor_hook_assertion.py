@@ -1,0 +1,13 @@
+from relapse import Control, Raises, Releases, regression
+
+test_removed_at_once = regression(
+    issue=None,
+    found_from=117265,
+    layer="dynamo",
+    fails={
+        "2.11.0": Raises("AssertionError", r"handle\.remove\(\)", inside="call_method"),
+        "2.13.0": Raises("AssertionError", r"idx must not be None"),
+    },
+    broken=Releases(since="2.11.0"),
+    controls={"kept": Control({"remove": False})},
+)

@@ -1,0 +1,10 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_integers_then_floats = regression(
+    issue=None,
+    found_from=196173,
+    layer="dynamo",
+    fails=Mismatch(aspect="dtype", pattern=r"eager torch.float32, compiled torch.int64$"),
+    broken=Releases(),
+    controls={"list": Control({"container": "list"}, workaround="Pass the numbers in a list.")},
+)

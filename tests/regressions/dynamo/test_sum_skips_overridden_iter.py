@@ -1,0 +1,12 @@
+from relapse import Control, Mismatch, Releases, regression
+
+test_list_subclass = regression(
+    issue=None,
+    found_from=175855,
+    layer="dynamo",
+    fails=Mismatch(pattern=r"eager 6, compiled 3$"),
+    broken=Releases(since="2.15.0"),
+    controls={
+        "generator": Control({"generator": True}, workaround="Give `sum` a generator expression.")
+    },
+)
