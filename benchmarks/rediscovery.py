@@ -51,7 +51,7 @@ def main():
         # A finding that came from one of them would give it away.
         others = [c for c in cases if {c.declared.issue, *c.declared.sources}.isdisjoint(left_out)]
         options = Options(device="cpu", limit=60, say=lambda line: print(line, flush=True))
-        Hunt(others, pool, options, folder).run(given.budget)
+        Hunt(others, pool, options, folder, silent=True).run(given.budget)
     for finding in folder.findings():
         print(folder.place_of(finding), finding.failure)
 

@@ -34,10 +34,7 @@ def run(compile, device="cpu"):
 '''
 
 
-@pytest.fixture(scope="module")
-def hunted(pool, tmp_path_factory):
-    """A folder with one finding, the cases that it came from, and the hunt's progress."""
-    root = tmp_path_factory.mktemp("hunt")
+def hunt_in(root, pool, rounds, **options):
     Suite(root).add("half", fields="broken=Releases(fixed_in='2.0.0')", source=HALF_FIXED)
     cases, folder = suite.load(root), record.Folder(root / "out")
     with pytest.MonkeyPatch.context() as patch:
@@ -46,9 +43,20 @@ def hunted(pool, tmp_path_factory):
         patch.setitem(drawing._RARITY, "dtype", 1000)
         # Mixtures go through Inductor, whose real bugs are none of this test's business.
         patch.setattr(mixing, "_BATCH", 0)
-        hunter = hunt.Hunt(cases, pool, Options(device="cpu"), folder)
-        hunter.run(600, rounds=2)
+        hunter = hunt.Hunt(cases, pool, Options(device="cpu"), folder, **options)
+        hunter.run(600, rounds)
     return folder, cases, hunter.progress
+
+
+@pytest.fixture(scope="module")
+def hunted(pool, tmp_path_factory):
+    """A folder with one finding, the cases that it came from, and the hunt's progress."""
+    return hunt_in(tmp_path_factory.mktemp("hunt"), pool, rounds=2)
+
+
+def test_a_silent_hunt_follows_no_error_and_does_not_count_it_as_agreeing(pool, tmp_path):
+    folder, _, progress = hunt_in(tmp_path, pool, rounds=1, silent=True)
+    assert not folder.findings() and progress.tally["not compared"]
 
 
 def test_many_failures_of_one_cause_make_one_report_whose_script_fails_alone(hunted):

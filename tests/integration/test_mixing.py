@@ -12,6 +12,7 @@ from relapse.workflows.hunt.mixing import narrowed, screened
 
 # Each stands in for a bug. `is_compiling` is true only while Dynamo traces.
 WRONG = "t2 = t1 + torch.compiler.is_compiling()"
+RAISES = "t1 = torch.linalg.cholesky(x.new_ones(1, 1) - 2 * torch.compiler.is_compiling())"
 FATAL = "t1 = x + (__import__('os')._exit(3) if torch.compiler.is_compiling() else 0)"
 
 
@@ -42,7 +43,8 @@ def test_one_seed_gives_the_same_mixtures_and_eager_runs_them(bench):
 def test_a_batch_tells_each_mixture_s_own_ending(bench):
     endings = {
         "agreed": mixture("t1 = x.sin().sum()", dynamic=True, backward=True),
-        "suspect": mixture("t1 = x.cos()", WRONG),
+        "differed": mixture("t1 = x.cos()", WRONG),
+        "raised": mixture(RAISES),
         "not valid": mixture("t1 = x.view(2)"),
         "not compared": mixture("t1 = x"),  # it makes no graph
     }
@@ -56,10 +58,10 @@ def test_a_batch_is_not_held_to_the_recompile_limit_of_one_function(bench):
 
 def test_a_mixture_that_kills_the_process_is_a_suspect_and_spoils_no_other(bench):
     healthy, fatal = mixture("t1 = x.flip(0)"), mixture(FATAL)
-    assert screened([healthy, fatal], bench) == [(fatal, "suspect"), (healthy, "agreed")]
+    assert screened([healthy, fatal], bench) == [(fatal, "raised"), (healthy, "agreed")]
 
 
 def test_a_suspect_is_narrowed_to_the_line_that_goes_wrong(bench):
-    ((part, ending),) = narrowed([(mixture("t1 = x.cos()", WRONG, "t3 = -t2"), "suspect")], bench)
-    assert (ending, part.function) == ("suspect", f"def f(t1):\n    {WRONG}\n    return t2")
+    ((part, ending),) = narrowed([(mixture("t1 = x.cos()", WRONG, "t3 = -t2"), "differed")], bench)
+    assert (ending, part.function) == ("differed", f"def f(t1):\n    {WRONG}\n    return t2")
     assert part.preparation.endswith("t1 = x.cos()")

@@ -51,6 +51,9 @@ def command(
     releases: Annotated[
         str | None, flags.of_build(help="Measure each finding on these, such as 2.10..2.14.")
     ] = None,
+    silent: Annotated[
+        bool, typer.Option("--silent", help="Only wrong results; spend no time on errors.")
+    ] = False,
     jobs: flags.Jobs = flags.DEFAULT_JOBS,
     *,
     judging: flags.Judging,
@@ -72,7 +75,7 @@ def command(
                 Pool(built, variables, jobs=jobs) as pool,
             ):
                 progress(f"hunting on {pool.machine}")
-                Hunt(suite.installed(), pool, options, folder, seed, part).run(budget)
+                Hunt(suite.installed(), pool, options, folder, seed, part, silent).run(budget)
         specs = [replace(given, build=release, python=None) for release in others]
         measure(folder, specs, variables, options, jobs)
     except KeyboardInterrupt:

@@ -119,7 +119,8 @@ class Compose(Task[list[Mixture]]):
 
 
 # "suspect" is no verdict. It says that the mixture is worth the judge's time.
-Screened = Literal["agreed", "suspect", "not valid", "not compared"]
+Screened = Literal["agreed", "differed", "raised", "not valid", "not compared"]
+SUSPECT = ("differed", "raised")  # only the judge can say whether these are failures
 
 
 @dataclass(frozen=True)

@@ -61,10 +61,10 @@ class _Trial:
                 self._rounds_like_eager = False  # on older releases, that option is what raises
             else:
                 refused = is_refusal(exceptions.describe(error))
-                self.ending = "not compared" if refused else "suspect"
+                self.ending = "not compared" if refused else "raised"
         else:
             agreed: Screened = "agreed" if self._graphs or _graphs() > before else "not compared"
-            self.ending = "suspect" if _differ(self._eager, found) else agreed
+            self.ending = "differed" if _differ(self._eager, found) else agreed
 
     def _run(self, function: Callable[..., Any]) -> Snapshot:
         """What it returns, and what it leaves in its inputs and their gradients."""

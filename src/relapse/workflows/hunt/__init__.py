@@ -42,6 +42,7 @@ class Hunt:
         folder: Folder,
         seed: int = 0,
         shard: tuple[int, int] = (1, 1),
+        silent: bool = False,
     ) -> None:
         machine = pool.machine
         self._pool, self._options, self._folder = pool, options, folder
@@ -70,7 +71,7 @@ class Hunt:
         with Bench.of(pool, "fork", options) as bench:
             mixer = Mixer(cases, device, bench)
         own_seeds = seeds[shard[0] - 1 :: shard[1]]
-        self._drawer = Drawer(own_seeds, mixer, pool, options, self.progress.weight)
+        self._drawer = Drawer(own_seeds, mixer, pool, options, self.progress.weight, silent)
         self._deadline = self._saved_at = math.inf
 
     def run(self, budget: float, rounds: float = math.inf) -> None:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from relapse.execution.composing import Mixture, Screened
+from relapse.execution.composing import SUSPECT, Mixture, Screened
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import LADDER
@@ -20,7 +20,7 @@ from relapse.rewriting.candidate import Candidate, Edit, source_of
 from relapse.rewriting.passes import preparing
 from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause
-from relapse.workflows.hunt.mixing import Mixer
+from relapse.workflows.hunt.mixing import Mixer, narrowed
 from relapse.workflows.hunt.record import Lead
 from relapse.workflows.vary.neighbours import Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of, written_out
@@ -41,13 +41,17 @@ class Drawn:
 
 @dataclass(frozen=True)
 class Drawer:
-    """`seeds` are the cases that pass on this build. `weight` says how promising an arm is."""
+    """`seeds` are the cases that pass on this build. `weight` says how promising an arm is.
+
+    If it is `silent`, only a wrong result becomes a lead, and an error counts as not compared.
+    """
 
     seeds: Sequence[Program]
     mixer: Mixer
     pool: Pool
     options: Options
     weight: Callable[[str], float]
+    silent: bool
 
     def draw(self, seed: str) -> tuple[str, list[Drawn]]:
         """The way that was chosen, and its programs: one variation, or a batch of mixtures."""
@@ -56,9 +60,18 @@ class Drawer:
         (way,) = chance.choices(ways, list(map(self.weight, ways)))
         with Bench.of(self.pool, "fork", self.options) as bench:
             if way == "varying":
-                return way, [self._a_variation(chance, bench)]
-            batch = self.mixer.batch(chance, self.weight, bench)
-            return way, [self._a_mixture(*one, bench) for one in batch]
+                drawn = [self._a_variation(chance, bench)]
+            else:
+                batch = self.mixer.batch(chance, self.weight, bench)
+                if self.silent:
+                    batch = [(one, "not compared" if e == "raised" else e) for one, e in batch]
+                drawn = [self._a_mixture(*one, bench) for one in narrowed(batch, bench)]
+        return way, list(map(self._as_wanted, drawn))
+
+    def _as_wanted(self, drawn: Drawn) -> Drawn:
+        if self.silent and drawn.lead and drawn.lead.failure.kind != "mismatch":
+            return Drawn("not compared", drawn.arms)
+        return drawn
 
     def _a_variation(self, chance: random.Random, bench: Bench) -> Drawn:
         names = [program.name.partition("::")[0] for program in self.seeds]
@@ -79,7 +92,7 @@ class Drawer:
 
     def _a_mixture(self, mixture: Mixture, ending: Screened, bench: Bench) -> Drawn:
         arms = tuple(line.fragment.text for line in mixture.lines)
-        if ending != "suspect":
+        if ending not in SUSPECT:
             return Drawn(ending, arms)
         cases = self.mixer.cases_of(mixture)
         sources = ", ".join(cases) + " and " * bool(cases) + "torch's own list"

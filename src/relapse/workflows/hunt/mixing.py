@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from relapse.execution.composing import (
+    SUSPECT,
     TRYING,
     Compose,
     Fragment,
@@ -48,16 +49,15 @@ class Mixer:
     def batch(self, chance: random.Random, weight: Callable[[str], float], bench: Bench) -> Batch:
         weights = {one: share * weight(one.text) for one, share in self._shares.items()}
         mixtures = bench.perform(Compose(weights, _BATCH, chance.getrandbits(32), self._device))
-        return narrowed(screened(mixtures or [], bench), bench)
+        return screened(mixtures or [], bench)
 
 
 def narrowed(batch: Batch, bench: Bench) -> Batch:
-    """A suspect gives way to its shortest part that is one too. That says most about its cause."""
-    parts = [mixture.parts() if ending == "suspect" else [] for mixture, ending in batch]
+    """A suspect gives way to its shortest part that ends alike. That says most about its cause."""
+    parts = [mixture.parts() if ending in SUSPECT else [] for mixture, ending in batch]
     tried = screened([part for some in parts for part in some], bench)
-    suspects = [part for part, ending in tried if ending == "suspect"]
     return [
-        (next((part for part in some if part in suspects), mixture), ending)
+        (next((part for part in some if (part, ending) in tried), mixture), ending)
         for (mixture, ending), some in zip(batch, parts, strict=True)
     ]
 
@@ -70,5 +70,5 @@ def screened(mixtures: Sequence[Mixture], bench: Bench) -> Batch:
         if ending.answer is not None:
             return killers + list(zip(left, ending.answer, strict=True))
         places = re.findall(rf"^{TRYING}(\d+)$", ending.output, re.MULTILINE) or ["0"]
-        killers.append((left.pop(int(places[-1])), "suspect"))
+        killers.append((left.pop(int(places[-1])), "raised"))
     return killers + [(mixture, "not compared") for mixture in left]
