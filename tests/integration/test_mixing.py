@@ -1,6 +1,7 @@
 """New programs from fragments, and the quick look that picks out those worth judging."""
 
 import random
+import re
 
 import pytest
 
@@ -32,7 +33,7 @@ def test_one_seed_gives_the_same_mixtures_and_eager_runs_them(bench):
     fragments = sorted(fragments_for(bench.perform(ListOperators())))
     texts = {fragment.text for fragment in fragments}
     assert {"torch.cumsum(_1, _dim)", "_1.add_(_2, alpha=_number)"} <= texts
-    assert not [text for text in texts if "rand" in text or "empty" in text or "cauchy" in text]
+    assert not [text for text in texts if re.search("rand|empty|cauchy|unsafe_", text)]
     task = Compose(dict.fromkeys(random.Random(0).sample(fragments, 200), 1.0), 8, 1, "cpu")
     first, again = bench.perform(task), bench.perform(task)
     assert first == again and any(len(one.lines) > 1 for one in first)

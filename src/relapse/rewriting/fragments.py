@@ -12,12 +12,12 @@ from relapse.rewriting.candidate import Candidate
 from relapse.rewriting.variations.operators import SIGNS, family_of, siblings_of
 
 _FUNCTION = re.compile(r"torch\.((nn\.functional|linalg|fft|special)\.|_foreach_)?[a-z]\w*")
-# These draw, leave memory unwritten, or reach beyond the tensors that they are given.
+# These draw, leave memory unwritten, hide their aliases, or reach beyond their operands.
 _UNFIT = re.compile(
     r"rand|empty|normal_|^normal|bernoulli|dropout|nomial|uniform|exponential_|poisson|rrelu|seed"
     r"|^(set|use|register|record|from|share|pin)_|^(save|load|compile|cond|cuda|cpu|device|item)$"
     r"|grad|backward|autocast|resize|storage|sparse|nested|quantize|numpy|_mode$|_loop$"
-    r"|^slice_inverse$|qparams|cauchy|geometric"
+    r"|^slice_inverse$|qparams|cauchy|geometric|unsafe_"
 )
 _VIEWS = {"view", "transpose", "t", "unsqueeze", "split", "permute", "narrow", "select", "unfold"}
 _VIEWS |= {"view_as", "expand_as", "unflatten", "as_strided", "conj", "T", "mT", "real", "imag"}
