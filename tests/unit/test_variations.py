@@ -4,6 +4,7 @@ import pytest
 
 from relapse.execution.composing import Fragment
 from relapse.judge.options import Options
+from relapse.rewriting.candidate import Candidate
 from relapse.rewriting.fragments import fragments_of, traits_of
 from relapse.rewriting.variations import inputs, operators
 from relapse.workflows.bench import Bench
@@ -63,6 +64,11 @@ def test_code_that_eager_never_ran_is_left_alone(surveyed):
         )
     assert not [change for change in operators.siblings(surveyed) if "cos" in change.words]
     assert traits_of(surveyed) == ({"mul", "sum"}, {"mutation"})
+
+
+def test_an_option_is_a_circumstance_so_its_bug_explains_no_program_without_it():
+    with_it = Candidate("torch.compile(f, options={'force_shape_pad': True})")
+    assert traits_of(with_it)[1] == {"force_shape_pad"}
 
 
 def test_fragments_keep_their_literals_and_leave_out_what_draws_or_writes_files():

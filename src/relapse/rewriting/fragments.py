@@ -23,6 +23,7 @@ _VIEWS = {"view", "transpose", "t", "unsqueeze", "split", "permute", "narrow", "
 _VIEWS |= {"view_as", "expand_as", "unflatten", "as_strided", "conj", "T", "mT", "real", "imag"}
 _COMMON_VIEWS = dict.fromkeys(("select", "narrow", "transpose", "squeeze", "unsqueeze"), "view")
 _KINDS_OF_DTYPE = {"float16": "half precision", "int": "narrow integers", "complex": "complex"}
+_OPTION = re.compile(r"""(?:options ?= ?\{['"]|config\.patch\()(\w+)""")  # the first that is set
 _LONGEST = 80  # characters
 
 
@@ -87,6 +88,7 @@ def traits_of(program: Candidate) -> tuple[frozenset[str], frozenset[str]]:
     circumstances |= {"backward" for site in program.sites if site.is_backward}
     circumstances |= {"mutation"} if writers else set()
     circumstances |= set(re.findall(r"dynamic(?==True)|cpp_wrapper", program.source))
+    circumstances |= set(_OPTION.findall(program.source))
     # Beside another operator, it seldom matters which one does the writing.
     return frozenset((operators or writers) - {""}), frozenset(circumstances)
 
