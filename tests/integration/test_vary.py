@@ -72,9 +72,12 @@ def test_with_no_neighbour_compared_there_is_no_answer(pool, tmp_path):
 def judged(pool, tmp_path):
     """How a neighbour with this body would count, under a back end that spoils every result."""
 
-    def judge(body, backend="lambda graph, _: lambda *x: [out + 1 for out in graph(*x)]"):
+    def judge(
+        body, backend="lambda graph, _: lambda *x: [out + 1 for out in graph(*x)]", gradient=False
+    ):
         source = f"import torch\ndef f(x):\n{textwrap.indent(body, '    ')}\n"
-        source += f"torch.compile(f, backend={backend}, fullgraph=True)(torch.arange(4.0))"
+        source += f"x = torch.arange(4.0, requires_grad={gradient})\n"
+        source += f"torch.compile(f, backend={backend}, fullgraph=True)(x)"
         itself = Neighbour.of(script(tmp_path, source))
         with Bench.of(pool, "fork", Options()) as bench:
             return Origin(itself, None, ()).judge(itself, bench)
@@ -94,6 +97,8 @@ def judged(pool, tmp_path):
         ("return (x // 2).argmax()", "ties"),
         ("return (x // 2).topk(1).indices", "ties"),
         ("return (x - 2).to(torch.uint8)", "a cast out of range"),
+        ("return (x * 100).sum(dtype=torch.int8)", "a cast out of range"),
+        ("return x[0].expand(0, -2).dim() * x", "a negative size"),
         ("return x.to(torch.int8) * 100", "integer overflow"),
         ("return (x * 1)[1:].as_strided((2,), (1,), 0)", "beyond its elements"),
         ("return x.view(2, 2).roll(1, 0).as_strided((2,), (1,))", "an intermediate's layout"),
@@ -122,6 +127,11 @@ def test_a_program_with_no_defined_result_is_no_finding(judged, body, reason):
 )
 def test_its_defined_twin_is_one(judged, body):
     assert judged(body).state is State.FAILS
+
+
+def test_a_derivative_that_eager_lacks_too_is_no_finding(judged):
+    outcome = judged("return x.igamma(x + 1)", backend="'aot_eager'", gradient=True)
+    assert (outcome.state, "declines" in outcome.reason) == (State.UNPROVEN, True)
 
 
 def test_what_the_compiler_declines_in_plain_words_is_no_finding(judged):

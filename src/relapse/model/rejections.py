@@ -25,6 +25,7 @@ _REFUSALS = {
 }
 _DECLINES = re.compile(
     r"(not|n't) (yet|(currently )?support)|[Uu]nsupported|\bNYI\b|not possible to"
+    r"|derivative for .* is not implemented"  # eager says so too, once it gets to the backward pass
 )
 _FILLER = {"the", "and", "but", "got", "for", "not", "must", "should", "with", "expected", "error"}
 

@@ -50,6 +50,8 @@ class Definedness(Mode):
                 if check(op, given):
                     self._hear(f"{what} in {name_of(op)}")
         result = op(*args, **kwargs)
+        if type(result) is torch.Tensor and not result.is_nested and min((0, *result.shape)) < 0:
+            self._hear(f"a negative size in {name_of(op)}")  # eager has failed to refuse it
         if not op.is_view:
             self._remember(op, given, result)
         return result
@@ -147,7 +149,7 @@ def _has_ties(op: Any, given: dict[str, Any]) -> bool:
 
 def _casts_out_of_range(op: Any, given: dict[str, Any]) -> bool:
     name = name_of(op)
-    if name not in ("_to_copy", "copy"):
+    if name not in ("_to_copy", "copy", "sum", "nansum", "prod", "cumsum", "cumprod"):
         return False
     source = given["src" if name == "copy" else "self"]
     dtype = given["self"].dtype if name == "copy" else given.get("dtype") or source.dtype
