@@ -13,7 +13,7 @@ from relapse.workflows.hunt.mixing import narrowed, screened
 
 # Each stands in for a bug. `is_compiling` is true only while Dynamo traces.
 WRONG = "t2 = t1 + torch.compiler.is_compiling()"
-RAISES = "t1 = torch.linalg.cholesky(x.new_ones(1, 1) - 2 * torch.compiler.is_compiling())"
+RAISES = "t1 = torch.bincount((x * 0).long() - int(torch.compiler.is_compiling()))"
 FATAL = "t1 = x + (__import__('os')._exit(3) if torch.compiler.is_compiling() else 0)"
 
 

@@ -9,9 +9,7 @@ test_called_once = regression(
         "2.8.0": Raises(
             "UncapturedHigherOrderOpError", r"`nested_compile_region` .* a single graph"
         ),
-        "2.9.0": Raises(
-            "RuntimeError", r"custom \(non-ATen\) operator whose output has alias annotations"
-        ),
+        "2.9.0": Raises("RuntimeError", r"output has alias annotations: repro::increment"),
     },
     broken=Releases(fixed_in="2.13.0"),
     controls={
