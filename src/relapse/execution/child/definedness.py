@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 import torch
-from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from relapse.execution.child.jitter import EXACT, Mode, name_of, written_by
@@ -32,7 +31,7 @@ class Definedness(Mode):
         super().__init__()
         self._hear = hear
         # The compiler may choose the layout of the first, and the last bits of the second.
-        self._laid_out, self._rounded = set[StorageWeakRef](), set[StorageWeakRef]()
+        self._laid_out, self._rounded = set[object](), set[object]()
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -75,8 +74,8 @@ class Definedness(Mode):
         return has_nan or _storage(given["self"]) in self._rounded
 
 
-def _storage(tensor: torch.Tensor) -> StorageWeakRef:
-    return StorageWeakRef(tensor.untyped_storage())
+def _storage(tensor: torch.Tensor) -> object:
+    return torch.multiprocessing.reductions.StorageWeakRef(tensor.untyped_storage())
 
 
 def _addresses(tensor: torch.Tensor) -> torch.Tensor:
