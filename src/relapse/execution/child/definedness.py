@@ -49,15 +49,14 @@ class Definedness(Mode):
                 if check(op, given):
                     self._hear(f"{what} in {name_of(op)}")
         result = op(*args, **kwargs)
-        if type(result) is torch.Tensor and not result.is_nested and min((0, *result.shape)) < 0:
-            self._hear(f"a negative size in {name_of(op)}")  # eager has failed to refuse it
-        if not op.is_view:
-            self._remember(op, given, result)
+        if type(result) is torch.Tensor and not result.is_nested:
+            if any(size < 0 for size in result.shape):  # eager has failed to refuse it
+                self._hear(f"a negative size in {name_of(op)}")
+            if not op.is_view and result.layout == torch.strided:
+                self._remember(op, given, result)
         return result
 
-    def _remember(self, op: Any, given: dict[str, Any], result: Any) -> None:
-        if type(result) is not torch.Tensor or result.is_nested or result.layout != torch.strided:
-            return
+    def _remember(self, op: Any, given: dict[str, Any], result: torch.Tensor) -> None:
         if not op._schema.is_mutable and sum(size > 1 for size in result.shape) > 1:
             self._laid_out.add(_storage(result))
         is_computed = any(isinstance(value, torch.Tensor) for value in given.values())
