@@ -26,8 +26,11 @@ if __name__ == "__main__":
 '''
 
 
-def test_a_ported_test_fails_under_pytorchs_harness_just_where_its_form_does(relapse, tmp_path):
+def test_a_ported_test_fails_under_pytorchs_harness_just_where_its_form_does(
+    relapse, tmp_path, monkeypatch
+):
     pytest.importorskip("expecttest")  # torch.testing._internal needs it
+    monkeypatch.delenv("CI", raising=False)  # or it takes this for PyTorch's CI, and writes XML
     made = Suite(tmp_path)
     number = made.add("off", source=OFF_BY)
     (module,) = suite.modules(tmp_path)
