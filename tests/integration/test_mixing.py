@@ -4,6 +4,7 @@ import random
 import re
 
 import pytest
+import torch
 
 from relapse.execution.composing import Compose, Fragment, Line, ListOperators, Mixture
 from relapse.judge.options import Options
@@ -39,6 +40,14 @@ def test_one_seed_gives_the_same_mixtures_and_eager_runs_them(bench):
     assert first == again and any(len(one.lines) > 1 for one in first)
     for one in first:
         exec(one.script.replace(one.compiled, "f"), {})
+
+
+def test_no_input_that_takes_a_gradient_is_a_view(bench):
+    made = bench.perform(Compose({Fragment("consumer", "_1 + _2"): 1.0}, 40, 0, "cpu"))
+    recipes = [recipe for one in made if one.backward for recipe in one.inputs.values()]
+    leaves = [eval(recipe, {"torch": torch}) for recipe in recipes if "requires_grad" in recipe]
+    assert not all(leaf.is_contiguous() for leaf in leaves)
+    assert all(leaf._base is None for leaf in leaves)
 
 
 def test_a_batch_tells_each_mixture_s_own_ending(bench):

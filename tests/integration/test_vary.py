@@ -8,13 +8,16 @@ import textwrap
 import pytest
 
 from relapse.judge.options import Options
+from relapse.model.errors import CannotTell
 from relapse.model.outcome import Answer, State
+from relapse.model.program import Target
 from relapse.reports import vary as report
-from relapse.workflows import vary
+from relapse.workflows import suite, vary
 from relapse.workflows.bench import Bench
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin
 from support.programs import script
+from support.suites import Suite
 
 WRONG_WHEN = """
 import torch
@@ -66,6 +69,17 @@ def test_with_no_neighbour_compared_there_is_no_answer(pool, tmp_path):
     program = script(tmp_path, WRONG_WHEN.format("False"))
     (extent,) = vary.vary([program], pool, Options(), budget=0)
     assert extent.untried and vary.answer_of([extent]) is Answer.UNTESTABLE
+
+
+def test_a_target_that_cannot_run_here_is_named_in_the_answer(pool, tmp_path):
+    made = Suite(tmp_path)
+    made.add("runs")
+    made.add("waits", fields="needs=Needs(torch='99.0.0')")
+    targets = [Target.of([case]) for case in suite.load(tmp_path)]
+    extents = vary.vary(vary.forms_of(targets, pool, "cpu"), pool, Options(), budget=0)
+    assert "was not varied: `needs torch 99.0.0" in report.markdown(extents, {})
+    with pytest.raises(CannotTell, match=r"waits_1002.* cannot run here"):
+        vary.forms_of(targets[1:], pool, "cpu")
 
 
 @pytest.fixture

@@ -74,7 +74,8 @@ def inputs(chance: random.Random, device: str, backward: bool) -> dict[str, str]
             made = made.replace("randn", "rand")
         made += f".to(torch.{dtype})" * (dtype not in ("float32", "int64", "bool", "complex64"))
         made = chance.choice(_LAYOUTS).format(made, rank=len(shape)) if len(shape) > 1 else made
-        return made + ".requires_grad_()" * backward
+        # In eager, a leaf that is a view loses its gradient once its memory is written.
+        return made + ".detach().requires_grad_()" * backward
 
     return {
         "x": tensor(shape),

@@ -63,15 +63,10 @@ class Drawer:
                 drawn = [self._a_variation(chance, bench)]
             else:
                 batch = self.mixer.batch(chance, self.weight, bench)
-                if self.silent:
+                if self.silent:  # which spares the judge those that only raised
                     batch = [(one, "not compared" if e == "raised" else e) for one, e in batch]
                 drawn = [self._a_mixture(*one, bench) for one in narrowed(batch, bench)]
-        return way, list(map(self._as_wanted, drawn))
-
-    def _as_wanted(self, drawn: Drawn) -> Drawn:
-        if self.silent and drawn.lead and drawn.lead.failure.kind != "mismatch":
-            return Drawn("not compared", drawn.arms)
-        return drawn
+        return way, drawn
 
     def _a_variation(self, chance: random.Random, bench: Bench) -> Drawn:
         names = [program.name.partition("::")[0] for program in self.seeds]
@@ -80,7 +75,7 @@ class Drawer:
         neighbour = self._wandered(origin, chance.choice((1, 2, 2, 3)), chance, bench)
         arms = (names[at], *(change.kind for change in neighbour.changes))
         words = f"a variation of {names[at]}, with {neighbour.words}"
-        drawn = _judged(origin, neighbour, arms, words, (names[at],), bench)
+        drawn = self._judged(origin, neighbour, arms, words, (names[at],), bench)
         if not drawn.lead:
             return drawn
         if bench.judge(origin.itself.program, origin.itself.source).failure:
@@ -98,7 +93,28 @@ class Drawer:
         sources = ", ".join(cases) + " and " * bool(cases) + "torch's own list"
         origin = _origin(Neighbour(A_SCRIPT, preparing.normalised(parse(mixture.script))), bench)
         words = f"a mixture of operators from {sources}"
-        return _judged(origin, origin.itself, arms, words, cases, bench)
+        return self._judged(origin, origin.itself, arms, words, cases, bench)
+
+    def _judged(
+        self,
+        origin: Origin,
+        neighbour: Neighbour,
+        arms: tuple[str, ...],
+        words: str,
+        cases: tuple[str, ...],
+        bench: Bench,
+    ) -> Drawn:
+        outcome = origin.judge(neighbour, bench)
+        failure = outcome.failure
+        if not failure or outcome.state not in (State.BUG, State.FAILS):
+            endings = {State.PASSES: "agreed", State.EAGER_FAILS: "not valid"}
+            return Drawn(endings.get(outcome.state, "not compared"), arms)
+        if self.silent and failure.kind != "mismatch":
+            return Drawn("not compared", arms)
+        plain, layer = _as_a_script(neighbour), _layer_of(neighbour, failure, bench)
+        cause = Cause.of(failure, layer, bench.survey(neighbour.program, plain))
+        lead = Lead(cause=cause, failure=failure, plain=plain, origin=words, cases=cases, arms=arms)
+        return Drawn("failed", arms, lead)
 
     def _wandered(
         self, origin: Origin, steps: int, chance: random.Random, bench: Bench
@@ -124,25 +140,6 @@ def _origin(itself: Neighbour, bench: Bench) -> Origin:
     """Upstream may have accepted a case's undefined behaviour. None is excused here."""
     compiles = bench.runs(itself.program, itself.source).eager.compile_options
     return Origin(itself, bench.survey(itself.program, itself.source), compiles)
-
-
-def _judged(
-    origin: Origin,
-    neighbour: Neighbour,
-    arms: tuple[str, ...],
-    words: str,
-    cases: tuple[str, ...],
-    bench: Bench,
-) -> Drawn:
-    outcome = origin.judge(neighbour, bench)
-    failure = outcome.failure
-    if not failure or outcome.state not in (State.BUG, State.FAILS):
-        endings = {State.PASSES: "agreed", State.EAGER_FAILS: "not valid"}
-        return Drawn(endings.get(outcome.state, "not compared"), arms)
-    plain, layer = _as_a_script(neighbour), _layer_of(neighbour, failure, bench)
-    cause = Cause.of(failure, layer, bench.survey(neighbour.program, plain))
-    lead = Lead(cause=cause, failure=failure, plain=plain, origin=words, cases=cases, arms=arms)
-    return Drawn("failed", arms, lead)
 
 
 def _layer_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> str:

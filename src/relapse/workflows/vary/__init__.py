@@ -46,9 +46,13 @@ def answer_of(extents: Sequence[Extent]) -> Answer:
 
 
 def forms_of(targets: Sequence[Target], pool: Pool, device: str | None) -> list[Program]:
-    forms = [program for target in targets for program in target.compiled_on(device)]
-    if runnable := [program for program in forms if not program.why_skipped(pool.machine)]:
-        return runnable
+    """A target that cannot run here keeps one form, so that the answer names it."""
+    forms = []
+    for target in targets:
+        own = target.compiled_on(device)
+        forms += [program for program in own if not program.why_skipped(pool.machine)] or own[:1]
+    if not all(program.why_skipped(pool.machine) for program in forms):
+        return forms
     raise CannotTell(f"{forms[0].label} cannot run here: {forms[0].why_skipped(pool.machine)}")
 
 
