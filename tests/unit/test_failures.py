@@ -1,6 +1,7 @@
 import pytest
 
 from relapse import Needs, Raises
+from relapse.execution.child.exceptions import describe
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Gpu, Machine
@@ -22,6 +23,13 @@ def raised(message, where="f", wrappers=()):
 )
 def test_what_is_incidental_does_not_make_another_bug(one, other):
     assert one.is_same_bug(other)
+
+
+@pytest.mark.parametrize("before", [0, 3990, 6000])
+def test_the_error_of_a_cpp_compiler_survives_wherever_it_lies_in_a_long_message(before):
+    said = f"{'.' * before}\na.h:3: error: no such function\n" + "note: a candidate\n" * 900
+    failure = describe(type("CppCompileError", (Exception,), {})(said + "error: a later one"))
+    assert failure.headline == "error: no such function" and len(failure.message) < 9000
 
 
 def test_other_words_do_and_so_does_another_function_where_there_are_none():

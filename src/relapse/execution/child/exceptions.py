@@ -1,6 +1,7 @@
 """From a live exception to a Failure."""
 
 import traceback
+from dataclasses import replace
 from pathlib import Path
 
 from relapse.execution.child import origins
@@ -41,16 +42,20 @@ def describe(error: BaseException) -> Failure:
     frames = traceback.extract_tb(cause.__traceback__)
     shown = traceback.TracebackException.from_exception(error)
     shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(_HERE)]
-    return Failure(
+    whole = Failure(
         "exception",
         type(cause).__name__,
-        _both_ends(str(cause)),
+        str(cause),
         frames[-1].name if frames else "",
         tuple(type(wrapper).__name__ for wrapper in wrappers),
         _both_ends("".join(shown.format()), 30_000),
         # Dynamo's errors have the lines that it was tracing.
         frames=own_frames + origins.frames_of(getattr(error, "real_stack", None) or ()),
     )
+    cut = replace(whole, message=_both_ends(whole.message))
+    if cut.headline != whole.headline:  # the C++ compiler's error may lie in the middle
+        return replace(cut, message=f"{_both_ends(whole.headline)}\n{cut.message}")
+    return cut
 
 
 def _both_ends(text: str, size: int = 4000) -> str:
