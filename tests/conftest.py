@@ -17,6 +17,11 @@ if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not os.environ.get("LONG_TESTS"):
+        pytest.skip("it takes long, and LONG_TESTS=1 runs it")
+
+
 @pytest.fixture(scope="session")
 def pool():
     """One warm parent for the whole session: a run costs a fork, not an import of torch."""

@@ -29,3 +29,5 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run
+        env:
+          LONG_TESTS: "1"

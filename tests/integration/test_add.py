@@ -65,10 +65,12 @@ def test_an_issue_becomes_a_known_failure_with_controls(relapse, pool, tmp_path,
 
 
 @pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
+@pytest.mark.long
 def test_a_missing_rejection_becomes_a_case_that_declares_what_eager_raises(
     relapse, pool, tmp_path
 ):
-    add = "torch.compile(lambda x, rows: x.index_add(0, rows, torch.ones(1)))"
+    function = "lambda x, rows: x.index_add(0, rows, torch.ones(1))"
+    add = f"torch.compile({function}, backend='aot_eager_decomp_partition')"
     (tmp_path / "report.py").write_text(
         f"import torch\nprint({add}(torch.zeros(3), torch.tensor([-1])))\n"
     )

@@ -62,6 +62,7 @@ def steps(commits, script, **settings):
     return commit_step(commits[0], commits[-1], script, [], arguments=["a b", "*"], **settings)
 
 
+@pytest.mark.long
 def test_the_bad_commit_among_thirty_is_found_past_one_that_cannot_run(clone, shell, script):
     planted = {14: {FAULTS: "(\n"}, 15: {FAULTS: faults(None)}, 19: {FAULTS: faults()}}
     commits = history(clone, 30, planted)

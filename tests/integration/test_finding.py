@@ -156,6 +156,7 @@ def test_list_for_runs_the_program_once_with_no_compiler_and_says_why(relapse, t
     assert (tmp_path / "runs").read_text() == "ran\n"
 
 
+@pytest.mark.long
 def test_diff_for_ranks_each_section_and_keeps_its_exit_status(relapse, tmp_path):
     (tmp_path / "job.py").write_text(
         "import torch; torch.compile(lambda x: x.diagonal_scatter(x[0]).sum())(torch.eye(2))"

@@ -65,6 +65,7 @@ def test_the_installed_cases_run_from_a_strangers_project(site, relapse, tmp_pat
     assert set(site.rglob("*")) == before
 
 
+@pytest.mark.long
 def test_the_cases_run_inside_a_clone_of_pytorch(relapse, tmp_path):
     (tmp_path / "torch").mkdir()
     (tmp_path / "torch" / "__init__.py").write_text(

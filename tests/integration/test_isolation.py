@@ -81,6 +81,7 @@ def test_no_fault_leaves_anything_behind(suite, outcome):
     assert suite.leftovers() == []
 
 
+@pytest.mark.long
 def test_new_interpreters_give_the_same_verdicts(suite, outcome):
     chosen = "segfault or c_exit or known_hang or stray or last"
     spawned = suite.run("-m", "compiled", "-k", chosen, "--isolation=spawn", env=LOGGING)
@@ -127,6 +128,7 @@ def test_children_end_by_themselves_when_pytest_is_killed(hanging):
     wait_for(lambda: not suite.leftovers(), seconds=60)
 
 
+@pytest.mark.long
 def test_the_next_run_clears_what_a_killed_one_could_not(hanging):
     suite, start = hanging
     process = start()

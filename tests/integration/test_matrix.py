@@ -58,6 +58,7 @@ def test_matrix_resumes_a_pytest_run_and_reruns_only_what_changed(relapse, tmp_p
     assert "test_it:\n    broken=Releases()" in done.stdout
 
 
+@pytest.mark.long
 def test_a_script_is_measured_once_and_a_build_that_does_not_import_is_stepped_over(tmp_path):
     fine = tmp_path / "fine.py"
     fine.write_text(

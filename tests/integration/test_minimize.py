@@ -200,6 +200,7 @@ def test_a_flaky_bug_gets_its_retries(runner, tmp_path):
     assert outcome.confirmed and f"for _ in range({trials.rate.attempts}):" in outcome.text
 
 
+@pytest.mark.long
 def test_a_bug_that_a_fork_hides_gets_a_new_interpreter(runner, tmp_path):
     class SpawnsWhenAsked(OnOneRunner):
         spawns = True
@@ -260,6 +261,7 @@ def test_bad_input_is_refused_before_anything_runs(relapse, tmp_path, text, out,
     assert [path.read_text() for path in tmp_path.iterdir()] == [text]
 
 
+@pytest.mark.long
 def test_ctrl_c_leaves_the_best_result_so_far_and_the_input_as_it_was(runner, tmp_path):
     script, out = tmp_path / "l'été 1.py", tmp_path / "out.py"
     text = code(MODEL).replace("dynamic=False", "backend=lambda graph, _: 1 / 0")

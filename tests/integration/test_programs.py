@@ -1,4 +1,4 @@
-"""Each way of running a program, through the command itself, with a fault and without."""
+"""Each way of running a program, with a fault and without."""
 
 import json
 import textwrap
@@ -9,6 +9,9 @@ from support.programs import PLANTED
 
 nbformat = pytest.importorskip("nbformat")
 FAULTY = pytest.mark.parametrize("factor", [1, 2], ids=["healthy", "faulty"])
+HEALTHY_IS_LONG = pytest.mark.parametrize(
+    "factor", [pytest.param(1, marks=pytest.mark.long), 2], ids=["healthy", "faulty"]
+)
 
 
 @pytest.fixture
@@ -34,7 +37,19 @@ def expect(relapse):
     return expect
 
 
-@FAULTY
+@pytest.fixture
+def expect_of_a_fork(judge):
+    """For a plain script, to which the command and a new interpreter would add only time."""
+
+    def expect(factor, words, source):
+        outcome = judge(source)
+        assert outcome.answer.value == ("absent" if factor == 1 else "present"), outcome.reason
+        assert outcome.compared.calls > 0 and (factor == 1 or words in outcome.reason)
+
+    return expect
+
+
+@HEALTHY_IS_LONG
 def test_a_module_of_a_package(write, expect, factor):
     write("shop/__init__.py", "")
     write("shop/layers.py", "def double(x):\n    return x * 2")
@@ -49,7 +64,7 @@ def test_a_module_of_a_package(write, expect, factor):
     assert factor == 1 or found["failure"]["operator"]["frame"][0].endswith("shop/layers.py")
 
 
-@FAULTY
+@HEALTHY_IS_LONG
 def test_a_test_suite(write, expect, factor):
     write(
         "tests/test_model.py",
@@ -65,7 +80,7 @@ def test_a_test_suite(write, expect, factor):
     expect(factor, "in tests/test_model.py::test_suspect", "-m", "pytest", "--", "tests/")
 
 
-@FAULTY
+@HEALTHY_IS_LONG
 def test_a_notebook_with_magics(tmp_path, expect, factor):
     cells = [
         nbformat.v4.new_markdown_cell("# Été"),
@@ -85,10 +100,8 @@ def test_a_notebook_with_magics(tmp_path, expect, factor):
 
 
 @FAULTY
-def test_threads_that_take_their_work_in_any_order(write, expect, factor):
-    job = write(
-        "serve.py",
-        f"""
+def test_threads_that_take_their_work_in_any_order(expect_of_a_fork, factor):
+    job = f"""
         import random, time
         from concurrent.futures import ThreadPoolExecutor
         fast = torch.compile(lambda x: x + 1, backend=scaling({factor}))
@@ -97,12 +110,11 @@ def test_threads_that_take_their_work_in_any_order(write, expect, factor):
             return fast(torch.full((2,), size))
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(serve, map(float, range(8))))
-        """,
-    )
-    expect(factor, "of <lambda>", job)
+    """
+    expect_of_a_fork(factor, "of <lambda>", job)
 
 
-@FAULTY
+@HEALTHY_IS_LONG
 def test_processes_from_spawn(write, expect, factor):
     job = write(
         "spawn.py",
@@ -116,7 +128,7 @@ def test_processes_from_spawn(write, expect, factor):
     expect(factor, "in rank 1", job)
 
 
-@FAULTY
+@HEALTHY_IS_LONG
 def test_data_parallel_training_under_torchrun(write, expect, factor):
     job = write(
         "ddp.py",
@@ -153,18 +165,19 @@ EXPORTED = """
 
 
 @FAULTY
-def test_an_exported_model_that_is_saved_and_never_run(write, expect, factor):
-    job = write("save.py", EXPORTED.format(factor) + "    torch.export.save(exported, 'scale.pt2')")
-    expect(factor, "exported Scale", job)
+def test_an_exported_model_that_is_saved_and_never_run(expect_of_a_fork, tmp_path, factor):
+    save = f"    torch.export.save(exported, {str(tmp_path / 'scale.pt2')!r})"
+    expect_of_a_fork(factor, "exported Scale", EXPORTED.format(factor) + save)
 
 
 @FAULTY
-def test_an_aotinductor_package(write, expect, factor):
-    run = """
-    path = torch._inductor.aoti_compile_and_package(exported, package_path="scale.pt2")
+def test_an_aotinductor_package(expect_of_a_fork, tmp_path, factor):
+    run = f"""
+    path = {str(tmp_path / "scale.pt2")!r}
+    path = torch._inductor.aoti_compile_and_package(exported, package_path=path)
     torch._inductor.aoti_load_package(path)(torch.ones(2))
     """
-    expect(factor, "packaged Scale", write("package.py", EXPORTED.format(factor) + run))
+    expect_of_a_fork(factor, "packaged Scale", EXPORTED.format(factor) + run)
 
 
 @pytest.mark.parametrize(

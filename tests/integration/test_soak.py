@@ -19,6 +19,11 @@ import torch
 def run(compile):
     return compile(lambda x: x.sin() + 1)(torch.zeros(4))
 """
+# Inductor then neither probes the compiler nor builds its header, which would take half a minute.
+NO_SET_UP = (
+    "--env=TORCHINDUCTOR_VEC_ISA_OK=0",
+    "--env=TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS=0",
+)
 
 
 def test_a_soak_has_no_wrong_verdict_lost_result_or_orphan(tmp_path):
@@ -39,11 +44,12 @@ def test_a_missing_compiler_is_neither_a_bug_nor_a_fix(tmp_path):
     assert "No working C++ compiler" in outcome.result("kernel").reason
 
 
+@pytest.mark.long
 def test_a_space_in_the_path_of_torch_is_never_a_bug(tmp_path, relapse):
     (tmp_path / "my env").symlink_to(sys.prefix)
     (tmp_path / "fine.py").write_text(KERNEL + "run(torch.compile)")
     python = tmp_path / "my env" / os.path.relpath(sys.executable, sys.prefix)
-    ran = relapse("check", "fine.py", "--python", python)
+    ran = relapse("check", "fine.py", "--python", python, *NO_SET_UP)
     quoted = ran.returncode == 0  # as later releases do
     assert quoted or (ran.returncode == 125 and "has a space" in ran.stdout), ran.stdout
 
@@ -55,6 +61,7 @@ def test_a_temporary_folder_that_inductor_cannot_name_is_refused(tmp_path, relap
     assert "Set TMPDIR to a folder with no space" in ran.stderr
 
 
+@pytest.mark.long
 def test_a_disk_that_fills_is_neither_a_bug_nor_a_fix(tmp_path):
     def room_for_little():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -64,7 +71,8 @@ def test_a_disk_that_fills_is_neither_a_bug_nor_a_fix(tmp_path):
     suite.add("kernel", fields='fails=Raises("InductorError")', source=KERNEL)
     suite.add("large_record", "return torch.zeros(10**5)", when="True")
     env = {"RELAPSE_CACHE": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
-    outcome = suite.run("-m", "compiled", "--isolation=spawn", env=env, preexec_fn=room_for_little)
+    arguments = ("-m", "compiled", "--isolation=spawn", *NO_SET_UP)
+    outcome = suite.run(*arguments, env=env, preexec_fn=room_for_little)
     assert (outcome.verdict("kernel"), outcome.verdict("large_record")) == ("invalid", "invalid")
     assert re.search("machine is at fault|disk full", outcome.result("kernel").reason)
     assert "Is the disk full?" in outcome.result("large_record").reason
@@ -108,6 +116,7 @@ def socket_worker(tmp_path):
         server.kill()
 
 
+@pytest.mark.long
 def test_a_remote_workers_results_come_home(tmp_path, socket_worker):
     suite = Suite(tmp_path)
     suite.add("known", BUG)

@@ -119,6 +119,7 @@ def test_similar_cases_share_the_message_and_not_just_the_type(tmp_path):
     assert (found.case.declared.issue, found.same_signature) == (number, True)
 
 
+@pytest.mark.long
 def test_the_extent_says_which_changes_to_the_program_matter(laboratory, monkeypatch):
     monkeypatch.setattr(inputs, "SIZES", (1,))
     monkeypatch.setattr(inputs, "dtypes", lambda _: ())

@@ -207,7 +207,7 @@ def test_nothing_outlives_the_run(suite, outcome):
 
 
 def test_an_unrecorded_fix_is_green_unless_strict(suite):
-    selection = ("--issue=1001", "--issue=1004", "--isolation=spawn", "-m", "broken")
+    selection = ("--issue=1001", "--issue=1004", "-m", "broken")
     relaxed, strict = suite.run(*selection), suite.run(*selection, "--strict-fixed")
     assert [result.verdict.value for result in relaxed.results] == ["fixed", "known"]
     assert (relaxed.status, strict.status) == (0, 1)

@@ -47,6 +47,7 @@ def test_the_fix_for_185372_is_verified(relapse, tmp_path):
         assert words in done.stdout
 
 
+@pytest.mark.long
 def test_a_fix_that_breaks_another_case_is_not_verified(relapse, tmp_path):
     root = suite.bundled_root()
     (case,) = suite.find("198064", root)
