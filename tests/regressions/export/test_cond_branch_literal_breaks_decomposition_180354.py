@@ -4,7 +4,7 @@ test_literal_in_branch = regression(
     issue=180354,
     layer="export",
     devices=("cpu", "cuda"),
-    fails=Raises("RuntimeError", "Attempting to use FunctionalTensor on its own"),
+    fails=Raises("RuntimeError", r"(?s)use FunctionalTensor on its own.*While executing %cond "),
     broken=Releases(),
     controls={
         "factory": Control(

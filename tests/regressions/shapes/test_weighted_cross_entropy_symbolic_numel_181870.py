@@ -4,7 +4,11 @@ test_class_weights = regression(
     issue=181870,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Raises("RuntimeError", r"Cannot call numel\(\) on tensor with symbolic sizes"),
+    fails=Raises(
+        "RuntimeError",
+        r"Cannot call numel\(\) on tensor with symbolic sizes",
+        inside="cross_entropy",
+    ),
     broken=Releases(fixed_in="2.13.0"),
     controls={
         "unweighted": {"weighted": False},
