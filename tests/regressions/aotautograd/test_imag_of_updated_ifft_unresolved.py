@@ -1,0 +1,12 @@
+from relapse import Control, Raises, Releases, regression
+
+test_scaled = regression(
+    issue=None,
+    found_from=(145093, 160773, 163929),
+    layer="aotautograd",
+    fails=Raises(
+        "RuntimeError", "view_as_real doesn't work on unresolved conjugated", during="scaled"
+    ),
+    broken=Releases(),
+    controls={"out_of_place": Control({"inplace": False}, workaround="Use `mul`, out of place.")},
+)

@@ -1,0 +1,9 @@
+from relapse import Raises, Releases, regression
+
+test_negative_base = regression(
+    issue=None,
+    layer="decompositions",
+    fails=Raises("NotImplementedError", inside="logspace"),
+    broken=Releases(),
+    controls={"positive": {"base": 2}},
+)
