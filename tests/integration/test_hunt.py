@@ -43,6 +43,7 @@ def hunt_in(root, pool, rounds, **options):
         patch.setitem(drawing._RARITY, "dtype", 1000)
         # Mixtures go through Inductor, whose real bugs are none of this test's business.
         patch.setattr(mixing, "_BATCH", 0)
+        patch.setattr(mixing, "_SWEPT", 0)
         hunter = hunt.Hunt(cases, pool, Options(device="cpu"), folder, **options)
         hunter.run(600, rounds)
     return folder, cases, hunter.progress

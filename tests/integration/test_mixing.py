@@ -2,15 +2,16 @@
 
 import random
 import re
+from collections import Counter
 
 import pytest
 import torch
 
-from relapse.execution.composing import Compose, Fragment, Line, ListOperators, Mixture
+from relapse.execution.composing import Compose, Fragment, Line, ListOperators, Mixture, Sweep
 from relapse.judge.options import Options
 from relapse.rewriting.fragments import fragments_for
 from relapse.workflows.bench import Bench
-from relapse.workflows.hunt.mixing import narrowed, screened
+from relapse.workflows.hunt.mixing import Mixer, narrowed, screened
 
 # Each stands in for a bug. `is_compiling` is true only while Dynamo traces.
 WRONG = "t2 = t1 + torch.compiler.is_compiling()"
@@ -48,6 +49,39 @@ def test_no_input_that_takes_a_gradient_is_a_view(bench):
     leaves = [eval(recipe, {"torch": torch}) for recipe in recipes if "requires_grad" in recipe]
     assert not all(leaf.is_contiguous() for leaf in leaves)
     assert all(leaf._base is None for leaf in leaves)
+
+
+def arguments_of(one):
+    made = {}
+    exec(one.preparation, {"torch": torch}, made)
+    return {name: made[name] for name in one.parameters}
+
+
+def test_a_sweep_finds_inputs_for_a_choosy_operator_and_each_call_keeps_its_own(bench):
+    form = Fragment("consumer", "torch.nn.functional.conv2d(_1, _2)")
+    (sweep,) = bench.perform(Sweep([form], False, 0, "cpu"))
+    exec(sweep.script.replace(sweep.compiled, "f"), {})
+    whole, parts = arguments_of(sweep), [arguments_of(part) for part in sweep.parts()]
+    assert len(parts) > 6 and sum(map(len, parts)) == len(whole)
+    assert len({value.shape for value in whole.values()}) > 1
+    for part in parts:
+        torch.testing.assert_close(part, {name: whole[name] for name in part}, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["_1.mv()", "torch.cat([_1, _1]).argmax() + _1", "_1.detach()", "torch.igamma(_1, _1)"],
+    ids=["refused", "ties", "no gradient", "no derivative"],
+)
+def test_a_sweep_has_no_call_that_cannot_be_compared(bench, text):
+    assert bench.perform(Sweep([Fragment("consumer", text)], True, 0, "cpu")) == []
+
+
+def test_every_operator_is_swept_once_before_any_is_swept_twice(bench):
+    mixer, chance, tries = Mixer([], "cpu", bench), random.Random(0), Counter()
+    while max(tries.values(), default=0) < 2:
+        tries.update(mixer.least_tried(chance, tries))
+    assert len(tries) > 500 and set(mixer.least_tried(chance, tries)) <= set(tries)
 
 
 def test_a_batch_tells_each_mixture_s_own_ending(bench):

@@ -1,7 +1,7 @@
 """What a child needs to put new programs together from the operators of others, and to try them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -9,6 +9,7 @@ from relapse.execution.tasks import Task
 
 TRYING = "trying mixture "
 HOLES = ("_1", "_2", "_3", "_4")
+NAME = r"(?<![\w.])[a-z]\w*\b(?![=(])"  # no attribute, keyword argument or function
 AFTER_BACKWARD = """
 def after_backward(output, *inputs):
     tensors = [*output, *inputs] if isinstance(output, (tuple, list)) else [output, *inputs]
@@ -30,12 +31,20 @@ class Line(NamedTuple):
     @property
     def names(self) -> list[str]:
         """Its variables, among other words."""
-        return re.findall(r"(?<![\w.])[a-z]\w*\b(?![=(])", self.text)
+        return re.findall(NAME, self.text)
 
     @property
     def result(self) -> str:
         """Empty for a mutation."""
         return "" if self.fragment.role == "mutation" else self.names[0]
+
+
+def making(inputs: Mapping[str, str]) -> Iterator[str]:
+    """Each is seeded by its first letter, so it keeps its values when the others are left out."""
+    for name, recipe in inputs.items():
+        if "rand" in recipe:
+            yield f"torch.manual_seed({ord(name[0])})"
+        yield f"{name} = {recipe}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,8 +73,8 @@ class Mixture:
     def preparation(self) -> str:
         """The statements that make its arguments."""
         read = {name for line in (*self.before, *self.lines) for name in line.names}
-        made = [f"{name} = {recipe}" for name, recipe in self.inputs.items() if name in read]
-        return "\n".join(("torch.manual_seed(0)", *made, *(line.text for line in self.before)))
+        made = making({name: recipe for name, recipe in self.inputs.items() if name in read})
+        return "\n".join((*made, *(line.text for line in self.before)))
 
     @property
     def compiled(self) -> str:
@@ -114,6 +123,17 @@ class Compose(Task[list[Mixture]]):
     module = "composing"
     weights: Mapping[Fragment, float]
     count: int
+    seed: int
+    device: str
+
+
+@dataclass(frozen=True)
+class Sweep(Task[list[Mixture]]):
+    """One mixture of many calls of one operator, or none if eager accepts no call."""
+
+    module = "sweeping"
+    forms: Sequence[Fragment]
+    backward: bool
     seed: int
     device: str
 

@@ -12,7 +12,7 @@ import torch
 
 from relapse.execution.child import operands
 from relapse.execution.child.definedness import Definedness
-from relapse.execution.composing import Compose, Line, Mixture
+from relapse.execution.composing import Compose, Fragment, Line, Mixture, making
 
 _LENGTHS = (1, 2, 2, 3, 3, 4, 6, 8)
 _ROLES = ("view", "mutation", "consumer", "consumer", "consumer")
@@ -27,9 +27,10 @@ def perform(task: Compose) -> list[Mixture]:
     return list(filter(None, (composer.mixture() for _ in range(task.count))))
 
 
-def _made(inputs: Mapping[str, str]) -> dict[str, Any]:
-    torch.manual_seed(0)
-    return {name: eval(recipe) for name, recipe in inputs.items()}
+def made(inputs: Mapping[str, str]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    exec("\n".join(making(inputs)), {"torch": torch}, values)
+    return values
 
 
 class _Composer:
@@ -46,10 +47,10 @@ class _Composer:
         chance = self._chance
         dynamic, backward = chance.random() < 0.2, chance.random() < 0.25
         inputs = operands.inputs(chance, self._task.device, backward)
-        values, lines = _made(inputs), list[Line]()
+        values, lines = made(inputs), list[Line]()
         for role in chance.choices(_ROLES, k=chance.choice(_LENGTHS)):
             for line in self._lines(role, [name for name in values if name not in inputs]):
-                if _runs(line, values) and (after := _soundly(inputs, [*lines, line])):
+                if runs(line, values) and (after := soundly(inputs, [*lines, line])):
                     values = after
                     lines.append(line)
                     break
@@ -67,15 +68,21 @@ class _Composer:
             return
         chance, (menu, weights) = self._chance, self._menus[role]
         for fragment in chance.choices(menu, cum_weights=weights, k=_FRAGMENTS_TRIED):
-            for _ in range(_FILLINGS_TRIED):
-                line = operands.filled(fragment.text, results, chance, self._task.device)
-                assigned = f"t{len(results) + 1} = {line}"
-                yield Line(line if role == "mutation" else assigned, fragment)
-                if role != "mutation" and line.endswith(")") and chance.random() < 0.3:
-                    yield Line(f"{assigned}[{chance.randrange(2)}]", fragment)  # of several results
+            yield from lines_of(fragment, results, chance, self._task.device, _FILLINGS_TRIED)
 
 
-def _runs(line: Line, values: Mapping[str, Any]) -> bool:
+def lines_of(
+    fragment: Fragment, results: list[str], chance: random.Random, device: str, fillings: int
+) -> Iterator[Line]:
+    for _ in range(fillings):
+        line = operands.filled(fragment.text, results, chance, device)
+        assigned = f"t{len(results) + 1} = {line}"
+        yield Line(line if fragment.role == "mutation" else assigned, fragment)
+        if fragment.role != "mutation" and line.endswith(")") and chance.random() < 0.3:
+            yield Line(f"{assigned}[{chance.randrange(2)}]", fragment)  # of several results
+
+
+def runs(line: Line, values: Mapping[str, Any]) -> bool:
     """A quick look, which spares most lines the whole test. It may spoil `values`."""
     after = dict(values)
     with suppress(Exception):
@@ -84,14 +91,14 @@ def _runs(line: Line, values: Mapping[str, Any]) -> bool:
     return False
 
 
-def _soundly(inputs: Mapping[str, str], lines: Sequence[Line]) -> dict[str, Any] | None:
+def soundly(inputs: Mapping[str, str], lines: Sequence[Line]) -> dict[str, Any] | None:
     """The values that the lines leave, if those are defined."""
-    values, objections = _made(inputs), list[str]()
+    values, objections = made(inputs), list[str]()
     with suppress(Exception):
         with Definedness(objections.append):
             exec("\n".join(line.text for line in lines), {"torch": torch}, values)
         tensors = [value for value in values.values() if isinstance(value, torch.Tensor)]
-        given = _made(inputs).values()
+        given = made(inputs).values()
         # A NaN that was put in tests how it spreads. One that comes about only hides other values.
         has_edges = not all(torch.as_tensor(value).isfinite().all() for value in given)
         if not objections and (has_edges or all(x.isfinite().all() for x in tensors)):

@@ -33,6 +33,7 @@ _FILLINGS = {
     "_dtype": " ".join(f"torch.{name}" for name in dict.fromkeys(_DTYPES)),
     "_memory_format": "torch.contiguous_format torch.channels_last torch.preserve_format",
     "_index": "index index[:2] index[0] indices",
+    "_target": "y y index indices",
     "_mask": "mask mask[0] (x>0)",
     "_approximate": "'tanh'",
     "_interpolation": "'lower' 'higher' 'nearest' 'midpoint'",

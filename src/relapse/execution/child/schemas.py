@@ -79,6 +79,8 @@ def _hole(argument: Any, tensors: Iterator[str]) -> str:
     if kind == "Tensor":
         if name in ("index", "indices"):
             return "_index"
+        if name == "target":  # of a loss, which may be values or classes
+            return "_target"
         return "_mask" if name in ("mask", "condition") else next(tensors)
     if name in _NAMED and kind in ("str", "int"):
         return f"_{name}"

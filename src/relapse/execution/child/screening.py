@@ -30,6 +30,11 @@ def perform(task: Screen) -> list[Screened]:
     return [trial.ending for trial in trials if trial.ending]
 
 
+def is_steady(mixture: Mixture) -> bool:
+    """Whether eager runs it, backward too, to a result that rounding does not decide."""
+    return _Trial(mixture).ending is None
+
+
 class _Trial:
     def __init__(self, mixture: Mixture) -> None:
         self._mixture, self._names = mixture, dict[str, Any](torch=torch)

@@ -1,6 +1,6 @@
 """Search a build for bugs that no case has.
 
-    drawing    programs, varied from a case or mixed from several, and how they end
+    drawing    programs, varied from a case or mixed from fragments, and how they end
     mixing     a batch of mixtures, and which of them are suspects
     following  from a program that failed to a finding
     causes     which failures are one bug
@@ -71,7 +71,7 @@ class Hunt:
         with Bench.of(pool, "fork", options) as bench:
             mixer = Mixer(cases, device, bench)
         own_seeds = seeds[shard[0] - 1 :: shard[1]]
-        self._drawer = Drawer(own_seeds, mixer, pool, options, self.progress.weight, silent)
+        self._drawer = Drawer(own_seeds, mixer, pool, options, self.progress, silent)
         self._deadline = self._saved_at = math.inf
 
     def run(self, budget: float, rounds: float = math.inf) -> None:
@@ -105,12 +105,12 @@ class Hunt:
             if time.monotonic() + REDUCING * leads < self._deadline:
                 drawn[number] = self._drawer.draw(f"{self._name} {progress.rounds} {number}")
 
-        drawn: dict[int, tuple[str, list[Drawn]]] = {}
+        drawn: dict[int, tuple[list[str], list[Drawn]]] = {}
         try:
             list(self._pool.threads.map(draw, range(_ROUND)))
         finally:  # Ctrl-C keeps what has come in
-            for _, (way, some) in sorted(drawn.copy().items()):
-                progress.tries.update([way, *(arm for one in some for arm in one.arms)])
+            for _, ((way, *swept), some) in sorted(drawn.copy().items()):
+                progress.tries.update([way, *swept, *(arm for one in some for arm in one.arms)])
                 leads = (one.lead for one in some if one.lead)
                 progress.waiting += [replace(lead, arms=(way, *lead.arms)) for lead in leads]
                 progress.tally.update(one.ended for one in some if not one.lead)

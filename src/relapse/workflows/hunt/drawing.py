@@ -1,9 +1,9 @@
-"""Draw programs, from a case or from the fragments of several, and try them."""
+"""Draw programs, from a case, from the fragments of several or from one operator, and try them."""
 
 import ast
 import random
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from relapse.execution.composing import SUSPECT, Mixture, Screened
@@ -21,7 +21,7 @@ from relapse.rewriting.passes import preparing
 from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.mixing import Mixer, narrowed
-from relapse.workflows.hunt.record import Lead
+from relapse.workflows.hunt.record import Lead, Progress
 from relapse.workflows.vary.neighbours import Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of, written_out
 from relapse.workflows.vary.trials import Origin
@@ -41,7 +41,7 @@ class Drawn:
 
 @dataclass(frozen=True)
 class Drawer:
-    """`seeds` are the cases that pass on this build. `weight` says how promising an arm is.
+    """`seeds` are the cases that pass on this build. `progress` says which arms to choose.
 
     If it is `silent`, only a wrong result becomes a lead, and an error counts as not compared.
     """
@@ -50,27 +50,29 @@ class Drawer:
     mixer: Mixer
     pool: Pool
     options: Options
-    weight: Callable[[str], float]
+    progress: Progress
     silent: bool
 
-    def draw(self, seed: str) -> tuple[str, list[Drawn]]:
-        """The way that was chosen, and its programs: one variation, or a batch of mixtures."""
-        chance = random.Random(seed)
-        ways = ["recombining", *["varying"] * 2 * bool(self.seeds)]
-        (way,) = chance.choices(ways, list(map(self.weight, ways)))
+    def draw(self, seed: str) -> tuple[list[str], list[Drawn]]:
+        """One variation, or a batch of mixtures. Before them, the way and the operators swept."""
+        chance, weight = random.Random(seed), self.progress.weight
+        ways = ["recombining", "sweeping", *["varying"] * 2 * bool(self.seeds)]
+        (way,) = chance.choices(ways, list(map(weight, ways)))
+        swept = self.mixer.least_tried(chance, self.progress.tries) if way == "sweeping" else []
         with Bench.of(self.pool, "fork", self.options) as bench:
             if way == "varying":
-                drawn = [self._a_variation(chance, bench)]
+                return [way], [self._a_variation(chance, bench)]
+            if way == "sweeping":
+                batch = self.mixer.sweeps(swept, chance, bench)
             else:
-                batch = self.mixer.batch(chance, self.weight, bench)
-                if self.silent:  # which spares the judge those that only raised
-                    batch = [(one, "not compared" if e == "raised" else e) for one, e in batch]
-                drawn = [self._a_mixture(*one, bench) for one in narrowed(batch, bench)]
-        return way, drawn
+                batch = self.mixer.batch(chance, weight, bench)
+            if self.silent:  # which spares the judge those that only raised
+                batch = [(one, "not compared" if e == "raised" else e) for one, e in batch]
+            return [way, *swept], [self._a_mixture(*one, bench) for one in narrowed(batch, bench)]
 
     def _a_variation(self, chance: random.Random, bench: Bench) -> Drawn:
         names = [program.name.partition("::")[0] for program in self.seeds]
-        (at,) = chance.choices(range(len(names)), list(map(self.weight, names)))
+        (at,) = chance.choices(range(len(names)), list(map(self.progress.weight, names)))
         origin = _origin(Neighbour.of(self.seeds[at]), bench)
         neighbour = self._wandered(origin, chance.choice((1, 2, 2, 3)), chance, bench)
         arms = (names[at], *(change.kind for change in neighbour.changes))
@@ -126,7 +128,7 @@ class Drawer:
                 by_kind[change.kind].append(change)
             if not by_kind:
                 break
-            weights = [self.weight(kind) * _RARITY.get(kind, 1) for kind in by_kind]
+            weights = [self.progress.weight(kind) * _RARITY.get(kind, 1) for kind in by_kind]
             (changes,) = chance.choices(list(by_kind.values()), weights)
             if changed := neighbour.changed(chance.choice(changes), surveyed):
                 if changed.source == neighbour.source:

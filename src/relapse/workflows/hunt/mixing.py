@@ -2,8 +2,8 @@
 
 import random
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 
 from relapse.execution.composing import (
     SUSPECT,
@@ -14,6 +14,7 @@ from relapse.execution.composing import (
     Mixture,
     Screen,
     Screened,
+    Sweep,
 )
 from relapse.model.case import Case
 from relapse.model.parsing import parse
@@ -24,6 +25,7 @@ from relapse.workflows.bench import Bench
 Batch = list[tuple[Mixture, Screened]]
 
 _BATCH = 48  # mixtures
+_SWEPT = 12  # operators in a batch
 _SECONDS_EACH = 4.0  # after which a batch is taken to hang
 _DEATHS = 2  # of one batch's process, after which the rest of it is given up
 
@@ -39,6 +41,10 @@ class Mixer:
         kinds = {one: re.sub(r"[^a-z\[]", "", one.text) for one in self._case_of}
         listed = sorted(fragments_for(bench.perform(ListOperators()) or ()))
         kinds |= {one: one.text.partition("(")[0] for one in listed}
+        self._forms: dict[str, list[Fragment]] = defaultdict(list)
+        for one in listed:
+            if one.role != "mutation":
+                self._forms[kinds[one]].append(one)
         alike = Counter(kinds.values())
         self._shares = {one: alike[kind] ** -0.5 for one, kind in kinds.items()}
 
@@ -50,6 +56,18 @@ class Mixer:
         weights = {one: share * weight(one.text) for one, share in self._shares.items()}
         mixtures = bench.perform(Compose(weights, _BATCH, chance.getrandbits(32), self._device))
         return screened(mixtures or [], bench)
+
+    def least_tried(self, chance: random.Random, tries: Mapping[str, int]) -> list[str]:
+        """Operators for a batch of sweeps. Each has its turn before any has another."""
+        return sorted(self._forms, key=lambda name: (tries.get(name, 0), chance.random()))[:_SWEPT]
+
+    def sweeps(self, operators: Sequence[str], chance: random.Random, bench: Bench) -> Batch:
+        """Each is made in a process of its own, since eager itself may crash on odd arguments."""
+        tasks = [
+            Sweep(self._forms[name], chance.random() < 0.2, chance.getrandbits(32), self._device)
+            for name in operators
+        ]
+        return screened([one for task in tasks for one in bench.perform(task) or ()], bench)
 
 
 def narrowed(batch: Batch, bench: Bench) -> Batch:
