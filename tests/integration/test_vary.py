@@ -121,6 +121,8 @@ def judged(pool, tmp_path):
         ("return (x.to(torch.int32) - 1).view(torch.float32)", "a NaN"),
         ("return torch.add(x[:2], 1, out=x[3:] * 1)", "another shape"),
         ("return torch.searchsorted(x.flip(0), x)", "unsorted values"),
+        ("return x.as_strided_scatter(x.view(2, 2), (2, 2), (1, 1))", "overlapping writes"),
+        ("return torch.var_mean(x / 0)[1]", "a running mean of an infinity"),
         ("torch._foreach_add_([x, x], 1)\nreturn x", "overlapping writes"),
     ],
 )
@@ -136,6 +138,7 @@ def test_a_program_with_no_defined_result_is_no_finding(judged, body, reason):
         "return x.scatter_add(0, torch.tensor([1, 1]), x)",
         "return (x // 2).sort(stable=True).indices + x.argmax() + (x // 2).amax()",
         "return x.to(torch.uint8) * 100",
+        "return x.as_strided_scatter(x.view(2, 2), (2, 2), (1, 2)) + torch.var_mean(x)[1]",
         "return x.flip(0).half().view(torch.int16) + torch.searchsorted(x, x.flip(0))",
     ],
 )

@@ -91,6 +91,9 @@ def _overlaps(op: Any, given: dict[str, Any]) -> bool:
     writes = [a.name for a in op._schema.arguments if a.alias_info and a.alias_info.is_write]
     if torch.Tag.inplace_view in op.tags:
         return False
+    if name_of(op) == "as_strided_scatter":  # which writes to a view of its own result
+        view = given["self"].as_strided(given["size"], given["stride"], given.get("storage_offset"))
+        return _addresses(view).unique().numel() < view.numel()
     sources = tree_leaves([value for name, value in given.items() if name not in writes])
     targets = written_by(op, (), given)
     for at, target in enumerate(targets):
@@ -181,6 +184,11 @@ def _has_a_complex_infinity(op: Any, given: dict[str, Any]) -> bool:
     return not op.is_view and not all(tensor.isfinite().all() for tensor in tensors)
 
 
+def _averages_an_infinity(op: Any, given: dict[str, Any]) -> bool:
+    """A running mean stays infinite or turns into NaN, by the order in which it meets it."""
+    return name_of(op) in ("std_mean", "var_mean") and bool(given["self"].isinf().any())
+
+
 def _fits(values: torch.Tensor, dtype: torch.dtype) -> bool:
     limits = torch.iinfo(dtype)
     return bool(((values >= float(limits.min)) & (values < float(limits.max + 1))).all())
@@ -224,6 +232,7 @@ _CHECKS = {
     "a cast out of range": _casts_out_of_range,
     "integer overflow": _overflows,
     "a complex value that is not finite": _has_a_complex_infinity,
+    "a running mean of an infinity": _averages_an_infinity,
     "a read beyond its elements": _reads_the_storage,
     "an `out=` of another shape": _resizes_its_output,
     "a search through unsorted values": _searches_in_disorder,
