@@ -102,6 +102,27 @@ def test_a_bug_that_a_broken_case_has_is_set_aside(hunted):
     assert known.case_of(Failure("exception", "KeyError", "another"), cause) == ""
 
 
+def test_a_finding_is_set_aside_once_triage_blames_a_broken_case_s_operator(
+    hunted, pool, tmp_path, monkeypatch
+):
+    (finding,) = hunted[0].findings()
+    lead = record.Lead(
+        cause=finding.cause,
+        failure=finding.failure,
+        plain=finding.script,
+        origin="",
+        cases=(),
+        arms=(),
+    )
+    monkeypatch.setattr(following, "REDUCING", 0)
+    monkeypatch.setattr(following, "_blamed", lambda f, *_: replace(f, culprit="aten.any.dims"))
+    monkeypatch.setattr(Known, "case_of", lambda *a: "any_1002" * (a[-1].operators == ("any",)))
+    folder = record.Folder(tmp_path)
+    follower = following.Follower([], pool, Options(device="cpu"), folder)
+    assert follower.follow(lead) == ("known", "any_1002")
+    assert not list(tmp_path.glob("findings/*"))
+
+
 @pytest.mark.parametrize(
     ("operators", "circumstances", "explained"),
     [

@@ -124,6 +124,8 @@ def judged(pool, tmp_path):
         ("return x.as_strided_scatter(x.view(2, 2), (2, 2), (1, 1))", "overlapping writes"),
         ("return torch.var_mean(x / 0)[1]", "a running mean of an infinity"),
         ("torch._foreach_add_([x, x], 1)\nreturn x", "overlapping writes"),
+        ("torch._foreach_mul_([x[1], x + 1], x[1])\nreturn x", "another list element"),
+        ("torch._foreach_add_([x, x + 1], [x, x])\nreturn x", "another list element"),
     ],
 )
 def test_a_program_with_no_defined_result_is_no_finding(judged, body, reason):
@@ -138,6 +140,7 @@ def test_a_program_with_no_defined_result_is_no_finding(judged, body, reason):
         "return x.scatter_add(0, torch.tensor([1, 1]), x)",
         "return (x // 2).sort(stable=True).indices + x.argmax() + (x // 2).amax()",
         "return x.to(torch.uint8) * 100",
+        "torch._foreach_add_([x[0], x[1]], [x[0], x[2]])\nreturn x * 1",
         "return x.as_strided_scatter(x.view(2, 2), (2, 2), (1, 2)) + torch.var_mean(x)[1]",
         "return x.flip(0).half().view(torch.int16) + torch.searchsorted(x, x.flip(0))",
     ],

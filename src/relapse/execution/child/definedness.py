@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import torch
@@ -93,7 +94,7 @@ def _overlaps(op: Any, given: dict[str, Any]) -> bool:
         return False
     if name_of(op) == "as_strided_scatter":  # which writes to a view of its own result
         view = given["self"].as_strided(given["size"], given["stride"], given.get("storage_offset"))
-        return _addresses(view).unique().numel() < view.numel()
+        return bool(_addresses(view).unique().numel() < view.numel())
     sources = tree_leaves([value for name, value in given.items() if name not in writes])
     targets = written_by(op, (), given)
     for at, target in enumerate(targets):
@@ -109,6 +110,20 @@ def _overlaps(op: Any, given: dict[str, Any]) -> bool:
                 )
                 if not in_step and torch.isin(read, written).any():
                     return True
+    return False
+
+
+def _depends_on_list_order(op: Any, given: dict[str, Any]) -> bool:
+    """A `foreach` may work on its tensors all at once, so none may read what another writes."""
+    if not name_of(op).startswith("_foreach") or not op._schema.is_mutable:
+        return False
+    targets = given["self"]
+    for at in range(len(targets)):
+        own = (value[at] if isinstance(value, list) else value for value in given.values())
+        for source, target in product(own, targets[:at] + targets[at + 1 :]):
+            shares = isinstance(source, torch.Tensor) and torch._C._is_alias_of(source, target)
+            if shares and torch.isin(_addresses(source), _addresses(target)).any():
+                return True
     return False
 
 
@@ -227,6 +242,7 @@ def _searches_in_disorder(op: Any, given: dict[str, Any]) -> bool:
 
 _CHECKS = {
     "overlapping writes": _overlaps,
+    "a read of another list element's write": _depends_on_list_order,
     "duplicate indices": _repeats_an_index,
     "ties": _has_ties,
     "a cast out of range": _casts_out_of_range,

@@ -1,10 +1,12 @@
 """Which failures are one bug, and which of them the suite has already."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 from relapse.model.failure import Failure, gist
+from relapse.model.ingredients import named
 from relapse.model.program import Program
 from relapse.model.signatures import Mismatch, Raises
 from relapse.rewriting.candidate import Candidate
@@ -38,6 +40,11 @@ class Cause:
             operators = frozenset(family_of(operator)[0] for operator in operators)
         found = (tuple(sorted(some)) for some in (operators, circumstances))
         return replace(self, operators=next(found), circumstances=next(found))
+
+    def lowered_to(self, culprit: str) -> "Cause":
+        """With the operator that triage blames, as `sum` for a program that calls `nansum`."""
+        blamed = re.fullmatch(r"aten\.(\w+)\.\w+", culprit)
+        return replace(self, operators=(named(blamed[1]),)) if blamed else self
 
     @property
     def traits(self) -> tuple[str, ...]:

@@ -84,9 +84,13 @@ class Follower:
                 machine=self._pool.machine,
                 layer=lead.cause.layer,
             )
-            self._folder.add(finding)
+            self._folder.add(finding)  # before triage, which takes long enough to be interrupted
             file.write_text(lead.plain, encoding="utf-8")
-            self._folder.add(_blamed(finding, program, self._pool, quiet))
+            finding = _blamed(finding, program, self._pool, quiet)
+        if owner := self._known.case_of(lead.failure, lead.cause.lowered_to(finding.culprit)):
+            self._folder.remove(finding)
+            return "known", owner
+        self._folder.add(finding)
         return "new", finding.cause.id
 
     def _reduced(self, lead: Lead, source: str) -> Lead | None:

@@ -1,6 +1,7 @@
 """What a hunt keeps in its folder. docs/hunt.md describes the files."""
 
 import json
+import shutil
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -90,6 +91,9 @@ class Folder:
     def add(self, finding: Finding) -> None:
         write_whole(self.place_of(finding) / "repro.py", finding.script)
         write(self.place_of(finding) / "finding.json", finding)
+
+    def remove(self, finding: Finding) -> None:
+        shutil.rmtree(self.place_of(finding))
 
 
 def write(file: Path, value: Finding | Progress) -> None:
