@@ -54,3 +54,9 @@ def test_no_exception_signature_matches_another_reports_failure_unless_they_are_
         if case.declared.issue not in duplicates
     }
     assert not confused, "\n".join([*sorted(confused), "Tighten it, or declare `same_bug_as`."])
+
+
+def test_no_stored_verdict_is_red_since_the_report_page_shows_them_as_stored():
+    runs = store.read(ROOT / store.CURRENT).runs
+    red = {result.subject for run in runs for result in run.results if result.verdict.red}
+    assert not red, "Measure these again, now that their cases are mended."
