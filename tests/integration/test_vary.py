@@ -125,6 +125,7 @@ def judged(pool, tmp_path):
         ("return torch.var_mean(x / 0)[1]", "a running mean of an infinity"),
         ("torch._foreach_add_([x, x], 1)\nreturn x", "overlapping writes"),
         ("torch._foreach_mul_([x[1], x + 1], x[1])\nreturn x", "another list element"),
+        ("z = x * 1j\ntorch._foreach_neg_([z, z.imag])\nreturn z", "another list element"),
         ("torch._foreach_add_([x, x + 1], [x, x])\nreturn x", "another list element"),
     ],
 )

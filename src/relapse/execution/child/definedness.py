@@ -121,9 +121,10 @@ def _depends_on_list_order(op: Any, given: dict[str, Any]) -> bool:
     for at in range(len(targets)):
         own = (value[at] if isinstance(value, list) else value for value in given.values())
         for source, target in product(own, targets[:at] + targets[at + 1 :]):
-            shares = isinstance(source, torch.Tensor) and torch._C._is_alias_of(source, target)
-            if shares and torch.isin(_addresses(source), _addresses(target)).any():
-                return True
+            if isinstance(source, torch.Tensor) and torch._C._is_alias_of(source, target):
+                width = max(source.element_size(), target.element_size())  # `imag` is narrower
+                if torch.isin(_addresses(source) // width, _addresses(target) // width).any():
+                    return True
     return False
 
 
