@@ -115,9 +115,7 @@ def _overlaps(op: Any, given: dict[str, Any]) -> bool:
 
 def _depends_on_list_order(op: Any, given: dict[str, Any]) -> bool:
     """A `foreach` may work on its tensors all at once, so none may read what another writes."""
-    if not name_of(op).startswith("_foreach") or not op._schema.is_mutable:
-        return False
-    targets = given["self"]
+    targets = written_by(op, (), given) if name_of(op).startswith("_foreach") else []
     for at in range(len(targets)):
         own = (value[at] if isinstance(value, list) else value for value in given.values())
         for source, target in product(own, targets[:at] + targets[at + 1 :]):

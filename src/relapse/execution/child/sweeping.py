@@ -50,8 +50,10 @@ def _a_call(
     """One that could not be compared would spoil the comparison of all the others."""
     for recipes, values in stock:
         for line in lines_of(form, [], chance, task.device, _FILLINGS_TRIED):
+            if not runs(line, values):
+                continue
             call = _Call({name: recipes[name] for name in recipes if name in line.names}, line)
-            after = runs(line, values) and soundly(call.recipes, [line])
+            after = soundly(call.recipes, [line])
             if not after or (task.backward and not after[line.result].requires_grad):
                 continue
             if is_steady(_side_by_side([call], task.backward)):

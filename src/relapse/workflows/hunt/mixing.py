@@ -58,7 +58,7 @@ class Mixer:
         return screened(mixtures or [], bench)
 
     def least_tried(self, chance: random.Random, tries: Mapping[str, int]) -> list[str]:
-        """Operators for a batch of sweeps. Each has its turn before any has another."""
+        """Operators for a batch of sweeps. Two batches of one round may have some in common."""
         return sorted(self._forms, key=lambda name: (tries.get(name, 0), chance.random()))[:_SWEPT]
 
     def sweeps(self, operators: Sequence[str], chance: random.Random, bench: Bench) -> Batch:
