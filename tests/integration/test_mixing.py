@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import torch
@@ -17,6 +18,7 @@ from relapse.workflows.hunt.mixing import Mixer, narrowed, screened
 WRONG = "t2 = t1 + torch.compiler.is_compiling()"
 RAISES = "t1 = torch.bincount((x * 0).long() - int(torch.compiler.is_compiling()))"
 FATAL = "t1 = x + (__import__('os')._exit(3) if torch.compiler.is_compiling() else 0)"
+ADD = Fragment("consumer", "_1 + _2")
 
 
 def mixture(*texts, **fields):
@@ -44,11 +46,21 @@ def test_one_seed_gives_the_same_mixtures_and_eager_runs_them(bench):
 
 
 def test_no_input_that_takes_a_gradient_is_a_view(bench):
-    made = bench.perform(Compose({Fragment("consumer", "_1 + _2"): 1.0}, 40, 0, "cpu"))
+    made = bench.perform(Compose({ADD: 1.0}, 40, 0, "cpu"))
     recipes = [recipe for one in made if one.backward for recipe in one.inputs.values()]
     leaves = [eval(recipe, {"torch": torch}) for recipe in recipes if "requires_grad" in recipe]
     assert not all(leaf.is_contiguous() for leaf in leaves)
     assert all(leaf._base is None for leaf in leaves)
+
+
+@pytest.mark.parametrize("task", [Compose({ADD: 1.0}, 20, 0, "cpu"), Sweep([ADD], False, 0, "cpu")])
+def test_programs_for_a_gpu_are_made_without_one_and_differ_only_in_their_device(bench, task):
+    for_cpu, for_gpu = bench.perform(task), bench.perform(replace(task, device="cuda"))
+    assert for_cpu and not [one for one in for_cpu if "device" in one.function + one.preparation]
+    moves = r"\.to\('cuda'\)|, device='cuda'"
+    assert [re.sub(moves, "", one.script) for one in for_gpu] == [one.script for one in for_cpu]
+    recipes = [recipe for one in for_gpu for recipe in one.inputs.values() if "torch" in recipe]
+    assert all("cuda" in recipe for recipe in recipes)
 
 
 def arguments_of(one):
@@ -103,6 +115,17 @@ def test_a_batch_is_not_held_to_the_recompile_limit_of_one_function(bench):
 def test_a_mixture_that_kills_the_process_is_a_suspect_and_spoils_no_other(bench):
     healthy, fatal = mixture("t1 = x.flip(0)"), mixture(FATAL)
     assert screened([healthy, fatal], bench) == [(fatal, "raised"), (healthy, "agreed")]
+
+
+@pytest.mark.cuda
+@pytest.mark.slow
+def test_a_fault_on_the_gpu_spoils_no_other_mixture(pool):
+    if pool.machine.gpu is None:
+        pytest.skip(f"needs a GPU: {pool.machine.why_no_gpu}")
+    healthy = mixture("t1 = x.cuda().flip(0)")
+    faulty = mixture("t1 = x.cuda()[x.cuda().long() + 99]")
+    with Bench.of(pool, "fork", Options(limit=120)) as bench:
+        assert screened([healthy, faulty], bench) == [(faulty, "raised"), (healthy, "agreed")]
 
 
 def test_a_suspect_is_narrowed_to_the_line_that_goes_wrong(bench):

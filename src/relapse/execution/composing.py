@@ -87,6 +87,20 @@ class Mixture:
         helper = AFTER_BACKWARD * self.backward
         return "\n".join(("import torch", helper, self.function, self.preparation, ending, ""))
 
+    def on(self, device: str) -> "Mixture":
+        """With this device in place of the variable `device`. The CPU goes without saying."""
+
+        def placed(text: str) -> str:
+            for use in (".to({})", ", device={}"):
+                text = text.replace(
+                    use.format("device"), use.format(repr(device)) * (device != "cpu")
+                )
+            return text
+
+        inputs = {name: placed(recipe) for name, recipe in self.inputs.items()}
+        lines = tuple(line._replace(text=placed(line.text)) for line in self.lines)
+        return replace(self, inputs=inputs, lines=lines)
+
     def parts(self) -> list["Mixture"]:
         """Each line alone, and with the lines that may bear on it. The shortest come first."""
         found = []

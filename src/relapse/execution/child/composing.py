@@ -1,4 +1,7 @@
-"""Put programs together, one line at a time, from fragments that eager accepts."""
+"""Put programs together, one line at a time, from fragments that eager accepts.
+
+It is asked on the CPU, since on a GPU one index out of range would fail every line after it.
+"""
 
 import random
 import warnings
@@ -24,13 +27,18 @@ _MOST_ELEMENTS = 2**14
 def perform(task: Compose) -> list[Mixture]:
     warnings.simplefilter("ignore")
     composer = _Composer(task)
-    return list(filter(None, (composer.mixture() for _ in range(task.count))))
+    mixtures = (composer.mixture() for _ in range(task.count))
+    return [mixture.on(task.device) for mixture in mixtures if mixture]
 
 
 def made(inputs: Mapping[str, str]) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    exec("\n".join(making(inputs)), {"torch": torch}, values)
+    _run("\n".join(making(inputs)), values)
     return values
+
+
+def _run(source: str, values: dict[str, Any]) -> None:
+    exec(source, {"torch": torch, "device": "cpu"}, values)
 
 
 class _Composer:
@@ -46,7 +54,7 @@ class _Composer:
     def mixture(self) -> Mixture | None:
         chance = self._chance
         dynamic, backward = chance.random() < 0.2, chance.random() < 0.25
-        inputs = operands.inputs(chance, self._task.device, backward)
+        inputs = operands.inputs(chance, backward)
         values, lines = made(inputs), list[Line]()
         for role in chance.choices(_ROLES, k=chance.choice(_LENGTHS)):
             for line in self._lines(role, [name for name in values if name not in inputs]):
@@ -68,14 +76,14 @@ class _Composer:
             return
         chance, (menu, weights) = self._chance, self._menus[role]
         for fragment in chance.choices(menu, cum_weights=weights, k=_FRAGMENTS_TRIED):
-            yield from lines_of(fragment, results, chance, self._task.device, _FILLINGS_TRIED)
+            yield from lines_of(fragment, results, chance, _FILLINGS_TRIED)
 
 
 def lines_of(
-    fragment: Fragment, results: list[str], chance: random.Random, device: str, fillings: int
+    fragment: Fragment, results: list[str], chance: random.Random, fillings: int
 ) -> Iterator[Line]:
     for _ in range(fillings):
-        line = operands.filled(fragment.text, results, chance, device)
+        line = operands.filled(fragment.text, results, chance)
         assigned = f"t{len(results) + 1} = {line}"
         yield Line(line if fragment.role == "mutation" else assigned, fragment)
         if fragment.role != "mutation" and line.endswith(")") and chance.random() < 0.3:
@@ -86,7 +94,7 @@ def runs(line: Line, values: Mapping[str, Any]) -> bool:
     """A quick look, which spares most lines the whole test. It may spoil `values`."""
     after = dict(values)
     with suppress(Exception):
-        exec(line.text, {"torch": torch}, after)
+        _run(line.text, after)
         return all(_is_ordinary(after[name]) for name in after.keys() - values.keys())
     return False
 
@@ -96,7 +104,7 @@ def soundly(inputs: Mapping[str, str], lines: Sequence[Line]) -> dict[str, Any] 
     values, objections = made(inputs), list[str]()
     with suppress(Exception):
         with Definedness(objections.append):
-            exec("\n".join(line.text for line in lines), {"torch": torch}, values)
+            _run("\n".join(line.text for line in lines), values)
         tensors = [value for value in values.values() if isinstance(value, torch.Tensor)]
         given = made(inputs).values()
         # A NaN that was put in tests how it spreads. One that comes about only hides other values.

@@ -1,4 +1,7 @@
-"""The inputs of a mixture, and the values that fill the holes of its fragments."""
+"""The inputs of a mixture, and the values that fill the holes of its fragments.
+
+Random inputs are drawn on the CPU and then moved, so that they hold the same values on any device.
+"""
 
 import math
 import random
@@ -53,23 +56,23 @@ _LITERALS = {
 _OPERANDS = {"x": 3, "y": 2, "row": 0.7, "column": 0.4, "scalar": 0.5, "index": 0.2, "mask": 0.2}
 
 
-def inputs(chance: random.Random, device: str, backward: bool) -> dict[str, str]:
+def inputs(chance: random.Random, backward: bool) -> dict[str, str]:
     """Each name, with the expression that makes its value."""
     shape, dtypes = chance.choice(_SHAPES), _FLOATS if backward else _DTYPES
-    common, on = chance.choice(dtypes), f", device={device!r}" * (device != "cpu")
+    common = chance.choice(dtypes)
     has_edges = not backward and chance.random() < 0.3
 
     def tensor(shape: tuple[int, ...]) -> str:
         dtype, count = common if chance.random() < 0.8 else chance.choice(dtypes), math.prod(shape)
-        made = f"torch.randn({shape}{on})"
+        made = f"torch.randn({shape}).to(device)"
         if "int" in dtype:
-            made = f"(torch.randperm({count}{on}).view({shape}) - {count // 2})"
+            made = f"(torch.randperm({count}).to(device).view({shape}) - {count // 2})"
         elif dtype == "bool":
             made = f"({made} > 0)"
         elif dtype == "complex64":
-            made = f"torch.randn({shape}, dtype=torch.complex64{on})"
+            made = f"torch.randn({shape}, dtype=torch.complex64).to(device)"
         elif has_edges and count > 1:
-            where = f"0, torch.tensor({chance.randrange(count)}{on})"
+            where = f"0, torch.tensor({chance.randrange(count)}, device=device)"
             made = chance.choice(_EDGES).format(made, where=where, shape=shape)
         elif chance.random() < 0.2:  # for operators that take no negative values
             made = made.replace("randn", "rand")
@@ -84,15 +87,15 @@ def inputs(chance: random.Random, device: str, backward: bool) -> dict[str, str]
         "row": tensor(shape[-1:]),
         "column": tensor(shape[:2][-1:] if len(shape) > 2 else (*shape[:-1], 1)),
         "scalar": tensor(()),
-        "index": f"torch.randperm({chance.choice(shape)}{on})",
-        "indices": f"torch.rand({shape}{on}).argsort({chance.choice((0, -1))})",
-        "mask": f"torch.randn({shape}{on}) > 0",
+        "index": f"torch.randperm({chance.choice(shape)}).to(device)",
+        "indices": f"torch.rand({shape}).to(device).argsort({chance.choice((0, -1))})",
+        "mask": f"torch.randn({shape}).to(device) > 0",
         "n": str(chance.choice((2, 3, 5, -3))),
         "s": str(chance.choice((0.5, 2.0, -1.5))),
     }
 
 
-def filled(text: str, results: list[str], chance: random.Random, device: str) -> str:
+def filled(text: str, results: list[str], chance: random.Random) -> str:
     """Later results are the likelier operands, so that the lines build on one another."""
     if chance.random() < 0.4:
         for hole, literal in _LITERALS.items():
@@ -105,4 +108,4 @@ def filled(text: str, results: list[str], chance: random.Random, device: str) ->
     holes = re.compile(rf"\b({'|'.join(_FILLINGS)})\b")
     while holes.search(text):
         text = holes.sub(lambda hole: chance.choice(_FILLINGS[hole[0]].split()), text)
-    return text.replace(", device=device", f", device={device!r}" * (device != "cpu"))
+    return text

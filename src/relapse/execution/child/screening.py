@@ -1,8 +1,10 @@
 """Try many mixtures in one process, and say which of them deserve the judge's time."""
 
 import linecache
+import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -21,13 +23,28 @@ from relapse.model.settings import Comparison
 
 def perform(task: Screen) -> list[Screened]:
     warnings.simplefilter("ignore")
-    kernels, trials = Kernels(), list(map(_Trial, task.mixtures))
+    kernels, trials = Kernels(), list[_Trial]()
+    for at, mixture in enumerate(task.mixtures):
+        with _trying(at):
+            trials.append(_Trial(mixture))
     while waiting := [at for at, trial in enumerate(trials) if not trial.ending]:
         kernels.build()
         for at in waiting:
-            print(f"{TRYING}{at}")
-            trials[at].go_on()
+            with _trying(at):
+                trials[at].go_on()
     return [trial.ending for trial in trials if trial.ending]
+
+
+@contextmanager
+def _trying(place: int) -> Iterator[None]:
+    """A fault on the GPU would fail every later mixture, so it ends the process as a crash does."""
+    print(f"{TRYING}{place}")
+    yield
+    if torch.cuda.is_initialized():
+        try:
+            torch.cuda.synchronize()
+        except RuntimeError:
+            os._exit(1)
 
 
 def is_steady(mixture: Mixture) -> bool:

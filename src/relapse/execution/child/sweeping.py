@@ -33,7 +33,7 @@ class _Call(NamedTuple):
 def perform(task: Sweep) -> list[Mixture]:
     warnings.simplefilter("ignore")
     chance, forms, calls = random.Random(task.seed), list(task.forms), list[_Call]()
-    drawn = [operands.inputs(chance, task.device, task.backward) for _ in range(_SETS_OF_INPUTS)]
+    drawn = [operands.inputs(chance, task.backward) for _ in range(_SETS_OF_INPUTS)]
     stock = [_Inputs(recipes, made(recipes)) for recipes in drawn]
     while forms and len(calls) < _CALLS:
         form = chance.choice(forms)
@@ -41,7 +41,7 @@ def perform(task: Sweep) -> list[Mixture]:
             calls.append(call)
         else:
             forms.remove(form)
-    return [_side_by_side(calls, task.backward)] if calls else []
+    return [_side_by_side(calls, task.backward).on(task.device)] if calls else []
 
 
 def _a_call(
@@ -49,14 +49,14 @@ def _a_call(
 ) -> _Call | None:
     """One that could not be compared would spoil the comparison of all the others."""
     for recipes, values in stock:
-        for line in lines_of(form, [], chance, task.device, _FILLINGS_TRIED):
+        for line in lines_of(form, [], chance, _FILLINGS_TRIED):
             if not runs(line, values):
                 continue
             call = _Call({name: recipes[name] for name in recipes if name in line.names}, line)
             after = soundly(call.recipes, [line])
             if not after or (task.backward and not after[line.result].requires_grad):
                 continue
-            if is_steady(_side_by_side([call], task.backward)):
+            if is_steady(_side_by_side([call], task.backward).on("cpu")):
                 return call
     return None
 
