@@ -3,11 +3,12 @@
     python benchmarks/isolation.py [--device cuda] [--workers N] [--every K]
 
 Each way has the same number of workers, counts its own start-up, and begins with empty caches but
-for a precompiled header that is built beforehand.
+for the precompiled headers, which are built beforehand.
 """
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -71,13 +72,23 @@ def without_relapse(batches, workers, scratch):
         return {test: passed for part in pool.map(run, batches) for test, passed in part.items()}
 
 
-def build_headers(tests, scratch):
-    env = {**os.environ, "TMPDIR": str(scratch / "tmp")}
-    plain = subprocess.Popen([sys.executable, "-c", ONE_KERNEL], env=env)
-    under_relapse(tests[:1], 0, scratch)
-    plain.wait()
-    for probe in (scratch / "cache" / "toolchain").glob("*.works"):  # the header alone may stay
-        probe.unlink()
+def build_headers(tests, device, workers, scratch):
+    """AOTInductor and the C++ wrapper have headers of their own, and a CUDA test needs no other."""
+    wrapped = [
+        v
+        for v in tests
+        if v.role == "compiled" and re.search("aoti_|cpp_wrapper", v.case.repro.read_text())
+    ]
+    with ThreadPoolExecutor() as pool:
+        plain = pool.submit(without_relapse, [[v] for v in wrapped], workers, scratch)
+        if device == "cpu":
+            env = {**os.environ, "TMPDIR": str(scratch / "tmp")}
+            subprocess.run([sys.executable, "-c", ONE_KERNEL], env=env, check=True)
+        under_relapse([tests[0], *wrapped], 0, scratch)
+        plain.result()
+    if device == "cpu":  # where the other ways must probe the C++ compiler, so must Relapse
+        for probe in (scratch / "cache" / "toolchain").glob("*.works"):
+            probe.unlink()
 
 
 def timed(way, *arguments):
@@ -98,11 +109,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         (scratch / "tmp").mkdir()
-        if given.device == "cpu":
-            build_headers(tests, scratch)
-        else:  # the first run on a build also probes the C++ compiler, which no CUDA test needs
-            _, first = timed(under_relapse, tests[:1], 0, scratch)
-            print(f"a first run, of one test: {first:.1f} s")
+        build_headers(tests, given.device, workers, scratch)
         verdicts, ours = timed(under_relapse, tests, workers, scratch)
         tests = [v for v in tests if verdicts[v.id].value != "skipped"]
         print(f"{len(tests)} tests of {len(cases)} cases on {given.device}, {workers} workers")

@@ -47,7 +47,7 @@ def pid(ending):
 
 def test_the_next_job_goes_to_a_child_that_was_waiting(runner, run):
     run()
-    assert waiting(runner) == {pid(run())}
+    assert waiting(runner) == {pid(run()), pid(run())}
 
 
 def test_other_settings_for_the_driver_get_another_child(runner, run):

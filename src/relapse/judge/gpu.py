@@ -13,6 +13,10 @@ from relapse.model.program import Program
 
 # Its variables may be meant for the driver, its streams may need their queues, or it may fork.
 _STARTS_CUDA_ITSELF = re.compile(rb"environ|putenv|[Ss]tream|multiprocessing")
+# A single queue might hide a race between the streams that torch makes for these.
+_MAY_GET_MORE_STREAMS = re.compile(
+    rb"cuda_?graph|reduce-overhead|autotune|distributed|aoti|non_blocking|stream", re.IGNORECASE
+)
 _QUEUES = "CUDA_DEVICE_MAX_CONNECTIONS"
 
 
@@ -23,17 +27,17 @@ def taking_turns(program: Program, runner: Runner) -> AbstractContextManager[obj
     return nullcontext()
 
 
-def can_stand_by(program: Program, runner: Runner) -> bool:
-    """May its CUDA context be made before it begins, and dropped after the next run has begun?"""
+def can_stand_by(program: Program, runner: Runner, *, compiled: bool) -> bool:
+    """May its CUDA context be made before it begins, and with a single hardware queue?"""
     if program.settings.device != "cuda" or runner.isolation != "fork" or program.gpu_memory_gb:
         return False
-    return not _STARTS_CUDA_ITSELF.search(Path(program.entry.path).read_bytes())
+    source = Path(program.entry.path).read_bytes()
+    if _STARTS_CUDA_ITSELF.search(source):
+        return False
+    options = repr((program.settings, program.entry)).encode()
+    return not (compiled and (program.flaky or _MAY_GET_MORE_STREAMS.search(source + options)))
 
 
-def eager_variables(program: Program, runner: Runner) -> dict[str, str]:
-    """The driver makes one context at a time, and one with a single queue in half the time.
-
-    That will do for the reference. A compiled run keeps the driver's defaults.
-    """
-    chosen = _QUEUES in {**os.environ, **runner.env}
-    return {_QUEUES: "1"} if can_stand_by(program, runner) and not chosen else {}
+def standby_variables(runner: Runner) -> dict[str, str]:
+    """The driver makes one context at a time, and one with a single queue much sooner."""
+    return {} if _QUEUES in {**os.environ, **runner.env} else {_QUEUES: "1"}

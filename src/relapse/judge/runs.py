@@ -101,16 +101,14 @@ class Runs:
             seconds = time.monotonic() - started
             self.options.say(f"  {name}: {seconds:.0f} s, {len(so_far.all(Call))} calls{replays}")
 
+        standby = gpu.can_stand_by(program, runner, compiled=task.compiled)
         ending = runner.run(
             replace(task, journal=str(file)),
             folder,
             limit=self.options.limit,
             deadline=program.deadline if task.compiled else None,
-            env={
-                **task.settings.env,
-                **({} if task.compiled else gpu.eager_variables(program, runner)),
-            },
-            standby=gpu.can_stand_by(program, runner),
+            env={**(gpu.standby_variables(runner) if standby else {}), **task.settings.env},
+            standby=standby,
             meanwhile=report_progress,
         )
         return Trace(journal.read(file), ending.death, ending.output, started, time.monotonic())

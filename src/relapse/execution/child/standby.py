@@ -15,27 +15,28 @@ from relapse.execution.child.processes import Child
 from relapse.execution.tasks import Job
 
 _COMPUTE_MODE = 20  # CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, which is 0 where contexts may coexist
+_WAITING = 2  # since a test takes an eager child and then a compiled one
 
 
 class Standby:
-    """One waiting child for each way in which jobs have set the driver's variables."""
+    """The waiting children, for each way in which jobs have set the driver's variables."""
 
     def __init__(self, private: Connection) -> None:
         self._private = private
-        self._waiting: dict[frozenset[tuple[str, str]], Child] = {}
+        self._waiting: dict[frozenset[tuple[str, str]], list[Child]] = {}
 
     @property
     def pids(self) -> set[int]:
-        return {child.pid for child in self._waiting.values()}
+        return {child.pid for some in self._waiting.values() for child in some}
 
     def child_for(self, job: Job) -> Child:
         if not job.standby:
             return Child(self._private)
         settings = {name: value for name, value in job.env.items() if name.startswith("CUDA_")}
-        key = frozenset(settings.items())
-        new = partial(Child, self._private, partial(_make_context, settings))
-        child, self._waiting[key] = self._waiting.get(key) or new(), new()
-        return child
+        waiting = self._waiting.setdefault(frozenset(settings.items()), [])
+        while len(waiting) <= _WAITING:
+            waiting.append(Child(self._private, partial(_make_context, settings)))
+        return waiting.pop(0)
 
 
 def _make_context(settings: Mapping[str, str]) -> bool:
