@@ -1,15 +1,21 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from relapse.judge.options import Options
 from relapse.model import settings
+from relapse.model.failure import Failure, Frame, Operator
+from relapse.model.machine import Build
+from relapse.model.outcome import Outcome, State
 from relapse.model.program import Program, Subject
 from relapse.model.results import Results
 from relapse.storage import results as store
 from relapse.storage.digests import digest_of, judged_again
 from relapse.workflows import suite
+from relapse.workflows.run import run_test
 from support.stored import result, run, stored
 
 SUITE = Path(__file__).parents[1] / "stored" / "suite"
@@ -49,6 +55,17 @@ def test_a_change_to_the_default_tolerances_makes_results_stale(digest_after, mo
     before = digest_after()
     monkeypatch.setitem(settings.TOLERANCES, "float32", (1e-3, 1e-6))
     assert digest_after() != before
+
+
+def test_a_case_s_result_names_the_faulty_line_without_the_suite_s_folder():
+    (case,) = suite.load(SUITE)
+    program = Program.of(next(v for v in case.variants() if v.role == "compiled"))
+    operator = Operator(name="add", frame=Frame(str(case.repro), 9, "run"))
+    outcome = Outcome(State.FAILS, "", Failure("mismatch", "value", operator=operator))
+    pool = SimpleNamespace(machine=run("2.13.0").machine, build=Build(), judge=lambda *_: outcome)
+    kept, seen = run_test(program, pool, Options())
+    assert kept.failure.operator.frame == (case.repro.name, 9, "run")
+    assert seen.failure.operator == operator
 
 
 def test_adding_a_case_to_a_folder_of_results_touches_no_other_file(tmp_path):

@@ -3,10 +3,13 @@
 import re
 import time
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.errors import RelapseError
+from relapse.model.failure import Failure
 from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome
 from relapse.model.program import Program
@@ -34,7 +37,7 @@ def run_test(program: Program, pool: Pool, options: Options) -> tuple[Result, Ou
         role=program.role,
         verdict=verdict,
         reason=reason,
-        failure=outcome.failure,
+        failure=_without_folders(outcome.failure) if program.variant else outcome.failure,
         tries=outcome.tries,
         seconds=round(time.monotonic() - started, 2),
         digest=digest,
@@ -42,6 +45,14 @@ def run_test(program: Program, pool: Pool, options: Options) -> tuple[Result, Ou
         judge=JUDGE,
     )
     return result, outcome
+
+
+def _without_folders(failure: Failure | None) -> Failure | None:
+    """A case's result is shared, and must not depend on where the suite lay."""
+    if not (failure and failure.operator and (frame := failure.operator.frame)):
+        return failure
+    named = frame._replace(file=Path(frame.file).name)
+    return replace(failure, operator=replace(failure.operator, frame=named))
 
 
 def digest_under(program: Program, options: Options) -> str:
