@@ -3,11 +3,11 @@
 import torch
 
 
-def run(compile, *, inplace=True):
+def run(compile, device="cpu", *, inplace=True):
     def trigamma(x):
         return x.polygamma_(1) if inplace else x.polygamma(1)
 
-    return compile(trigamma, backend="aot_eager")(torch.ones(2))
+    return compile(trigamma, backend="aot_eager")(torch.ones(2, device=device))
 
 
 if __name__ == "__main__":

@@ -19,23 +19,24 @@ class Biases(torch.nn.Module):
         return x + torch.stack(list(self.biases)).sum(0)
 
 
-def run(compile, *, count=1000):
+def run(compile, device="cpu", *, count=1000):
     inputs = []
 
     def inspect(module, _):
         inputs.extend(module.graph.find_nodes(op="placeholder"))
         return module
 
-    model = compile(Biases(count), backend=aot_autograd(fw_compiler=inspect))
+    model = compile(Biases(count).to(device), backend=aot_autograd(fw_compiler=inspect))
     with torch.no_grad():
-        output = model(torch.ones(2))
+        output = model(torch.ones(2, device=device))
     return {"output": output, "inputs": len(inputs)}
 
 
-def folded(export, *, count=1000):
-    module = export(Biases(count), (torch.ones(2),)).module()
+def folded(export, device="cpu", *, count=1000):
+    x = torch.ones(2, device=device)
+    module = export(Biases(count).to(device), (x,)).module()
     inputs = getattr(module, "graph", torch.fx.Graph()).find_nodes(op="placeholder")
-    return {"output": module(torch.ones(2)), "inputs": len(inputs)}
+    return {"output": module(x), "inputs": len(inputs)}
 
 
 if __name__ == "__main__":

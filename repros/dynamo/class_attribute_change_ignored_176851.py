@@ -13,11 +13,11 @@ class Settings:
 settings = Settings()
 
 
-def run(compile, *, through_class=True):
+def run(compile, device="cpu", *, through_class=True):
     scale = compile(lambda x: x * (Settings if through_class else settings).scale, backend="eager")
     for value in (2.0, 3.0):
         Settings.scale = value
-        output = scale(torch.ones(()))
+        output = scale(torch.ones((), device=device))
     return output
 
 

@@ -7,13 +7,13 @@ class Settings:
     scale = 2.0
 
 
-def run(compile, *, through_class=False):
+def run(compile, device="cpu", *, through_class=False):
     def rescale(x):
         Settings.scale = 3.0
         return x * (Settings if through_class else settings).scale
 
     Settings.scale, settings = 2.0, Settings()
-    return compile(rescale, backend="eager")(torch.ones(()))
+    return compile(rescale, backend="eager")(torch.ones((), device=device))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ https://github.com/pytorch/pytorch/issues/169253
 import torch
 
 
-def run(compile, *, through_class=True):
+def run(compile, device="cpu", *, through_class=True):
     history = []
 
     class Recorder(torch.nn.Module):
@@ -16,7 +16,7 @@ def run(compile, *, through_class=True):
             (Recorder.inputs if through_class else history).append(x)
             return x + 1
 
-    compile(Recorder().forward, backend="eager")(torch.ones(2))
+    compile(Recorder().forward, backend="eager")(torch.ones(2, device=device))
     return len(history)
 
 

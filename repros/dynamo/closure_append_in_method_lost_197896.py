@@ -6,7 +6,7 @@ https://github.com/pytorch/pytorch/issues/197896
 import torch
 
 
-def run(compile, *, made_inside=True):
+def run(compile, device="cpu", *, made_inside=True):
     events = []
 
     class Logger:
@@ -17,7 +17,7 @@ def run(compile, *, made_inside=True):
         (logger or Logger()).log()
         return x + 1
 
-    compile(step, backend="eager")(torch.ones(2), None if made_inside else Logger())
+    compile(step, backend="eager")(torch.ones(2, device=device), None if made_inside else Logger())
     return len(events)
 
 

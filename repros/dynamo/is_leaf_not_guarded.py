@@ -3,9 +3,9 @@
 import torch
 
 
-def run(compile, *, leaf_first=True):
+def run(compile, device="cpu", *, leaf_first=True):
     scale = compile(lambda x: x * (2 if x.is_leaf else 3), backend="eager")
-    leaf = torch.ones(1, requires_grad=True)
+    leaf = torch.ones(1, requires_grad=True, device=device)
     scale(leaf if leaf_first else leaf.clone())
     return scale(leaf.clone())
 

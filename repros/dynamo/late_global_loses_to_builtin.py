@@ -6,12 +6,12 @@ No guard records that the module had no such global.
 import torch
 
 
-def run(compile, *, late=True):
+def run(compile, device="cpu", *, late=True):
     names = {} if late else {"abs": torch.neg}
     magnitude = compile(eval("lambda x: abs(x)", names), backend="eager")
-    magnitude(torch.ones(1))
+    magnitude(torch.ones(1, device=device))
     names["abs"] = torch.neg
-    return magnitude(torch.ones(1))
+    return magnitude(torch.ones(1, device=device))
 
 
 if __name__ == "__main__":

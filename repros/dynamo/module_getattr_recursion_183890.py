@@ -21,11 +21,11 @@ class Model(torch.nn.Module):
         return x + 1
 
 
-def run(compile, *, has_aliases=False):
+def run(compile, device="cpu", *, has_aliases=False):
     model = Model()
     if has_aliases:
         model.aliases = {}
-    return compile(model, backend="eager")(torch.ones(2))
+    return compile(model, backend="eager")(torch.ones(2, device=device))
 
 
 if __name__ == "__main__":

@@ -12,12 +12,14 @@ class Point(namedtuple("Point", "x y")):
     pass
 
 
-def run(compile, *, container=Point):
+def run(compile, device="cpu", *, container=Point):
     def annotate(point):
         point.total = point.x + point.y
         return point
 
-    return compile(annotate, backend="eager")(container(x=torch.ones(2), y=torch.ones(2))).total
+    return compile(annotate, backend="eager")(
+        container(x=torch.ones(2, device=device), y=torch.ones(2, device=device))
+    ).total
 
 
 if __name__ == "__main__":

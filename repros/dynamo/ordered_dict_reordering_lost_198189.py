@@ -8,7 +8,7 @@ from collections import OrderedDict
 import torch
 
 
-def run(compile, *, reinsert=False):
+def run(compile, device="cpu", *, reinsert=False):
     def touch(x, cache):
         if reinsert:
             cache["a"] = cache.pop("a")
@@ -17,7 +17,7 @@ def run(compile, *, reinsert=False):
         return x + 1
 
     cache = OrderedDict(a=1, b=2)
-    compile(touch, backend="eager")(torch.ones(2), cache)
+    compile(touch, backend="eager")(torch.ones(2, device=device), cache)
     return "".join(cache)
 
 

@@ -5,7 +5,7 @@ import errno
 import torch
 
 
-def run(compile, *, kind="OSError"):
+def run(compile, device="cpu", *, kind="OSError"):
     error = {"OSError": OSError, "FileNotFoundError": FileNotFoundError}[kind]
 
     def fall_back(x):
@@ -16,7 +16,7 @@ def run(compile, *, kind="OSError"):
         except OSError:
             return x * 3
 
-    return compile(fall_back, backend="eager")(torch.ones(1))
+    return compile(fall_back, backend="eager")(torch.ones(1, device=device))
 
 
 if __name__ == "__main__":

@@ -12,14 +12,14 @@ def scale(x, factor):
     return x * factor
 
 
-def run(compile, *, bind=True):
+def run(compile, device="cpu", *, bind=True):
     def look_up(x):
         key = partial(scale, factor=2) if bind else scale
         offsets = {}
         offsets[key] = 1
         return x + offsets[key]
 
-    return compile(look_up, backend="eager", fullgraph=True)(torch.ones(2))
+    return compile(look_up, backend="eager", fullgraph=True)(torch.ones(2, device=device))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ def times(x, factor):
     return x * factor
 
 
-def run(compile, *, in_place=True):
+def run(compile, device="cpu", *, in_place=True):
     def scale(x):
         bound = functools.partial(times, factor=2)
         if in_place:
@@ -18,7 +18,7 @@ def run(compile, *, in_place=True):
             bound = functools.partial(bound, factor=3)
         return bound(x)
 
-    return compile(scale, backend="eager")(torch.ones(1))
+    return compile(scale, backend="eager")(torch.ones(1, device=device))
 
 
 if __name__ == "__main__":

@@ -8,14 +8,14 @@ import random
 import torch
 
 
-def run(compile, *, seed_inside=True):
+def run(compile, device="cpu", *, seed_inside=True):
     def jitter(x):
         if seed_inside:
             random.seed(1)
         return x + random.randint(0, 999)
 
     random.seed(0)
-    return compile(jitter, backend="eager")(torch.zeros(1))
+    return compile(jitter, backend="eager")(torch.zeros(1, device=device))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import torch
 
 
-def run(compile, *, remove=True):
+def run(compile, device="cpu", *, remove=True):
     def loss(x):
         hidden = x * 2
         handle = hidden.register_hook(lambda gradient: gradient * 10)
@@ -11,7 +11,7 @@ def run(compile, *, remove=True):
             handle.remove()
         return hidden.sum()
 
-    x = torch.ones(1, requires_grad=True)
+    x = torch.ones(1, requires_grad=True, device=device)
     return torch.autograd.grad(compile(loss, backend="eager")(x), x)
 
 

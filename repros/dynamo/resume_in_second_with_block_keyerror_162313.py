@@ -7,7 +7,7 @@ import torch
 from torch._dynamo import graph_break
 
 
-def run(compile, *, flags=(True, False)):
+def run(compile, device="cpu", *, flags=(True, False)):
     @compile(backend="eager")
     def step(x, flag):
         x = x + 1
@@ -21,7 +21,7 @@ def run(compile, *, flags=(True, False)):
                 graph_break()
         return x + 3
 
-    return [step(torch.ones(2), flag) for flag in flags]
+    return [step(torch.ones(2, device=device), flag) for flag in flags]
 
 
 if __name__ == "__main__":

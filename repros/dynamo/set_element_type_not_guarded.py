@@ -6,10 +6,10 @@ The guard compares the two sets, and {2} == {2.0}.
 import torch
 
 
-def run(compile, *, container="set"):
+def run(compile, device="cpu", *, container="set"):
     make = {"set": set, "list": list}[container]
     scale = compile(lambda x, factors: x * next(iter(factors)), backend="eager")
-    counts = torch.arange(3)
+    counts = torch.arange(3, device=device)
     scale(counts, make([2]))
     return scale(counts, make([2.0]))
 

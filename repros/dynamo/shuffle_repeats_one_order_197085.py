@@ -10,7 +10,7 @@ import random
 import torch
 
 
-def run(compile, *, inside=True):
+def run(compile, device="cpu", *, inside=True):
     def permute(x, order):
         if inside:
             order = list(range(8))
@@ -20,7 +20,7 @@ def run(compile, *, inside=True):
     random.seed(0)
     permute = compile(permute, backend="eager")
     orders = (None if inside else random.sample(range(8), 8) for _ in range(3))
-    return len({str(permute(torch.arange(8), order)) for order in orders})
+    return len({str(permute(torch.arange(8, device=device), order)) for order in orders})
 
 
 if __name__ == "__main__":

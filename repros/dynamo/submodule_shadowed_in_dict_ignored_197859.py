@@ -11,8 +11,8 @@ class Model(torch.nn.Module):
         return self.activation(x)
 
 
-def run(compile, *, through_dict=True):
-    model, x = Model(), torch.tensor(-1.0)
+def run(compile, device="cpu", *, through_dict=True):
+    model, x = Model(), torch.tensor(-1.0, device=device)
     model.activation = torch.nn.ReLU()
     forward = compile(model, backend="eager")
     forward(x)

@@ -8,12 +8,12 @@ class Doubled(list):
         return iter([2 * self[0], 2 * self[1]])
 
 
-def run(compile, *, generator=False):
+def run(compile, device="cpu", *, generator=False):
     def scale(x):
         weights = Doubled([1, 2])
         return x * (sum(weight for weight in weights) if generator else sum(weights))
 
-    return compile(scale, backend="eager")(torch.ones(1))
+    return compile(scale, backend="eager")(torch.ones(1, device=device))
 
 
 if __name__ == "__main__":

@@ -16,9 +16,11 @@ class Replace(torch.nn.Module):
         return x + 1
 
 
-def run(export, *, copy=False):
-    exported = export(Replace(copy), (torch.zeros(2), torch.ones(2))).module()
-    return exported(torch.zeros(2), torch.ones(2))
+def run(export, device="cpu", *, copy=False):
+    def inputs():
+        return torch.zeros(2, device=device), torch.ones(2, device=device)
+
+    return export(Replace(copy), inputs()).module()(*inputs())
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ Inductor's lowering reads an empty list as `sum` does, for which it means all of
 import torch
 
 
-def run(compile, *, dims=()):
-    return compile(lambda x: x.any(dim=dims))(torch.tensor([0.0, 1.0]))
+def run(compile, device="cpu", *, dims=()):
+    return compile(lambda x: x.any(dim=dims))(torch.tensor([0.0, 1.0], device=device))
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ Inductor has a lowering of its own for `any`, which leaves out the cast back.
 import torch
 
 
-def run(compile, *, reduce=torch.any):
-    return compile(lambda x: reduce(x))(torch.tensor([0, 3], dtype=torch.uint8))
+def run(compile, device="cpu", *, reduce=torch.any):
+    return compile(lambda x: reduce(x))(torch.tensor([0, 3], dtype=torch.uint8, device=device))
 
 
 if __name__ == "__main__":

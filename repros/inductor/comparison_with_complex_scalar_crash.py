@@ -6,8 +6,8 @@ Report 172826 has a like error for other operators.
 import torch
 
 
-def run(compile, *, number=2j):
-    return compile(lambda x: x == number)(torch.ones(2))
+def run(compile, device="cpu", *, number=2j):
+    return compile(lambda x: x == number)(torch.ones(2, device=device))
 
 
 if __name__ == "__main__":

@@ -6,11 +6,10 @@ Inductor calls eager's kernel, whose result has other strides than the meta func
 import torch
 
 
-def run(compile, *, transposed=True):
-    x = torch.ones(2, 2, dtype=torch.complex64)
-    return compile(lambda row, x: torch.logical_and(row, x))(
-        torch.ones(2), x.T if transposed else x
-    )
+def run(compile, device="cpu", *, transposed=True):
+    row = torch.ones(2, device=device)
+    x = torch.ones(2, 2, dtype=torch.complex64, device=device)
+    return compile(lambda row, x: torch.logical_and(row, x))(row, x.T if transposed else x)
 
 
 if __name__ == "__main__":

@@ -6,13 +6,13 @@ Report 191337 was the same without a gradient.
 import torch
 
 
-def run(compile, *, transposed=True):
+def run(compile, device="cpu", *, transposed=True):
     def reset(x, replacement):
         x.data = replacement
 
-    x = torch.zeros(2, 2, requires_grad=True)
+    x = torch.zeros(2, 2, requires_grad=True, device=device)
     x = x.T if transposed else x.view(2, 2)
-    compile(reset)(x, torch.ones(2, 2))
+    compile(reset)(x, torch.ones(2, 2, device=device))
     return x.detach()
 
 

@@ -6,9 +6,12 @@ The decomposition casts each end that is a tensor to a real dtype.
 import torch
 
 
-def run(compile, *, tensors=True):
-    start, end = (torch.tensor(1j), torch.tensor(3j)) if tensors else (1j, 3j)
-    return compile(lambda: torch.linspace(start, end, 3, dtype=torch.complex64))().imag
+def run(compile, device="cpu", *, tensors=True):
+    def steps():
+        return torch.linspace(start, end, 3, dtype=torch.complex64, device=device)
+
+    start, end = (torch.tensor(z, device=device) if tensors else z for z in (1j, 3j))
+    return compile(steps)().imag
 
 
 if __name__ == "__main__":

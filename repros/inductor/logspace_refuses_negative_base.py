@@ -3,8 +3,8 @@
 import torch
 
 
-def run(compile, *, base=-2):
-    return compile(lambda: torch.logspace(0, 2, 3, base=base))()
+def run(compile, device="cpu", *, base=-2):
+    return compile(lambda: torch.logspace(0, 2, 3, base=base, device=device))()
 
 
 if __name__ == "__main__":

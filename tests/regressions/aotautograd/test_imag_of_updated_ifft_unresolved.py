@@ -4,6 +4,7 @@ test_scaled = regression(
     issue=None,
     found_from=(145093, 160773, 163929),
     layer="aotautograd",
+    devices=("cpu", "cuda"),
     fails=Raises(
         "RuntimeError", "view_as_real doesn't work on unresolved conjugated", during="scaled"
     ),

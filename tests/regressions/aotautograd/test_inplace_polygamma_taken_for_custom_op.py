@@ -3,6 +3,7 @@ from relapse import Control, Raises, Releases, regression
 test_trigamma = regression(
     issue=None,
     layer="aotautograd",
+    devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", r"output has alias annotations: aten::polygamma_"),
     broken=Releases(),
     controls={

@@ -6,6 +6,7 @@ FOLDED = Returns("the argument is the only input", "inputs", 1)
 test_lifted = regression(
     issue=171469,
     layer="aotautograd",
+    devices=("cpu", "cuda"),
     claims=LIFTED,
     fails=FailedClaim(LIFTED.says),
     broken=(),

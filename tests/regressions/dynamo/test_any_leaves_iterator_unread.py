@@ -4,6 +4,7 @@ test_after_any = regression(
     issue=None,
     found_from=152262,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 3, compiled 0$"),
     broken=Releases(),
     controls={

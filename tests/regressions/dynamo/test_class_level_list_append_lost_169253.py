@@ -3,6 +3,7 @@ from relapse import Control, Mismatch, Releases, regression
 test_append = regression(
     issue=169253,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 1, compiled 0$"),
     broken=Releases(fixed_in="2.12.0"),
     controls={

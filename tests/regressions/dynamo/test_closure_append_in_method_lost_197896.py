@@ -3,6 +3,7 @@ from relapse import Control, Mismatch, Releases, regression
 test_append = regression(
     issue=197896,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 1, compiled 0$"),
     broken=Releases(),
     controls={

@@ -3,6 +3,7 @@ from relapse import Control, Raises, Releases, regression
 test_missing_attribute = regression(
     issue=174166,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Raises("AttributeError", "'Tensor' object has no attribute 'wrapped'"),
     broken=Releases(fixed_in="2.12.0"),
     controls={"hasattr": Control({"ask_first": True}, workaround="Ask with `hasattr` first.")},

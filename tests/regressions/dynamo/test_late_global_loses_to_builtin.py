@@ -4,6 +4,7 @@ test_defined_between_calls = regression(
     issue=None,
     found_from=167400,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager -1, compiled 1$"),
     broken=Releases(),
     controls={

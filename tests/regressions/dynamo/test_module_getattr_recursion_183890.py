@@ -4,6 +4,7 @@ test_fallback_never_set = regression(
     issue=183890,
     fix=189524,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Raises("RecursionError", "maximum recursion depth", inside="__getattr__"),
     broken=Releases(fixed_in="2.14.0"),
     controls={

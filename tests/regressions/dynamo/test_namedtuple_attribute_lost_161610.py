@@ -5,6 +5,7 @@ from relapse import Control, Raises, Releases, regression
 test_new_attribute = regression(
     issue=161610,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Raises("AttributeError", "'Point' object has no attribute 'total'"),
     broken=Releases(fixed_in="2.10.0"),
     controls={

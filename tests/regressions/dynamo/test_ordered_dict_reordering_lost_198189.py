@@ -3,6 +3,7 @@ from relapse import Control, Mismatch, Releases, regression
 test_move_to_end = regression(
     issue=198189,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 'ba', compiled 'ab'"),
     broken=Releases(fixed_in="2.16.0"),
     controls={

@@ -4,6 +4,7 @@ test_missing_file = regression(
     issue=None,
     found_from=198192,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 2, compiled 3$"),
     broken=Releases(),
     controls={

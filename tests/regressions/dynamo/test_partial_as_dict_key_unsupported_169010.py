@@ -3,6 +3,7 @@ from relapse import Control, Raises, Releases, regression
 test_partial_key = regression(
     issue=169010,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     # 2.8.0 does not say which exception it observed, so the line that it quotes tells.
     fails=Raises("Unsupported", r"^Observed exception.*in look_up\s+return x \+ offsets\[key\]"),
     broken=Releases(fixed_in="2.10.0"),

@@ -4,6 +4,7 @@ test_keyword_replaced = regression(
     issue=None,
     found_from=169010,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 3, compiled 2$"),
     broken=Releases(),
     controls={

@@ -4,6 +4,7 @@ test_first_call = regression(
     issue=197101,
     fix=197221,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 137, compiled 864$"),
     broken=Releases(since="2.14.0", fixed_in="2.15.0"),
     controls={

@@ -4,6 +4,7 @@ test_removed_at_once = regression(
     issue=None,
     found_from=117265,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails={
         "2.11.0": Raises("AssertionError", r"handle\.remove\(\)", inside="call_method"),
         "2.13.0": Raises("AssertionError", r"idx must not be None"),

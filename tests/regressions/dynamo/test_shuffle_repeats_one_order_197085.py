@@ -3,6 +3,7 @@ from relapse import Control, Mismatch, Releases, regression
 test_distinct_orders = regression(
     issue=197085,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 3, compiled 1$"),
     broken=Releases(since="2.14.0"),
     controls={

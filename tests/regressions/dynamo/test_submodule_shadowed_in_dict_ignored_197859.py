@@ -3,6 +3,7 @@ from relapse import Control, Mismatch, Releases, regression
 test_shadowed_between_calls = regression(
     issue=197859,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager -0.5, compiled 0$"),
     broken=Releases(fixed_in="2.16.0"),
     controls={

@@ -4,6 +4,7 @@ test_list_subclass = regression(
     issue=None,
     found_from=175855,
     layer="dynamo",
+    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 6, compiled 3$"),
     broken=Releases(since="2.15.0"),
     controls={

@@ -7,7 +7,6 @@ test_int8 = regression(
     needs=Needs(torch="2.15.0", because="eager rejects the bound before that"),
     measured_from="2.15.0",
     layer="inductor",
-    devices=("cpu", "cuda"),
     fails=Mismatch(pattern=r"eager 127, compiled 44$"),
     broken=Releases(),
     controls={

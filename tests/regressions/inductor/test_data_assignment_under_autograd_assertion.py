@@ -5,6 +5,7 @@ test_transposed = regression(
     found_from=191337,
     same_bug_as=191337,
     layer="inductor",
+    devices=("cpu", "cuda"),
     fails=Raises("AssertionError", r"expected size 2==2, stride 1==2 at dim=0", during="reset"),
     broken=Releases(),
     controls={"same_strides": {"transposed": False}},
