@@ -128,6 +128,16 @@ def test_a_fault_on_the_gpu_spoils_no_other_mixture(pool):
         assert screened([healthy, faulty], bench) == [(faulty, "raised"), (healthy, "agreed")]
 
 
+def test_an_error_in_one_line_does_not_hide_the_wrong_result_of_another(bench):
+    both = mixture(RAISES, "t2 = x + torch.compiler.is_compiling()")
+    only_an_error = mixture(RAISES, "t2 = x.cos()")
+    found = narrowed([(both, "raised"), (only_an_error, "raised")], bench)
+    assert [(part.lines, ending) for part, ending in found] == [
+        (both.lines[1:], "differed"),
+        (only_an_error.lines[:1], "raised"),
+    ]
+
+
 def test_a_suspect_is_narrowed_to_the_line_that_goes_wrong(bench):
     ((part, ending),) = narrowed([(mixture("t1 = x.cos()", WRONG, "t3 = -t2"), "differed")], bench)
     assert (ending, part.function) == ("differed", f"def f(t1):\n    {WRONG}\n    return t2")

@@ -1,9 +1,12 @@
 """The edits themselves, on a script that has been surveyed."""
 
 import pytest
+import torch
 
 from relapse.execution.composing import Fragment
 from relapse.judge.options import Options
+from relapse.model.entries import Repro
+from relapse.model.program import Program
 from relapse.rewriting.candidate import Candidate
 from relapse.rewriting.fragments import fragments_of, traits_of
 from relapse.rewriting.variations import inputs, operators
@@ -64,6 +67,28 @@ def test_code_that_eager_never_ran_is_left_alone(surveyed):
         )
     assert not [change for change in operators.siblings(surveyed) if "cos" in change.words]
     assert traits_of(surveyed) == ({"mul", "sum"}, {"mutation"})
+
+
+@pytest.mark.parametrize(
+    ("function", "given", "found"),
+    [
+        ("lambda x: op(x)", {}, {"any"}),
+        ("lambda x: op(x)", {"op": torch.all}, {"all"}),
+        ("lambda x, op=torch.sum: op(x).neg()", {}, {"neg"}),
+    ],
+)
+def test_an_operator_that_a_repro_takes_as_an_argument_is_known_by_name(
+    pool, tmp_path, function, given, found
+):
+    file = tmp_path / "repro.py"
+    file.write_text(
+        "import torch\n"
+        "def run(compile, device='cpu', *, op=torch.any):\n"
+        f"    return compile({function})(torch.ones(2))\n"
+    )
+    itself = Neighbour.of(Program.at(Repro(path=str(file), function="run", keywords=given), "it"))
+    with Bench.of(pool, "fork", Options()) as bench:
+        assert traits_of(bench.survey(itself.program, itself.source))[0] == found
 
 
 def test_an_option_is_a_circumstance_so_its_bug_explains_no_program_without_it():

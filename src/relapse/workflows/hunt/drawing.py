@@ -66,9 +66,10 @@ class Drawer:
                 batch = self.mixer.sweeps(swept, chance, bench)
             else:
                 batch = self.mixer.batch(chance, weight, bench)
+            batch = narrowed(batch, bench)
             if self.silent:  # which spares the judge those that only raised
                 batch = [(one, "not compared" if e == "raised" else e) for one, e in batch]
-            return [way, *swept], [self._a_mixture(*one, bench) for one in narrowed(batch, bench)]
+            return [way, *swept], [self._a_mixture(*one, bench) for one in batch]
 
     def _a_variation(self, chance: random.Random, bench: Bench) -> Drawn:
         names = [program.name.partition("::")[0] for program in self.seeds]

@@ -71,13 +71,18 @@ class Mixer:
 
 
 def narrowed(batch: Batch, bench: Bench) -> Batch:
-    """A suspect gives way to its shortest part that ends alike. That says most about its cause."""
+    """A suspect gives way to its shortest part that ends alike. That says most about its cause.
+
+    A part that differs comes first, since one line's error hides the wrong result of another.
+    """
     parts = [mixture.parts() if ending in SUSPECT else [] for mixture, ending in batch]
     tried = screened([part for some in parts for part in some], bench)
-    return [
-        (next((part for part in some if (part, ending) in tried), mixture), ending)
-        for (mixture, ending), some in zip(batch, parts, strict=True)
-    ]
+
+    def narrowest(whole: tuple[Mixture, Screened], some: list[Mixture]) -> tuple[Mixture, Screened]:
+        wanted: list[Screened] = ["differed", whole[1]]
+        return next(((p, end) for end in wanted for p in some if (p, end) in tried), whole)
+
+    return list(map(narrowest, batch, parts))
 
 
 def screened(mixtures: Sequence[Mixture], bench: Bench) -> Batch:

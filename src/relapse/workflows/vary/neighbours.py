@@ -71,18 +71,32 @@ class Neighbour:
 def _with_its_own_arguments(tree: ast.Module, repro: Repro, device: str) -> str:
     """They become the defaults of a function `run`, which `__main__` then only has to call."""
     functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
-    given, values = functions[repro.function].args, {"device": device, **repro.keywords}
+    run, values = functions[repro.function], {"device": device, **repro.keywords}
+    given = run.args
     last = given.args[len(given.args) - len(given.defaults) :]
     for parameters, defaults in ((last, given.defaults), (given.kwonlyargs, given.kw_defaults)):
         for at, parameter in enumerate(parameters):
             if parameter.arg in values:
                 defaults[at] = syntax.expression(syntax.spelled(values[parameter.arg]))
+            if default := defaults[at]:
+                _call_by_name(run, parameter.arg, default)
     tree.body = [statement for statement in tree.body if not syntax.is_main(statement)]
     tool = "torch.export.export" if given.args[0].arg == "export" else "torch.compile"
     tree.body += syntax.statements(f"if __name__ == '__main__':\n    {repro.function}({tool})")
     other_forms = [f for f in functions.values() if not f.decorator_list]
     tree.body = [s for s in tree.body if s not in other_forms or s.name in syntax.reads(tree)]
     return preparing.normalised(tree)
+
+
+def _call_by_name(run: ast.FunctionDef, parameter: str, default: ast.expr) -> None:
+    """With `op=torch.any`, `op(x)` becomes `torch.any(x)`, which is known for an operator."""
+    inner = [node for statement in run.body for node in ast.walk(statement)]
+    functions = (node for node in inner if isinstance(node, syntax.Function | ast.Lambda))
+    is_rebound = parameter in syntax.binds(inner).union(*map(syntax.parameters, functions))
+    if isinstance(default, ast.Attribute) and not is_rebound:
+        for node in inner:
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == parameter:
+                node.func = default
 
 
 def changes_of(
