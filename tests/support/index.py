@@ -63,7 +63,7 @@ def torch_wheel(version, fault=None, *, rate=1, ballast=0, **settings):
     files = {
         "torch/__init__.py": Path(__file__).with_name("stand_in_torch.py").read_text(),
         "torch/version.py": "".join(f"{name} = {value!r}\n" for name, value in facts.items()),
-        "torch/ballast": "x" * ballast,
+        "torch/ballast": version.ljust(ballast),  # uv stores files that are alike only once
     }
     return wheel("torch", version, files, **settings)
 
