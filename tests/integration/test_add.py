@@ -61,6 +61,7 @@ def test_an_issue_becomes_a_known_failure_with_controls(relapse, pool, tmp_path,
     }
     assert verdicts.pop("cpu-compiled") is Verdict.KNOWN
     assert "cpu-control-no_dynamic" in verdicts
+    assert "def run(compile, *, size=" in case.repro.read_text()
     assert set(verdicts.values()) == {Verdict.PASS}
 
 

@@ -115,6 +115,19 @@ def test_eager_training_goes_or_keeps_one_turn_where_its_result_is_used(runner, 
     assert "range" not in result and "best = train()" in result and "in (2, 3)" in result
 
 
+def test_a_conditional_gives_way_to_a_branch_whatever_its_value(runner, tmp_path):
+    source = code("""
+        import torch
+        class Step:
+            run = torch.sin
+        old, use_old = Step(), False
+        torch.compile((old if use_old else Step()).run)(torch.ones(2))
+    """)
+    with OnOneRunner(runner, tmp_path) as trials:
+        reduction = Reduction(source, trials, Bug(None), lambda *step: None)
+        assert " if " not in reduction.eagerly(source, values.skip_operations)
+
+
 def test_a_custom_backward_goes_on_using_its_gradient(runner, tmp_path):
     source = code("""
         import torch

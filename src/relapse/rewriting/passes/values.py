@@ -108,6 +108,9 @@ def skip_operations(program: Candidate) -> Iterator[Edit]:
         value = program.value(node)
         if not isinstance(node, _OPERATIONS) or node in program.site_calls:
             continue
+        if isinstance(node, ast.IfExp):  # a branch will do, whatever kind of value it has
+            yield from (Edit({node: b}, note=ast.unparse(b)) for b in (node.body, node.orelse))
+            continue
         operands = list(ast.iter_child_nodes(node))
         if isinstance(node, ast.Call):
             operands = [getattr(node.func, "value", node), *node.args]

@@ -9,6 +9,7 @@ from typing import Any
 from relapse.model.outcome import Answer
 from relapse.rewriting import syntax
 from relapse.rewriting.candidate import Candidate, Edit, size_of
+from relapse.rewriting.fragments import operator_of
 from relapse.rewriting.passes import deleting, preparing, values
 from relapse.rewriting.variations import inputs
 from relapse.rewriting.variations.change import Change
@@ -53,7 +54,7 @@ def options(program: Candidate) -> Iterator[Option]:
 
 
 def switches(program: Candidate, trials: Trials) -> list[Switch]:
-    """Those that change the least come first, and no two touch the same code."""
+    """Those that change the least come first, and no two share code or a name."""
     by_source: dict[str, Switch] = {}
     for switch in _proposed(program):
         if (source := program.candidate([switch.change])) and source != program.source:
@@ -70,8 +71,8 @@ def switches(program: Candidate, trials: Trials) -> list[Switch]:
     for source, outcome in outcomes.items():
         switch = by_source[source]
         nodes = {n for node in switch.wiring.swaps for n in program.every(ast.expr, node)}
-        is_new = nodes.isdisjoint(touched) and all(s.control != switch.control for s in chosen)
-        if outcome.answer is Answer.ABSENT and is_new:
+        named = any(switch.control == s.control or switch.parameter == s.parameter for s in chosen)
+        if outcome.answer is Answer.ABSENT and nodes.isdisjoint(touched) and not named:
             chosen.append(switch)
             touched |= nodes
     # For want of better, one that Dynamo handles rightly by leaving it to eager.
@@ -80,10 +81,14 @@ def switches(program: Candidate, trials: Trials) -> list[Switch]:
 
 
 def _proposed(program: Candidate) -> Iterator[Switch]:
-    names = syntax.Names({*syntax.names_in(program.tree), "device"})
+    taken = {*syntax.names_in(program.tree), "device"}
+
+    def free(wish: str) -> str:
+        """Most proposals are dropped, so none keeps a name from another."""
+        return syntax.Names(taken).like(wish)
 
     def flag(wish: str) -> str:
-        return names.like(f"with_{wish.strip('_').lower()}")
+        return free(f"with_{wish.strip('_').lower()}")
 
     def off(name: str, wiring: Edit, change: Edit) -> Switch:
         return Switch(name.replace("with_", "no_", 1), name, "True", "False", wiring, change)
@@ -93,18 +98,18 @@ def _proposed(program: Candidate) -> Iterator[Switch]:
         if getattr(call, "func", None) in program.compilers or not keyword.arg:
             continue
         if given in ("True", "False"):
-            other, name = str(given == "False"), names.like(keyword.arg)
+            other, name = str(given == "False"), free(keyword.arg)
             control = keyword.arg if given == "False" else f"no_{keyword.arg}"
             wiring, change = (Edit({keyword.value: syntax.expression(t)}) for t in (name, other))
             yield Switch(control, name, given, other, wiring, change)
 
     for variations in (inputs.dtypes, inputs.sizes):
-        parameters = filter(None, (_as_parameter(one, names) for one in variations(program)))
-        yield from islice(parameters, 2)
+        parameters = (_as_parameter(one, free(one.kind)) for one in variations(program))
+        yield from islice(filter(None, parameters), 2)
 
     for node in program.every(ast.Tuple):
         if not node.elts and isinstance(program.parent(node), ast.Call):
-            name = names.like("shape")
+            name = free("shape")
             wiring, change = (Edit({node: syntax.expression(t)}) for t in (name, "(2,)"))
             yield Switch("1d", name, "()", "(2,)", wiring, change)
 
@@ -133,7 +138,7 @@ def _proposed(program: Candidate) -> Iterator[Switch]:
         yield off(name, Edit({context: either}, needed), Edit({block: block.body}))
 
 
-def _as_parameter(change: Change, names: syntax.Names) -> Switch | None:
+def _as_parameter(change: Change, name: str) -> Switch | None:
     """None unless all that it does is to put one literal in the place of another."""
     swaps = {old: new for edit in change.edits for old, new in edit.swaps.items()}
     nodes: list[Any] = [node for pair in swaps.items() for node in pair]
@@ -141,7 +146,7 @@ def _as_parameter(change: Change, names: syntax.Names) -> Switch | None:
         return None
     match list(dict.fromkeys(map(ast.unparse, nodes))):
         case [default, other]:
-            name, control = names.like(change.kind), change.words.partition(" in place")[0]
+            control = change.words.partition(" in place")[0]
             wiring = Edit(dict.fromkeys(swaps, syntax.load(name)))
             return Switch(control.replace(" ", "_"), name, default, other, wiring, Edit(swaps))
     return None
@@ -156,6 +161,6 @@ def _gist(node: ast.AST) -> str:
             return _gist(value)
         case ast.Call(func=called):
             return syntax.last_name(called) or "call"
-        case ast.BinOp(op=op) | ast.UnaryOp(op=op) | ast.AugAssign(op=op):
-            return type(op).__name__
+        case ast.BinOp() | ast.UnaryOp() | ast.AugAssign():
+            return operator_of(node).rstrip("_") or "step"
     return "indexing" if isinstance(node, ast.Subscript) else "step"
