@@ -67,6 +67,26 @@ def test_an_issue_becomes_a_known_failure_with_controls(relapse, pool, tmp_path,
 
 @pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
 @pytest.mark.long
+def test_a_crash_in_a_function_that_returns_nothing_becomes_a_case(relapse, tmp_path):
+    (tmp_path / "report.py").write_text(
+        "import torch\n"
+        "class Net(torch.nn.Module):\n"
+        "    def __getattr__(self, key):\n"
+        "        try:\n"
+        "            return super().__getattr__(key)\n"
+        "        except AttributeError:\n"
+        "            return self.extras[key]\n"
+        "    def forward(self):\n"
+        "        pass\n"
+        "torch.compile(Net(), backend='eager')()\n"
+    )
+    done = relapse("add", "report.py", "--issue=183890", "-y", "-j1", "--budget=0")
+    assert done.returncode == 0, done.stderr
+    assert [one.type for one in suite.load(tmp_path)[0].declared.signatures] == ["RecursionError"]
+
+
+@pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
+@pytest.mark.long
 def test_a_missing_rejection_becomes_a_case_that_declares_what_eager_raises(
     relapse, pool, tmp_path
 ):
@@ -79,6 +99,7 @@ def test_a_missing_rejection_becomes_a_case_that_declares_what_eager_raises(
     assert done.returncode == 0, done.stderr
     (case,) = suite.load(tmp_path)
     assert case.declared.eager_raises and case.declared.fails.aspect == "raises"
+    assert "True.clone" not in case.repro.read_text()
     verdicts = [run_test(Program.of(v), pool, Options())[0].verdict for v in case.variants()]
     assert verdicts[:2] == [Verdict.PASS, Verdict.KNOWN]
 

@@ -162,6 +162,24 @@ def test_a_missing_rejection_becomes_a_check_that_compiled_must_raise(runner, tm
     assert ending(runner, tmp_path, outcome.text.replace("planted.lenient", '"eager"')) is None
 
 
+@pytest.mark.parametrize(
+    "driver",
+    [
+        "def run(compile):\n    return compile(f, backend=planted.crashing)(torch.ones(2))\n"
+        "run(torch.compile)",
+        "run = lambda call: call(torch.ones(2))\nrun(f)\n"
+        "run(torch.compile(f, backend=planted.crashing, dynamic=not False))",
+    ],
+    ids=["compile as an argument", "a call in a lambda"],
+)
+def test_a_helper_that_drives_the_compiled_call_is_taken_apart(runner, tmp_path, driver):
+    head = planted(tmp_path, "crashing", "raise KeyError('the bug')")
+    outcome, _ = minimize(runner, tmp_path, f"{head}def f(x):\n    return x.sin()\n{driver}\n")
+    assert outcome.confirmed
+    assert outcome.text.count("backend=") == 1
+    assert "run" not in outcome.text and "lambda" not in outcome.text
+
+
 def test_a_lost_sign_of_zero_becomes_a_check_of_the_sign(runner, tmp_path):
     head = planted(tmp_path, "unsigned", "return lambda x: [graph(x)[0] + 0.0]")
     script = head + "torch.compile(lambda x: -x, backend=planted.unsigned)(torch.zeros(2))"

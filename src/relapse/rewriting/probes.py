@@ -46,7 +46,8 @@ def probes(program: Candidate, failure: Failure) -> Iterator[Probe]:
         if reached and last_turn and not program.function_of(statement):
             probe = _after(program, site, result, f"{store} = {value.text}")
             yield Probe([*value.edits, probe], [], syntax.load(store))
-        for text in (f"({value.text}).clone()", value.text):
+        clones = [] if value.text == "True" else [f"({value.text}).clone()"]
+        for text in (*clones, value.text):
             probe = _after(program, site, result, f"{store}.append({text})")
             opening = syntax.statements(f"{store} = []")
             yield Probe([*value.edits, probe], opening, syntax.load(store))
@@ -87,9 +88,10 @@ def _values(
     elif failure.kind != "mismatch" or failure.graph:  # anything that the call computes may do
         is_backward = sites[-1].is_backward or failure.where == "gradient"
         items: list[Item] = [("(a source)", ".grad")] * is_backward
-        if program.value(sites[-1].call).kind in ("tensor", "tensors"):
+        returned = program.value(sites[-1].call)
+        if returned.kind in ("tensor", "tensors"):
             items.insert(0, ("output",))
-        for item in (*items, ("args[0]",), ("output",)):
+        for item in (*items, ("args[0]",), *[("output",)] * (returned.recipe != "None")):
             yield from spelled(item)
         yield _Named("True")
     elif failure.name == "aliasing":

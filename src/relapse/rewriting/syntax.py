@@ -184,7 +184,7 @@ def last_name(node: ast.AST) -> str:
 def is_literal(node: ast.AST) -> bool:
     """A constant as it is written, `-1`, `(2, 3)` and `torch.int8` included."""
     match node:
-        case ast.Constant() | ast.UnaryOp(operand=ast.Constant()):
+        case ast.Constant() | ast.UnaryOp(op=ast.USub() | ast.UAdd(), operand=ast.Constant()):
             return True
         case ast.Attribute(value=ast.Name(id="torch")):
             return True

@@ -60,8 +60,8 @@ class Interception:
         return threading.get_ident() in self._busy or torch._C._current_graph_task_id() >= 0
 
     def compile(self, model: Any = None, **options: Any) -> Any:
-        if model is None:
-            return functools.partial(self.compile, **options)
+        if model is None:  # like torch's, this decorator takes no more options
+            return lambda model: self.compile(model, **options)
         # Eager imports it too, since scripts lean on what torch.compile happens to import.
         eval_frame = importlib.import_module("torch._dynamo.eval_frame")
         eval_frame.skip_code(self._backward.__code__)

@@ -154,6 +154,15 @@ def undecorate(program: Candidate) -> Iterator[Edit]:
             yield Edit({function: [plain, syntax.assign(name, call)]})
 
 
+def define_lambdas(program: Candidate) -> Iterator[Edit]:
+    """Those that make a compiled call. A `def` can be inlined, and has room for another line."""
+    for statement in program.every(ast.Assign):
+        name, value = syntax.assigned_name(statement), statement.value
+        if name and isinstance(value, ast.Lambda) and program.holds_site(statement):
+            text = f"def {name}({ast.unparse(value.args)}): return {ast.unparse(value.body)}"
+            yield Edit({statement: syntax.statements(text)})
+
+
 def use_lambdas(program: Candidate) -> Iterator[Edit]:
     """For a function that is one expression, and is named once."""
     for function in program.every(ast.FunctionDef):

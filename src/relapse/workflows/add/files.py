@@ -169,7 +169,9 @@ def claim_of(title: str, failure: Failure) -> str:
     )
     if not plain:
         outcome = {
-            "mismatch": f"differs from eager in {failure.name}",
+            "mismatch": "accepts what eager rejects"
+            if failure.name == "raises"
+            else f"differs from eager in {failure.name}",
             "signal": f"dies of {failure.name}",
             "timeout": "hangs",
         }.get(failure.kind, f"raises {failure.name}")

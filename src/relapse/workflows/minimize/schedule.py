@@ -40,6 +40,7 @@ _OPENING = (
     variables.dissolve_objects,
     variables.pass_as_arguments,
     variables.undecorate,
+    variables.define_lambdas,
     loops.unroll_comprehensions,
     loops.unroll_sequentials,
     isolating.wrap_sequentials,
@@ -76,6 +77,7 @@ _ROUND: tuple[Pass, ...] = (
     variables.dissolve_objects,
     variables.pass_as_arguments,
     variables.undecorate,
+    variables.define_lambdas,
     variables.inline_variables,
 )
 
@@ -121,7 +123,9 @@ class Reduction:
 
         def shows_with(name: str) -> bool:
             source = program.candidate(preparing.use_backend(program, name))
-            if not (source and self.take(f"use the back end {name}", source)):
+            if not source or source == self.current:
+                return False
+            if not self.take(f"use the back end {name}", source):
                 return False
             self.history = [source]
             return True
@@ -179,6 +183,7 @@ class Reduction:
     def polish(self) -> None:
         """What was refused in other company gets another chance, and the last lines go."""
         self.current = self.best
+        self.use_cheapest_backend()  # at first, `torch.compile` may have been a helper's argument
         self._sweep(variables.import_torch_alone)
         self._sweep(values.shrink_sizes)
         self.forget_refusals()
