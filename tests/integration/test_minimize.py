@@ -151,6 +151,22 @@ def test_a_silent_bug_becomes_a_check_that_passes_once_it_is_fixed(runner, tmp_p
     assert ending(runner, tmp_path, fixed) is None
 
 
+def test_a_check_of_a_function_that_draws_passes_once_it_is_fixed(runner, tmp_path):
+    head = planted(
+        tmp_path,
+        "inflating",
+        """
+        import torch._inductor
+        compiled = torch._inductor.compile(graph, inputs)
+        return lambda *given: [compiled(*given)[0] * 1.05]
+        """,
+    )
+    noisy = "torch.compile(lambda x: x + torch.randn_like(x), backend=planted.inflating)"
+    outcome, _ = minimize(runner, tmp_path, f"{head}{noisy}(torch.zeros(8))\n", budget=0)
+    assert outcome.confirmed
+    assert ending(runner, tmp_path, outcome.text.replace("planted.inflating", '"inductor"')) is None
+
+
 def test_a_missing_rejection_becomes_a_check_that_compiled_must_raise(runner, tmp_path):
     head = planted(tmp_path, "lenient", "return lambda *inputs: inputs[:1]")
     pick = "lambda x, rows: x.index_select(0, rows)"

@@ -18,6 +18,7 @@ from relapse.rewriting.passes.deleting import without_try
 from relapse.rewriting.probes import probes
 
 _DRAWS = re.compile(r"rand|normal|uniform|bernoulli|nomial|dropout|nn\.(?!Module|Identity|func)")
+_SAME_DRAWS = "torch._inductor.config.fallback_random = True"
 _FINE, _COARSE = 0.001, 0.05  # tolerances, for single precision and for half
 HALF = re.compile(r"float16|\.half\(|torch\.half|autocast")
 _MUST_RAISE = """\
@@ -69,9 +70,11 @@ def harnesses(
     own = [Edit({compiler: syntax.load("compile")}) for compiler in program.compilers]
     if failure.kind != "mismatch" or failure.name == "raises":
         own += _letting_errors_out(program)
+    # Where only lockstep saw the bug, Inductor's own random numbers would fail the check for ever.
+    start = [*syntax.statements(_SAME_DRAWS * bool(failure.graph)), *seeds(program)]
     for probe in probes(program, failure):
         head, body = _split(program.edited([*probe.edits, *edits, *own]).body)
-        body = _shortened([*seeds(program), *probe.opening, *body, ast.Return(probe.returned)])
+        body = _shortened([*start, *probe.opening, *body, ast.Return(probe.returned)])
         head = _still_needed(head, body)
         for check, (outer, inner) in product(checks(program, failure), _homes(head, body)):
             coarse = _COARSE if f"rtol={_COARSE}" in check else None
