@@ -151,6 +151,15 @@ def test_a_silent_bug_becomes_a_check_that_passes_once_it_is_fixed(runner, tmp_p
     assert ending(runner, tmp_path, fixed) is None
 
 
+def test_a_view_of_the_wrong_part_of_its_base_becomes_a_check(runner, tmp_path):
+    head = planted(tmp_path, "shifting", "return lambda *given: [max(given, key=len)[0]]")
+    pick = "torch.compile(lambda whole, tail: (whole.sum(), tail[0])[1], backend=planted.shifting)"
+    script = f"{head}x = torch.ones(3, 2)\n{pick}(x, x[1:])\n"
+    outcome, _ = minimize(runner, tmp_path, script, budget=0)
+    assert (outcome.failure.name, outcome.confirmed) == ("aliasing", True)
+    assert ending(runner, tmp_path, outcome.text.replace("planted.shifting", '"eager"')) is None
+
+
 def test_a_check_of_a_function_that_draws_passes_once_it_is_fixed(runner, tmp_path):
     head = planted(
         tmp_path,

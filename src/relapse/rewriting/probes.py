@@ -98,7 +98,10 @@ def _values(
         for one in spelled(failure.item):
             for two in spelled(failure.shared_with):
                 storages = (f"{named.text}.untyped_storage().data_ptr()" for named in (one, two))
-                yield _Named(" == ".join(storages), (*one.edits, *two.edits))
+                text = " == ".join(storages)
+                if "shares" in failure.expected and "shares" in failure.actual:
+                    text = f"({text}, {one.text}.storage_offset())"  # it may lie in another part
+                yield _Named(text, (*one.edits, *two.edits))
     else:
         for value in spelled(failure.item):
             template = "{}.signbit()" if failure.name == "signed_zero" else "{}"
