@@ -83,7 +83,7 @@ def test_a_model_is_cut_down_to_the_one_operation_that_matters(runner, tmp_path)
 
         def forward(x):
             return torch.erfinv(x)
-        torch.compile(forward)(torch.rand(2, 2))
+        torch.compile(forward, backend='eager')(torch.rand(2, 2))
     """)
 
 
@@ -160,6 +160,7 @@ def test_a_view_of_the_wrong_part_of_its_base_becomes_a_check(runner, tmp_path):
     assert ending(runner, tmp_path, outcome.text.replace("planted.shifting", '"eager"')) is None
 
 
+@pytest.mark.long
 def test_a_check_of_a_function_that_draws_passes_once_it_is_fixed(runner, tmp_path):
     head = planted(
         tmp_path,
