@@ -20,9 +20,9 @@ from types import SimpleNamespace
 
 import psutil
 
-from relapse.execution import environment, headers
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
+from relapse.process import environment, headers
 from relapse.rewriting.layout import count_lines
 from relapse.workflows import targets
 from relapse.workflows.minimize.session import Minimizer

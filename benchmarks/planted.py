@@ -21,7 +21,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import relapse
-from relapse.execution import environment, headers
+from relapse.process import environment, headers
 
 TRAIN = Path(__file__).with_name("training") / "train.py"
 MODELS = "llama,bert,distilgpt2,vit,convnext,resnet"

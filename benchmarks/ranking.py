@@ -15,9 +15,9 @@ from pathlib import Path
 
 from training.triggers import NUMBERS
 
-from relapse.execution.runner import Runner
 from relapse.judge.options import Options
 from relapse.model.machine import Build
+from relapse.process.runner import Runner
 from relapse.workflows import similar, suite, targets
 from relapse.workflows.inventory import inventory
 

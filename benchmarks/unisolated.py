@@ -13,11 +13,13 @@ from types import SimpleNamespace
 
 import torch
 
-from relapse.execution.child import compiler, entries, snapshot
-from relapse.execution.child.compare import compare
-from relapse.execution.child.observing import seed_generators
-from relapse.execution.child.values import walk
 from relapse.model.program import Program
+from relapse.observe.enter import entries
+from relapse.observe.intercept import compiler
+from relapse.observe.observing import seed_generators
+from relapse.observe.values import snapshot
+from relapse.observe.values.compare import compare
+from relapse.observe.values.walking import walk
 from relapse.workflows import suite
 
 

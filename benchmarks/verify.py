@@ -18,8 +18,8 @@ import time
 from pathlib import Path
 
 from relapse.builds.overlay import overlay_of
-from relapse.execution.environment import empty_caches
 from relapse.model.machine import Build
+from relapse.process.environment import empty_caches
 from relapse.workflows import suite
 
 WRAPPERS = "torch/_functorch/_aot_autograd/runtime_wrappers.py"

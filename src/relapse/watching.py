@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from relapse.execution.tasks import Lockstep
 from relapse.judge.coverage import graph_notes
 from relapse.model.entries import Entry
 from relapse.model.errors import CompilerFault
 from relapse.model.outcome import Coverage, Outcome, State
 from relapse.model.trace import Replayed
+from relapse.observe.tasks import Lockstep
 from relapse.reports.check import lines
 from relapse.workflows.similar import similar_cases
 
@@ -60,7 +60,7 @@ class Watch:
 def watching(
     raises: bool, save_repro: str | Path | None, custom_ops: bool, memory_gb: float | None
 ) -> Iterator[Watch]:
-    from relapse.execution.child.lockstep.attaching import attached  # and so torch
+    from relapse.observe.lockstep.attaching import attached  # and so torch
 
     watch = Watch()
 

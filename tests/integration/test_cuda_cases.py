@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from relapse.execution.tasks import RunPlainly
 from relapse.model.entries import Script
 from relapse.model.program import Program
+from relapse.observe.tasks import RunPlainly
 from relapse.workflows import suite
 from support.gpu import skip_without_gpu  # noqa: F401
 

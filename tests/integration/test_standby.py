@@ -5,9 +5,9 @@ import time
 import psutil
 import pytest
 
-from relapse.execution.runner import Runner
-from relapse.execution.tasks import RunPlainly
 from relapse.model.entries import Script
+from relapse.observe.tasks import RunPlainly
+from relapse.process.runner import Runner
 from support.soak import STRAY
 
 REPRO = """

@@ -3,9 +3,9 @@
 import pytest
 import torch
 
-from relapse.execution.child.lockstep import accuracy
-from relapse.execution.child.lockstep.replay import Key, Values
 from relapse.model.settings import Comparison
+from relapse.observe.lockstep import accuracy
+from relapse.observe.lockstep.replay import Key, Values
 
 
 @pytest.mark.parametrize(("tips_at", "is_fault"), [(2, False), (20, False), (None, True)])

@@ -1,11 +1,11 @@
 import pytest
 
 from relapse import Needs, Raises
-from relapse.execution.child.exceptions import describe
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Gpu, Machine
 from relapse.model.rejections import is_broken_program, rejects_alike
+from relapse.observe.exceptions import describe
 
 
 def raised(message, where="f", wrappers=()):

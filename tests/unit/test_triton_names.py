@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from relapse.execution.child import describe
+from relapse.process.child import describe
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from relapse.builds.source import say
 from relapse.builds.uv import Uv
-from relapse.execution.environment import cache_folder
 from relapse.model.errors import RelapseError
+from relapse.process.environment import cache_folder
 
 SCHEMA = 1
 GB = 10**9

@@ -10,8 +10,8 @@ from relapse.builds import commits, git, layout, patches
 from relapse.builds.layout import PACKAGES, Fate
 from relapse.builds.overlay import Edits, Overlay
 from relapse.builds.patches import Patch
-from relapse.execution.scratch import Scratch
 from relapse.model.errors import CannotTell, RelapseError
+from relapse.process.scratch import Scratch
 
 _REMOTE_MAINS = ("upstream/main", "origin/main")
 _REMOTE_NIGHTLIES = ("upstream/nightly", "origin/nightly")

@@ -21,9 +21,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from relapse.builds.layout import INCLUDE, PACKAGES
-from relapse.execution.environment import cache_folder
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Build
+from relapse.process.environment import cache_folder
 
 Edits = Mapping[str, bytes | None]  # by place in the wheel; None deletes the file
 

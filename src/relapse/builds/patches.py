@@ -18,8 +18,8 @@ from pathlib import Path
 from relapse.builds import git, layout
 from relapse.builds.layout import Fate
 from relapse.builds.overlay import Edits
-from relapse.execution.scratch import Scratch
 from relapse.model.errors import CannotTell, RelapseError
+from relapse.process.scratch import Scratch
 
 MAX_BYTES = 32 * 2**20
 

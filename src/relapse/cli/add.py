@@ -11,9 +11,9 @@ from relapse.builds import provider
 from relapse.builds.provider import BuildSpec, provide
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress
-from relapse.execution.environment import cache_folder
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
+from relapse.process.environment import cache_folder
 from relapse.workflows import targets
 from relapse.workflows.add import drafting, files, sources
 from relapse.workflows.add.sources import printable

@@ -9,9 +9,9 @@ import typer
 from relapse.builds.provider import provide
 from relapse.cli import flags, tracing
 from relapse.cli.output import print_json, show
-from relapse.execution.runner import Runner
 from relapse.model.errors import CannotTell
 from relapse.model.transitions import Shift, Transition
+from relapse.process.runner import Runner
 from relapse.reports.diff import as_markdown, as_text
 from relapse.workflows import suite
 from relapse.workflows.diff import Diff, compare

@@ -15,13 +15,13 @@ import typer
 from relapse.builds import web
 from relapse.builds.provider import BuildSpec
 from relapse.cli.output import progress
-from relapse.execution.environment import cleared_variables, lockstep_memory, parse_variables
-from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.judge.options import Options
 from relapse.model.case import DEVICES
 from relapse.model.errors import RelapseError
 from relapse.model.program import Target
 from relapse.model.settings import Comparison
+from relapse.process.environment import cleared_variables, lockstep_memory, parse_variables
+from relapse.process.runner import DEFAULT_LIMIT
 from relapse.workflows import targets
 
 Command = Callable[..., None]

@@ -10,13 +10,13 @@ import typer
 from relapse.builds.provider import provide
 from relapse.cli import flags, tracing
 from relapse.cli.output import print_json, progress, show
-from relapse.execution.runner import Runner
 from relapse.model.case import DEVICES, Case
 from relapse.model.errors import RelapseError
 from relapse.model.ingredients import of_operator
 from relapse.model.machine import Machine
 from relapse.model.program import Subject
 from relapse.model.triggers import KEY
+from relapse.process.runner import Runner
 from relapse.workflows import lookup, similar, suite
 
 _TOP = 10

@@ -8,8 +8,8 @@ import typer
 
 from relapse.cli import flags
 from relapse.cli.output import progress
-from relapse.execution.runner import Runner
 from relapse.model.errors import RelapseError
+from relapse.process.runner import Runner
 from relapse.workflows import targets
 from relapse.workflows.inventory import inventory
 from relapse.workflows.similar import Resemblance

@@ -10,10 +10,10 @@ import typer
 from relapse.builds.provider import provide
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress, show
-from relapse.execution.environment import cache_folder
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.outcome import Answer
+from relapse.process.environment import cache_folder
 from relapse.reports import vary as report
 from relapse.storage.digests import short_hash
 from relapse.storage.files import write_whole

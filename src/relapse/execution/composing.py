@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from relapse.execution.tasks import Task
+from relapse.process.tasks import Task
 
 TRYING = "trying mixture "
 HOLES = ("_1", "_2", "_3", "_4")
@@ -127,14 +127,14 @@ class Mixture:
 class ListOperators(Task[list[str]]):
     """Calls of each public operator of the build, with holes for its arguments."""
 
-    module = "schemas"
+    module = "relapse.execution.child.schemas"
 
 
 @dataclass(frozen=True)
 class Compose(Task[list[Mixture]]):
     """Each line is run as it is chosen, and stays only if eager accepts it."""
 
-    module = "composing"
+    module = "relapse.execution.child.composing"
     weights: Mapping[Fragment, float]
     count: int
     seed: int
@@ -145,7 +145,7 @@ class Compose(Task[list[Mixture]]):
 class Sweep(Task[list[Mixture]]):
     """One mixture of many calls of one operator, or none if eager accepts no call."""
 
-    module = "sweeping"
+    module = "relapse.execution.child.sweeping"
     forms: Sequence[Fragment]
     backward: bool
     seed: int
@@ -164,5 +164,5 @@ class Screen(Task[list[Screened]]):
     It prints `TRYING` and a mixture's place before each, in case that one kills the process.
     """
 
-    module = "screening"
+    module = "relapse.execution.child.screening"
     mixtures: Sequence[Mixture]

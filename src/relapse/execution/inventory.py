@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from relapse.execution.tasks import Observe
+from relapse.observe.tasks import Observe
 
 
 @dataclass(frozen=True, kw_only=True)
 class Inventory(Observe):
     """Run the program eager, and write down its ingredients in place of its values."""
 
-    observer = "inventory"
+    observer = "relapse.execution.child.inventory"
 
 
 @dataclass(frozen=True)

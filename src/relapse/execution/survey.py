@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from relapse.execution.tasks import Task
 from relapse.model.entries import Entry
+from relapse.process.tasks import ProgramTask
 
 Span = tuple[str, int, int, int | None, int | None]
 # The expressions whose values are noted, wherever they are read.
@@ -59,8 +59,8 @@ class Observations:
 
 
 @dataclass(frozen=True)
-class Survey(Task[Observations]):
+class Survey(ProgramTask[Observations]):
     """Run the script eager, and note what each statement and expression did."""
 
-    module = "survey"
+    module = "relapse.execution.child.survey"
     entry: Entry

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from relapse.execution.environment import cache_folder
-from relapse.execution.runner import Runner
 from relapse.model.program import Program
+from relapse.process.environment import cache_folder
+from relapse.process.runner import Runner
 
 # Its variables may be meant for the driver, its streams may need their queues, or it may fork.
 _STARTS_CUDA_ITSELF = re.compile(rb"environ|putenv|[Ss]tream|multiprocessing")

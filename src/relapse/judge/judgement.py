@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from relapse.execution.runner import Runner
 from relapse.judge import coverage, endings, gpu
 from relapse.judge.endings import Found
 from relapse.judge.keeping import keep
@@ -20,6 +19,7 @@ from relapse.model.program import Program
 from relapse.model.retries import Rate
 from relapse.model.signatures import Mismatch
 from relapse.model.trace import RESULT, Call, Replayed, Trace, Trouble
+from relapse.process.runner import Runner
 
 
 def judge(program: Program, runner: Runner, options: Options) -> Outcome:

@@ -6,10 +6,10 @@ when compiled is set aside, for lockstep to judge.
 
 from typing import NamedTuple
 
-from relapse.execution.tasks import Disturbance
 from relapse.judge.runs import Runs
 from relapse.model.failure import Difference
 from relapse.model.trace import Call, Trace
+from relapse.observe.tasks import Disturbance
 
 _SHARE = 1 / 100  # of a difference, by which a disturbance must move the same value
 _FEW, _MANY = 2, 8  # disturbed runs; a discrete value can stand still by luck

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.failure import Failure
 from relapse.model.program import Program
 from relapse.model.settings import Comparison
+from relapse.process.runner import DEFAULT_LIMIT
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,13 +8,13 @@ from functools import cached_property
 from queue import LifoQueue
 from typing import TypeVar
 
-from relapse.execution.runner import Runner
 from relapse.judge.judgement import judge
 from relapse.judge.options import Options
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Build, Machine
 from relapse.model.outcome import Outcome
 from relapse.model.program import Isolation, Program
+from relapse.process.runner import Runner
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from relapse.execution import environment, journal
-from relapse.execution.runner import Runner
-from relapse.execution.tasks import Disturbance, Lockstep, Observe
 from relapse.judge import gpu
 from relapse.judge.options import Options
 from relapse.model.program import Program
 from relapse.model.settings import Settings
 from relapse.model.trace import Call, Replayed, Trace
+from relapse.observe.tasks import Disturbance, Lockstep, Observe
+from relapse.process import environment, journal
+from relapse.process.runner import Runner
 
 
 class _Reference(NamedTuple):

@@ -9,8 +9,6 @@ from typing import Any
 
 import pytest
 
-from relapse.execution.environment import cleared_variables
-from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import Variant
@@ -22,6 +20,8 @@ from relapse.model.results import Result
 from relapse.model.text import plain
 from relapse.model.verdict import Verdict
 from relapse.plugin.options import Choices
+from relapse.process.environment import cleared_variables
+from relapse.process.runner import DEFAULT_LIMIT
 from relapse.storage.conversion import to_json
 from relapse.workflows.run import run_test
 

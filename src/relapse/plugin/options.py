@@ -10,10 +10,10 @@ import pytest
 
 from relapse.builds import web
 from relapse.builds.provider import BuildSpec
-from relapse.execution.environment import parse_variables
 from relapse.model.errors import RelapseError
 from relapse.model.program import Isolation
 from relapse.model.shards import parse_shard
+from relapse.process.environment import parse_variables
 
 
 def add_options(parser: pytest.Parser) -> None:

@@ -5,8 +5,8 @@ from urllib.parse import unquote, urlsplit
 
 from relapse.builds import web
 from relapse.builds.source import Source
-from relapse.execution.runner import DEFAULT_LIMIT
 from relapse.model.failure import Failure
+from relapse.process.runner import DEFAULT_LIMIT
 from relapse.reports.bisect import is_nightly
 from relapse.reports.commit_step import commit_step
 from relapse.workflows.bisect.bisection import Bisection, Boundary

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from relapse.execution.environment import cache_folder
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 from relapse.model.program import Subject
 from relapse.model.results import Result, Results, Run, gathered, joined
 from relapse.model.verdict import Verdict
+from relapse.process.environment import cache_folder
 from relapse.storage import results as store
 
 

@@ -7,9 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from relapse.execution.runner import Runner
 from relapse.execution.survey import Observations, Survey
-from relapse.execution.tasks import Ending, RunPlainly, Task
 from relapse.judge.judgement import judge
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
@@ -18,6 +16,9 @@ from relapse.model.failure import Failure
 from relapse.model.outcome import Outcome
 from relapse.model.program import Isolation, Program
 from relapse.model.trace import Call, Trace
+from relapse.observe.tasks import RunPlainly
+from relapse.process.runner import Runner
+from relapse.process.tasks import Ending, Task
 from relapse.rewriting.candidate import Candidate
 
 A = TypeVar("A")

@@ -2,8 +2,9 @@
 
 import torch
 
-from relapse.execution.child import compiler, exceptions
-from relapse.execution.tasks import Canary
+from relapse.observe import exceptions
+from relapse.observe.intercept import compiler
+from relapse.observe.tasks import Canary
 
 
 def perform(task: Canary) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from relapse.execution.child.jitter import EXACT, Mode, name_of, written_by
+from relapse.observe.noise.jitter import EXACT, Mode, name_of, written_by
 
 _LARGEST = 2**24  # elements of a storage whose addresses are worked out
 _RANKING = frozenset(

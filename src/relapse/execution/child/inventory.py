@@ -21,12 +21,12 @@ from torch._dynamo.eval_frame import skip_code
 from torch.utils._pytree import tree_leaves
 from torch.utils.weak import WeakIdKeyDictionary
 
-from relapse.execution.child import observer, origins
 from relapse.execution.inventory import Used
-from relapse.execution.tasks import Observe
 from relapse.model import ingredients
 from relapse.model.ingredients import Source, named
 from relapse.model.trace import Call
+from relapse.observe import observer, own_code
+from relapse.observe.tasks import Observe
 
 _LOOKS = 4  # calls of each function; then the 8th, the 16th and so on
 _IN_A_LIBRARY = 0.4  # whose plumbing uses most of Python, and is compiled by many without harm
@@ -133,9 +133,9 @@ class _Lines:
         if event == "call":
             if code.co_name == "forward":
                 self._kinds.add(type(frame.f_locals.get("self")))
-            if origins.is_machinery(code.co_filename):
+            if own_code.is_machinery(code.co_filename):
                 return None
-        elif event == "return" and origins.is_own(code.co_filename):
+        elif event == "return" and own_code.is_own(code.co_filename):
             values = [*frame.f_locals.values()]
             with suppress(Exception):
                 values += vars(frame.f_locals["self"]).values() if "self" in frame.f_locals else ()
@@ -154,7 +154,7 @@ class _Lines:
         return found - {"tensor"}
 
     def words(self, *, own: bool) -> set[str]:
-        files = (file for file in self._ran if origins.is_own(file) == own)
+        files = (file for file in self._ran if own_code.is_own(file) == own)
         return {w for file in files for line in self._ran[file] for w in _by_line(file)[line]}
 
 

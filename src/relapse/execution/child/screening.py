@@ -10,15 +10,15 @@ from typing import Any
 
 import torch
 
-from relapse.execution.child import exceptions
-from relapse.execution.child.compare import compare
-from relapse.execution.child.jitter import Jitter
 from relapse.execution.child.one_library import Kernels, NotBuiltYet
-from relapse.execution.child.snapshot import MOST_ELEMENTS, Snapshot, take
 from relapse.execution.composing import AFTER_BACKWARD, TRYING, Mixture, Screen, Screened
 from relapse.model.failure import Item
 from relapse.model.rejections import is_refusal
 from relapse.model.settings import Comparison
+from relapse.observe import exceptions
+from relapse.observe.noise.jitter import Jitter
+from relapse.observe.values.compare import compare
+from relapse.observe.values.snapshot import MOST_ELEMENTS, Snapshot, take
 
 
 def perform(task: Screen) -> list[Screened]:

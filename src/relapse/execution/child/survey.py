@@ -10,11 +10,11 @@ from typing import Any
 
 import torch
 
-from relapse.execution.child.entries import run_script
-from relapse.execution.child.interception import Interception
-from relapse.execution.child.observing import seed_generators
 from relapse.execution.child.recipes import Describer, modes_in_force
 from relapse.execution.survey import SURVEYED, Event, Observations, Span, Survey, Value, span_of
+from relapse.observe.enter.entries import run_script
+from relapse.observe.intercept.interception import Interception
+from relapse.observe.observing import seed_generators
 
 _LOOKS = 8  # at one expression; a long loop seldom shows anything new after that
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from relapse import __version__
 from relapse.builds.environments import environment
 from relapse.builds.source import Source, say
-from relapse.execution.environment import cache_folder
 from relapse.judge.judgement import digests_of
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
@@ -22,6 +21,7 @@ from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome, State
 from relapse.model.program import Target
 from relapse.model.trace import Trace
+from relapse.process.environment import cache_folder
 from relapse.storage import first_release
 from relapse.storage.conversion import from_json, to_json
 from relapse.storage.digests import own_files, short_hash

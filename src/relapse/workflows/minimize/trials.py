@@ -9,9 +9,7 @@ from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 
-from relapse.execution.runner import Runner
 from relapse.execution.survey import Observations, Survey
-from relapse.execution.tasks import RunPlainly
 from relapse.judge import rates
 from relapse.judge.judgement import judge
 from relapse.judge.options import Options
@@ -25,6 +23,8 @@ from relapse.model.program import Program
 from relapse.model.retries import Rate, tries_needed
 from relapse.model.settings import Settings
 from relapse.model.trace import Trace
+from relapse.observe.tasks import RunPlainly
+from relapse.process.runner import Runner
 from relapse.workflows.minimize.bug import CANDIDATE, Bug, rejection_in
 
 # A miss only leaves a line that could have gone, so the search need not be surer than this.

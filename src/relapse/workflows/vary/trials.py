@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 
-from relapse.execution.tasks import Disturbance
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.judge.runs import Runs
@@ -14,6 +13,7 @@ from relapse.model.program import Program
 from relapse.model.rejections import is_refusal
 from relapse.model.signatures import Mismatch, Raises
 from relapse.model.trace import Call, Trace, Undefined
+from relapse.observe.tasks import Disturbance
 from relapse.rewriting import standalone
 from relapse.rewriting.candidate import Candidate, Edit
 from relapse.rewriting.passes import deleting, preparing

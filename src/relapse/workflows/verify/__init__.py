@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from relapse.builds.overlay import overlay_of
-from relapse.execution.tasks import Canary
 from relapse.judge import rates
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
@@ -24,6 +23,7 @@ from relapse.model.verification import (
     Verification,
     wants_other_binaries,
 )
+from relapse.observe.tasks import Canary
 from relapse.workflows.vary import Extent, extent_of, try_neighbours
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin, Trial

@@ -1,0 +1,12 @@
+"""A pytest plugin for an observed run, which says how each test ended."""
+
+from typing import Any
+
+from relapse.model.trace import Tested
+from relapse.observe import exceptions, observing
+
+
+def pytest_runtest_makereport(item: Any, call: Any) -> None:
+    error = call.excinfo and call.excinfo.value
+    if error and type(error).__name__ not in ("Skipped", "XFailed"):
+        observing.write(Tested(item.nodeid, exceptions.describe(error)))

@@ -1,0 +1,16 @@
+"""Python imports this in each interpreter that an observed program starts, to observe that too."""
+
+import importlib.machinery
+import importlib.util
+import runpy
+import sys
+from pathlib import Path
+
+_HERE = Path(__file__).parent
+
+sys.path[:] = [entry for entry in sys.path if Path(entry) != _HERE]
+if _hidden := importlib.machinery.PathFinder.find_spec("sitecustomize"):  # the interpreter's own
+    assert _hidden.loader
+    _hidden.loader.exec_module(importlib.util.module_from_spec(_hidden))
+runpy.run_path(str(_HERE.parents[2] / "process" / "child" / "boot.py"))["load_relapse"]()
+importlib.import_module("relapse.observe.observing").join()

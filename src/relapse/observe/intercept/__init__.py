@@ -1,0 +1,1 @@
+"""These modules step between a program and the compiler."""

@@ -1,0 +1,170 @@
+"""A stand-in for `torch.compile` that keeps proof of what it compiled.
+
+torch's own counters will not do: torch compiles inside `cond`, `scan` and flex attention for its
+own ends, and counts a graph before the back end has taken it.
+"""
+
+import functools
+import os
+import pkgutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import torch
+
+from relapse.model.failure import Failure, Frame
+from relapse.model.settings import Settings
+from relapse.observe import exceptions
+from relapse.process.child.imports import once_imported
+
+_REAL = torch.compile
+
+# Takes a back end, a graph, and the function that has the one compile the other.
+OnGraph = Callable[[Any, Any, Callable[..., Any]], Any]
+
+
+class Compiler:
+    def __init__(self, settings: Settings) -> None:
+        self.graphs = 0  # made through this object, by the back end that was asked for
+        self.on_graph: OnGraph = lambda backend, graph, compile_graph: compile_graph(backend)
+        self._settings = settings
+        self._backends: dict[int, object] = {}
+        self._watched: set[type] = set()
+
+    def __call__(self, model: Any, **options: Any) -> Any:
+        import torch._dynamo
+
+        self.configure()
+        if self._settings.route:
+            return functools.partial(self._through_export, model)
+        options = self._overruled(options)
+        asked_for = options.get("backend", "inductor")
+        optimize = torch._dynamo.optimize
+
+        def watching(backend: Any, **settings: Any) -> Any:
+            if not isinstance(asked_for, str) or backend.compiler_name == asked_for:
+                self._watch(backend)
+            return optimize(backend=backend, **settings)
+
+        with mock.patch.object(torch._dynamo, "optimize", watching):
+            return _REAL(model, **options)
+
+    def configure(self) -> None:
+        config = dict(self._settings.config)
+        if self._settings.wrapper:
+            config["torch._inductor.config.cpp_wrapper"] = self._settings.wrapper == "cpp"
+        for name, value in config.items():
+            owner, _, setting = name.rpartition(".")
+            setattr(pkgutil.resolve_name(owner), setting, value)
+
+    def _overruled(self, options: dict[str, Any]) -> dict[str, Any]:
+        """torch refuses `mode` beside `options`, and other back ends refuse either."""
+        changes = dict(self._settings.compile)
+        if "mode" in changes or changes.get("backend", "inductor") != "inductor":
+            options = {k: v for k, v in options.items() if k not in ("mode", "options")}
+        elif isinstance(added := changes.get("options"), dict):
+            options = dict(options)
+            of_mode = torch._inductor.list_mode_options(options.pop("mode", None) or "default")
+            changes["options"] = {**of_mode, **(options.get("options") or {}), **added}
+        return options | changes
+
+    def _through_export(self, model: Any, *args: Any, **kwargs: Any) -> Any:
+        class Whole(torch.nn.Module):  # type: ignore[misc]
+            def forward(self, *args: Any, **kwargs: Any) -> Any:
+                return self.model(*args, **kwargs)
+
+        whole = Whole()
+        whole.model = model
+        exported = torch.export.export(whole, args, kwargs)
+        self.graphs += 1
+        if self._settings.route == "export":
+            return exported.module()(*args, **kwargs)
+        package = torch._inductor.aoti_compile_and_package(exported)
+        return torch._inductor.aoti_load_package(package)(*args, **kwargs)
+
+    def _watch(self, backend: Any) -> None:
+        def counting(backend: Any, graph: Any, compile_graph: Callable[..., Any]) -> Any:
+            if id(backend) not in self._backends:
+                return compile_graph(backend)
+            compiled = self.on_graph(backend, graph, compile_graph)
+            self.graphs += 1
+            return compiled
+
+        self._backends[id(backend)] = backend
+        if type(backend) not in self._watched:
+            self._watched.add(type(backend))
+            intercept_graphs(type(backend), counting)
+
+
+def intercept_graphs(kind: type, on_graph: OnGraph) -> Callable[[], None]:
+    """Step between Dynamo and each back end of this kind. Returns what undoes it."""
+    original = kind.__call__
+
+    @functools.wraps(original)
+    def intercepted(backend: Any, graph: Any, *args: Any, **kwargs: Any) -> Any:
+        return on_graph(backend, graph, lambda chosen: original(chosen, graph, *args, **kwargs))
+
+    kind.__call__ = intercepted  # type: ignore[method-assign]
+    return lambda: setattr(kind, "__call__", original)
+
+
+def on_tracing(begun: Callable[[], None], ended: Callable[[Frame, Failure | None], None]) -> None:
+    """Hear of each function that Dynamo traces, and of any error that `suppress_errors` hides."""
+
+    def patch(convert_frame: Any) -> None:
+        trace = convert_frame._compile
+
+        @functools.wraps(trace)
+        def traced(code: Any, *args: Any, **kwargs: Any) -> Any:
+            hidden = None
+            begun()
+            try:
+                return trace(code, *args, **kwargs)
+            except Exception as error:
+                breaks_graph = isinstance(error, torch._dynamo.exc.Unsupported)
+                if torch._dynamo.config.suppress_errors and not breaks_graph:
+                    hidden = exceptions.describe(error)
+                raise
+            finally:
+                ended(Frame(code.co_filename, code.co_firstlineno, code.co_name), hidden)
+
+        convert_frame._compile = traced
+
+    once_imported("torch._dynamo.convert_frame", patch)
+
+
+def compiler_is_on() -> bool:
+    """Compile a canary. Do it last, since some bugs show only in a process's first compile."""
+    canary = Compiler(Settings())
+    canary(lambda x: x + 1, backend="eager")(torch.zeros(1))
+    return canary.graphs > 0
+
+
+def fallbacks() -> int:
+    """How often tracing raised and Dynamo left the function to eager, as some fixes have it do."""
+    reasons = torch._dynamo.utils.counters["unimplemented"]
+    return sum(reasons[why] for why in reasons if why.startswith("Observed exception"))
+
+
+def generated_code() -> str:
+    """The modules that Inductor wrote to be called, leaving out kernels that lost a benchmark."""
+    files = sorted(Path(os.environ["TORCHINDUCTOR_CACHE_DIR"]).glob("*/*.py"))
+    sources = (file.read_text(encoding="utf-8") for file in files)
+    return "\n".join(source for source in sources if "def call(" in source)
+
+
+def count_cuda_graphs() -> Callable[[], int]:
+    """From now on, count the CUDA graphs that are recorded with Inductor's kernels in them."""
+    from torch._inductor.cudagraph_trees import CUDAGraphTreeManager
+
+    record, recorded = CUDAGraphTreeManager.record_function, []
+
+    def counting(*args: Any, **kwargs: Any) -> Any:
+        outputs = record(*args, **kwargs)
+        recorded.append(True)
+        return outputs
+
+    CUDAGraphTreeManager.record_function = counting
+    return recorded.__len__

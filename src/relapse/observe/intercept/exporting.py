@@ -1,0 +1,255 @@
+"""Step between a program and `torch.export` or AOTInductor, as for `torch.compile`.
+
+In the eager run, whatever is exported, saved or packaged remains the module that it came from.
+"""
+
+import copy
+import functools
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch.utils._pytree import tree_flatten, tree_map_only, tree_unflatten
+
+from relapse.model.failure import Frame
+from relapse.model.trace import Compiled, Traced
+from relapse.observe import own_code
+from relapse.observe.intercept.interception import Interception, Uncompiled
+from relapse.observe.lockstep.modes import NotReplayable
+from relapse.observe.noise import generators
+from relapse.process.child.imports import once_imported
+
+if TYPE_CHECKING:
+    from relapse.observe.lockstep.graphs import Checker
+
+
+@dataclass(frozen=True)
+class _Origin:
+    module: torch.nn.Module  # as it was when it was exported, with the program's own weights
+    args: Any  # copies of the example inputs
+    kwargs: Any
+
+
+class NotExported:
+    """An ExportedProgram with the exporter left out, until the program asks for more than this."""
+
+    def __init__(self, export: Callable[[], Any], module: Callable[[Any], Any]) -> None:
+        self._export = functools.cache(export)
+        self.module = lambda **_: module(self)
+        self.run_decompositions = lambda *_, **__: self
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self._export(), name)
+
+
+class Exporting:
+    def __init__(self, interception: Interception, checker: "Checker | None") -> None:
+        self._interception, self._checker = interception, checker
+        self._compiler = interception.compiler
+        # By an exported program's id, or by the file that it went into. It is held, to keep its id.
+        self._origins: dict[object, tuple[object, _Origin]] = {}
+        self._uncalled: dict[int, Callable[[], Any]] = {}
+        once_imported("torch.export", self._step_into_export)
+        once_imported("torch._inductor", self._step_into_inductor)
+
+    def _step_into_export(self, export: Any) -> None:
+        self._replace(export, export=self._export, save=self._save, load=self._load)
+        self._replace(
+            export.ExportedProgram, module=self._module, run_decompositions=self._decompose
+        )
+
+    def _step_into_inductor(self, inductor: Any) -> None:
+        self._replace(
+            inductor, aoti_compile_and_package=self._package, aoti_load_package=self._load_package
+        )
+
+    def call_the_rest(self) -> None:
+        """What the program exported and never ran is compared on its example inputs."""
+        while self._uncalled:
+            self._uncalled.popitem()[1]()
+
+    def _replace(self, owner: Any, **handlers: Callable[..., Any]) -> None:
+        def replacement(real: Any, handler: Callable[..., Any]) -> Any:
+            @functools.wraps(real)
+            def intercepted(*args: Any, **kwargs: Any) -> Any:
+                if self._interception.is_busy:  # torch's own use of it
+                    return real(*args, **kwargs)
+                return handler(real, *args, **kwargs)
+
+            return intercepted
+
+        for name, handler in handlers.items():
+            setattr(owner, name, replacement(getattr(owner, name), handler))
+
+    def _step(
+        self, verb: str, origin: _Origin, real: Callable[[], Any], eager: Callable[[], Any]
+    ) -> Any:
+        """As a call that has no values, so that its exception is weighed against eager's."""
+        made = []
+
+        def step() -> None:
+            if self._compiler:
+                self._compiler.configure()
+            made.append(real() if self._compiler else eager())
+            if self._compiler:
+                self._compiler.graphs += 1
+
+        name = self._interception.name_for(origin.module, verb + "({})")
+        self._interception.watched(step, None, name)()
+        return made[0]
+
+    def _export(
+        self, real: Any, mod: Any, args: Any = (), kwargs: Any = None, **options: Any
+    ) -> Any:
+        export = functools.partial(real, mod, args, kwargs, **options)
+        if not isinstance(mod, torch.nn.Module):
+            return export()  # which says so
+        self._interception.write(Compiled(None, own_code.caller()))
+        origin = _Origin(_copy_of(mod, weights=False), *_copied((args, kwargs or {})))
+
+        def try_out() -> NotExported:
+            with generators.kept(generators.in_use()):
+                _copy_of(mod, weights=True)(*_copied(args), **_copied(kwargs or {}))
+            return self._stand_in(lambda: self._interception.aside(export))
+
+        return self._remember(self._step("export", origin, export, try_out), origin)
+
+    def _stand_in(self, export: Callable[[], Any]) -> NotExported:
+        return NotExported(export, lambda program: self._module(None, program))
+
+    def _remember(self, program: Any, origin: _Origin) -> Any:
+        self._origins[id(program)] = program, origin
+        self._uncalled[id(origin.args)] = lambda: program.module()(*origin.args, **origin.kwargs)
+        return program
+
+    def _origin_of(self, program: Any) -> _Origin | None:
+        return self._origins.get(id(program), (None, None))[1]
+
+    def _decompose(self, real: Any, program: Any, *args: Any, **kwargs: Any) -> Any:
+        decompose = functools.partial(real, program, *args, **kwargs)
+        if (origin := self._origin_of(program)) is None:
+            return decompose()
+        # Eager's stand-in has no such step, so an exception here is the program's own failure.
+        return self._remember(self._interception.aside(decompose), origin)
+
+    def _module(self, real: Any, program: Any, **options: Any) -> Any:
+        if (origin := self._origin_of(program)) is None:
+            return real(program, **options)
+        module = self._interception.aside(lambda: real(program, **options)) if real else None
+        return self._runnable(module, origin, "exported {}")
+
+    def _save(self, real: Any, ep: Any, f: Any, **options: Any) -> None:
+        if origin := self._origin_of(ep):
+            self._file(f, origin)
+        if not isinstance(ep, NotExported):
+            self._interception.aside(lambda: real(ep, f, **options))
+
+    def _load(self, real: Any, f: Any, **options: Any) -> Any:
+        load = functools.partial(real, f, **options)
+        if (origin := self._filed(f)) is None:
+            return load()
+        return self._remember(
+            self._interception.aside(load) if self._compiler else self._stand_in(load), origin
+        )
+
+    def _package(self, real: Any, exported_program: Any, *args: Any, **options: Any) -> Any:
+        package = functools.partial(real, exported_program, *args, **options)
+        if (origin := self._origin_of(exported_program)) is None:
+            return package()
+        path = options.get("package_path")
+        path = self._step("package", origin, package, lambda: path or tempfile.mkstemp(".pt2")[1])
+        self._file(path, origin)
+        load = torch._inductor.aoti_load_package
+        self._uncalled[id(origin.args)] = lambda: load(path)(*origin.args, **origin.kwargs)
+        return path
+
+    def _load_package(self, real: Any, path: Any, *args: Any, **options: Any) -> Any:
+        load = functools.partial(real, path, *args, **options)
+        if (origin := self._filed(path)) is None:
+            return load()
+        return self._runnable(
+            self._interception.aside(load) if self._compiler else None, origin, "packaged {}"
+        )
+
+    def _file(self, file: Any, origin: _Origin) -> None:
+        """A file keeps the weights as they are now. Eager makes it, but overwrites none."""
+        frozen = replace(origin, module=_copy_of(origin.module, weights=True))
+        self._origins[_key(file)] = file, frozen
+        if not self._compiler and isinstance(_key(file), str):
+            Path(file).touch()
+
+    def _filed(self, file: Any) -> _Origin | None:
+        if _key(file) not in self._origins:  # made elsewhere: there is nothing to compare it with
+            self._interception.write(Traced(Frame(str(file), 0, "the model"), observed=False))
+        return self._origins.get(_key(file), (None, None))[1]
+
+    def _runnable(self, real: Any, origin: _Origin, template: str) -> Any:
+        def called(run: Any, *args: Any, **kwargs: Any) -> Any:
+            self._uncalled.pop(id(origin.args), None)
+            return run(*args, **kwargs)
+
+        name = self._interception.name_for(origin.module, template)
+        runnable = real if real and not self._checker else Uncompiled(origin.module)
+        if not isinstance(runnable, torch.nn.Module):
+            return self._interception.watched(
+                functools.wraps(real)(functools.partial(called, real)), None, name
+            )
+        # The class's, since FX replaces it when the program edits the graph.
+        forward: Any = lambda *args, **kwargs: type(runnable).forward(runnable, *args, **kwargs)  # noqa: E731
+        if self._checker:
+            forward = _in_lockstep(self._checker, origin.module, real)
+        runnable.forward = functools.wraps(runnable.forward)(functools.partial(called, forward))
+        return self._interception.watched(runnable, None, name)
+
+
+def _in_lockstep(checker: "Checker", module: torch.nn.Module, exported: Any) -> Callable[..., Any]:
+    by_structure: dict[str, Callable[..., Any]] = {}
+
+    def stateless(*args: Any, **kwargs: Any) -> Any:
+        spare = _copy_of(module, weights=False, buffers=True)
+        versions = [buffer._version for buffer in spare.buffers()]
+        returned = spare(*args, **kwargs)
+        if versions != [buffer._version for buffer in spare.buffers()]:
+            raise NotReplayable("it changes buffers of its own")
+        return returned
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        inputs, structure = tree_flatten((args, kwargs))
+
+        def flat(function: Any) -> Callable[..., Any]:
+            def run(*inputs: Any) -> Any:
+                args, kwargs = tree_unflatten(inputs, structure)
+                return function(*args, **kwargs)
+
+            return run
+
+        if str(structure) not in by_structure:
+            by_structure[str(structure)] = checker.checking(
+                *map(flat, (module, stateless, exported))
+            )
+        return by_structure[str(structure)](*inputs)
+
+    return call
+
+
+def _copy_of(module: torch.nn.Module, *, weights: bool, buffers: bool = False) -> torch.nn.Module:
+    """The copy has the module's own tensors, unless these are copied too."""
+    shared = [] if weights else [*module.parameters(), *([] if buffers else module.buffers())]
+    try:
+        return copy.deepcopy(module, {id(tensor): tensor for tensor in shared})
+    except (RuntimeError, TypeError):  # it holds something that has no copy
+        return module
+
+
+def _copied(inputs: Any) -> Any:
+    return tree_map_only(torch.Tensor, lambda tensor: tensor.detach().clone(), inputs)
+
+
+def _key(file: Any) -> object:
+    return os.path.abspath(file) if isinstance(file, (str, os.PathLike)) else id(file)  # noqa: PTH100

@@ -1,0 +1,161 @@
+"""Step between a program and its own calls of `torch.compile`, leaving torch's inner ones alone."""
+
+import collections
+import functools
+import importlib
+import inspect
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from relapse.model.trace import Compiled, Entered
+from relapse.observe import own_code, whereabouts
+from relapse.observe.intercept.compiler import Compiler
+
+# These call torch.compile for the program: `module.compile()` and `torch.compiler.compile`.
+_ON_BEHALF = ("torch.nn.modules.module", "torch.compiler")
+
+OnCall = Callable[[str, Any, Callable[[], Any], Any, Any], Any]
+OnBackward = Callable[[Callable[[], Any]], Any]
+
+
+class Interception:
+    """Hands each outermost compiled call to `on_call`, and each backward pass to `on_backward`.
+
+    With no `compiler`, the program's `torch.compile` does nothing.
+    """
+
+    def __init__(
+        self,
+        compiler: Compiler | None,
+        on_call: OnCall,
+        on_backward: OnBackward,
+        write: Callable[[object], None] = lambda record: None,
+    ) -> None:
+        self.compiler, self.write = compiler, write
+        self._on_call = on_call
+        self._names: collections.Counter[tuple[str, str]] = collections.Counter()
+        self._busy: set[int] = set()  # the threads that are inside an intercepted call
+        real_compile, real_backward = torch.compile, torch.autograd._engine_run_backward
+
+        @functools.wraps(real_compile)
+        def compile(model: Any = None, **options: Any) -> Any:
+            if torch.compiler.is_compiling():
+                return real_compile(model, **options)
+            caller = sys._getframe(1).f_globals.get("__name__", "")
+            if caller.split(".")[0] == "torch" and caller not in _ON_BEHALF:
+                return real_compile(model, **options)
+            return self.compile(model, **options)
+
+        torch.compile = compile
+        self._backward = self._outermost(real_backward, lambda run, *_: on_backward(run))
+        torch.autograd._engine_run_backward = self._backward
+
+    @property
+    def is_busy(self) -> bool:
+        """Is this thread inside an intercepted call, or working for a backward pass?"""
+        return threading.get_ident() in self._busy or torch._C._current_graph_task_id() >= 0
+
+    def compile(self, model: Any = None, **options: Any) -> Any:
+        if model is None:  # like torch's, this decorator takes no more options
+            return lambda model: self.compile(model, **options)
+        # Eager imports it too, since scripts lean on what torch.compile happens to import.
+        eval_frame = importlib.import_module("torch._dynamo.eval_frame")
+        eval_frame.skip_code(self._backward.__code__)
+        said = {k: v if _is_plain(v) else type(v).__name__ for k, v in options.items()}
+        self.write(Compiled(said, own_code.caller()))
+        compiled = self.compiler(model, **options) if self.compiler else model
+        if inspect.isclass(model):
+            return compiled
+        return self.watched(compiled, model, self.name_for(model))
+
+    def name_for(self, model: Any, template: str = "{}") -> str:
+        owner = model.__self__ if inspect.ismethod(model) else model
+        is_module = isinstance(owner, torch.nn.Module)
+        name = str(type(owner).__name__ if is_module else getattr(model, "__name__", "a callable"))
+        key = whereabouts.stage(), template.format(name)
+        self._names[key] += 1
+        return key[1] + (f" (number {self._names[key]})" if self._names[key] > 1 else "")
+
+    def watched(self, compiled: Any, model: Any, name: str) -> Any:
+        """`compiled`, which stands for `model`, with its calls intercepted."""
+        frame = own_code.caller()
+        entered = functools.cache(lambda: self.write(Entered(frame)))
+
+        def on_call(run: Callable[[], Any], args: Any, kwargs: Any) -> Any:
+            return self._on_call(name, model, run, args, kwargs)
+
+        def intercepting(function: Callable[..., Any]) -> Any:
+            return functools.wraps(function)(self._outermost(function, on_call, entered))
+
+        if not isinstance(compiled, torch.nn.Module):
+            return intercepting(compiled)
+        if compiled is model:  # in eager
+            compiled = Uncompiled(model)
+        compiled.forward = intercepting(compiled.forward)
+        return compiled
+
+    def _outermost(
+        self,
+        function: Callable[..., Any],
+        handler: Callable[..., Any],
+        entered: Callable[[], None] = lambda: None,
+    ) -> Any:
+        def intercepted(*args: Any, **kwargs: Any) -> Any:
+            # Dynamo may be tracing this very function, from an outer compiled one.
+            if torch.compiler.is_dynamo_compiling():
+                return function(*args, **kwargs)
+            if not self.compiler:  # or Dynamo would be handed this helper too
+                entered()
+            thread = threading.get_ident()
+            if thread in self._busy or torch._C._current_graph_task_id() >= 0:
+                return function(*args, **kwargs)
+            self._busy.add(thread)
+            try:
+                return handler(functools.partial(function, *args, **kwargs), args, kwargs)
+            finally:
+                self._busy.discard(thread)
+
+        return intercepted
+
+    def aside(self, run: Callable[[], Any]) -> Any:
+        """Nothing that `run` does is intercepted."""
+        return self._outermost(run, lambda run, *_: run())()
+
+
+def _is_plain(option: object) -> bool:
+    parts = option.values() if isinstance(option, dict) else [option]
+    return all(isinstance(part, (str, int, float, type(None))) for part in parts)
+
+
+class Uncompiled(torch.nn.Module):  # type: ignore[misc]
+    """A wrapper that has a compiled module's attributes and keys, and none of its machinery.
+
+    The module itself would not do: the program's direct calls to it would be recorded too.
+    """
+
+    def __init__(self, module: torch.nn.Module) -> None:
+        super().__init__()
+        self._modules["_orig_mod"] = module
+        self.__dict__["training"] = module.training
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        return self._orig_mod(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        module = self._modules["_orig_mod"]
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return module if name == "_orig_mod" else getattr(module, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("forward", "training"):
+            self.__dict__[name] = value
+        else:
+            setattr(self._orig_mod, name, value)
+
+    def __reduce__(self) -> Any:
+        return Uncompiled, (self._orig_mod,)

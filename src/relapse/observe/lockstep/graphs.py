@@ -1,0 +1,229 @@
+"""Which graphs and calls are checked in lockstep, and what is said of each."""
+
+import collections
+import copy
+import itertools
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import torch
+from torch.fx import GraphModule
+
+from relapse.model.failure import Failure, Operator
+from relapse.model.settings import Comparison
+from relapse.model.trace import Call, Replayed
+from relapse.observe import own_code, whereabouts
+from relapse.observe.lockstep import locate, saving
+from relapse.observe.lockstep.accuracy import MANY_JITTERS, Fault
+from relapse.observe.lockstep.modes import NotReplayable
+from relapse.observe.lockstep.replay import Aside, copies
+from relapse.observe.lockstep.sample import Function, Sample
+from relapse.observe.noise import generators
+from relapse.observe.tasks import Lockstep
+from relapse.observe.values import snapshot
+
+# With these, Inductor calls eager's random operators, and leaves CUDA graphs' memory alone.
+_REPLAYABLE = {"fallback_random": True, "triton.cudagraphs": False}
+_CHEAP = 10.0  # seconds of replays, beyond which only a graph's first call is sure of one
+
+
+@dataclass
+class Graph:
+    number: int
+    eager: Function  # as a rule, the graph as Dynamo gave it to the back end
+    compiled: Function
+    backend: Any = None
+    shared: bool = False  # the program calls `compiled` too
+    # Compiled again so that they can be replayed, by the sizes that they were made for.
+    twins: dict[object, Function] = field(default_factory=dict)
+    calls: collections.Counter[str] = field(default_factory=collections.Counter)
+    refused: bool = False
+    opened: bool = False  # it has been compiled with each operator's result exposed
+
+
+class Checker:
+    """`current` gives the program's call that is under way, and `report` hears of each replay."""
+
+    def __init__(
+        self,
+        plan: Lockstep,
+        how: Comparison,
+        current: Callable[[], Call],
+        report: Callable[[Replayed], None],
+    ) -> None:
+        self.active = True
+        self.seconds = self.compiling_seconds = 0.0
+        self._plan, self._how, self._current, self._report = plan, how, current, report
+        self._numbers = itertools.count(1)
+        self._lock = threading.Lock()
+        self._started = 0.0
+
+    def in_place_of(self, backend: Any, module: GraphModule, compile_graph: Function) -> Function:
+        """The program gets eager's results, so it keeps to the path of its eager run."""
+        if whereabouts.is_own_thread():
+            return compile_graph(backend)  # type: ignore[no-any-return]
+        eager = _pristine(module)
+        with torch._inductor.config.patch(_REPLAYABLE):
+            compiled = compile_graph(_replayable(backend))
+        return self.checking(eager, eager, compiled, backend)
+
+    def beside(self, backend: Any, module: GraphModule, compile_graph: Function) -> Function:
+        """The program gets the compiled results, as if nobody were watching."""
+        if whereabouts.is_own_thread():
+            return compile_graph(backend)  # type: ignore[no-any-return]
+        eager, compiled = _pristine(module), compile_graph(backend)
+        return self.checking(compiled, eager, compiled, backend)
+
+    def checking(
+        self, run: Function, eager: Function, compiled: Function, backend: Any = None
+    ) -> Function:
+        """`run`, after a check of `compiled` against `eager` on the calls that are chosen."""
+        graph = Graph(next(self._numbers), eager, compiled, backend, shared=run is compiled)
+
+        def checked(*inputs: Any) -> Any:
+            if torch._guards.detect_fake_mode(inputs) if graph.calls.total() == 0 else False:
+                return compiled(*inputs)  # DDP's optimizer runs each part once, on fake tensors
+            if self.active and not graph.refused:
+                call = self._current()
+                graph.calls[call.owner] += 1
+                if self._is_chosen(graph.calls[call.owner], call):
+                    with self._lock:
+                        replayed = self._timed(graph, inputs, call)
+                    self._report(replayed)
+            elif self.active and (call := self._current()).owner not in graph.calls:
+                graph.calls[call.owner] += 1
+                self._report(Replayed(graph=graph.number, call=call, skipped="as before"))
+            return run(*inputs)
+
+        return checked
+
+    def _is_chosen(self, number: int, call: Call) -> bool:
+        if snapshot.is_capturing():
+            return False
+        is_early = number <= self._plan.first and self.seconds < _CHEAP
+        if number == 1 or is_early or call.label in self._plan.labels:
+            return True
+        elapsed = time.monotonic() - self._started
+        return number.bit_count() == 1 and self.seconds < self._plan.share * elapsed
+
+    def _timed(self, graph: Graph, inputs: Sequence[Any], call: Call) -> Replayed:
+        started, compiling = time.monotonic(), self.compiling_seconds
+        try:
+            return self._check(graph, inputs, call)
+        except Exception as error:  # the program itself may get on well with this graph
+            graph.refused = isinstance(error, NotReplayable)
+            said = str(error).strip().partition("\n")[0]
+            why = said if graph.refused else f"its replay raised {type(error).__name__}: {said}"
+            return Replayed(graph=graph.number, call=call, skipped=why)
+        finally:
+            self.seconds += time.monotonic() - started - (self.compiling_seconds - compiling)
+            self._started = self._started or time.monotonic()
+
+    def _check(self, graph: Graph, inputs: Sequence[Any], call: Call) -> Replayed:
+        if isinstance(graph.eager, GraphModule) and any(
+            isinstance(tensor, torch.nn.Parameter) or graph.eager.graph.find_nodes(op="call_module")
+            for tensor in graph.eager.state_dict(keep_vars=True).values()
+        ):
+            raise NotReplayable("it holds weights of its own, which cannot be copied as inputs are")
+        seed = sum(graph.calls.values())
+        sample = Sample(graph.eager, inputs, seed, self._plan, self._how)
+        eager = sample.eager(graph.eager)
+        function = self._twin(graph, inputs) if _needs_twin(graph, sample) else graph.compiled
+        shared = graph.shared and function is graph.compiled
+        started = time.monotonic()
+        compiled = sample.compiled(function, eager, shared=shared)
+        if seed == 1:  # a backward is compiled when it is first run
+            self.compiling_seconds += time.monotonic() - started
+        faults = sample.faults(graph.eager, eager, compiled)
+        replayed = Replayed(
+            graph=graph.number, call=call, values=len(eager), without_float64=sample.without_float64
+        )
+        proven = [fault for fault in faults if fault.proven]
+        if not proven:
+            eager.clear()
+            compiled.clear()
+        # TF32 is a setting of the whole process, so a job that runs only once keeps it as it is.
+        if not (faults or graph.shared) and seed == 1:
+            faults = sample.suspects_under_tf32(graph.eager, function)
+        blamed = None
+        # Once a suspicion has come to nothing, only proof is worth another compile.
+        if faults and (self._plan.locate if proven else not graph.opened):
+            blamed, graph.opened = self._located(graph, sample), True
+        if proven and not blamed:  # no one operator is wrong, so rule out chance more surely
+            again = sample.faults(graph.eager, eager, compiled, jitters=MANY_JITTERS)
+            proven = [fault for fault in again if fault.proven]
+        if not (proven or blamed):
+            return replayed
+        worst = (proven or sorted(faults, key=lambda fault: -fault.ratio))[0]
+        if not blamed and isinstance(graph.eager, GraphModule):
+            blamed = locate.nearest(graph.eager, worst)
+        saved = self._plan.save_repro and saving.save(graph.eager, graph.backend, sample, worst)
+        return replace(replayed, failure=_failure(graph, call, worst, blamed), saved=saved or ())
+
+    def _located(self, graph: Graph, sample: Sample) -> Operator | None:
+        if not (isinstance(graph.eager, GraphModule) and graph.backend):
+            return None
+        try:
+            return locate.locate(graph.eager, sample, lambda m, x: self._compile(graph, m, x))
+        except Exception:  # opened up, the graph may not compile; then no operator is named
+            return None
+
+    def _twin(self, graph: Graph, inputs: Sequence[Any]) -> Function:
+        assert isinstance(graph.eager, GraphModule)
+        sizes = tuple((x.shape, x.stride()) if isinstance(x, torch.Tensor) else x for x in inputs)
+        if sizes not in graph.twins:
+            graph.twins[sizes] = self._compile(graph, _pristine(graph.eager), inputs)
+        return graph.twins[sizes]
+
+    def _compile(self, graph: Graph, module: GraphModule, inputs: Sequence[Any]) -> Function:
+        def work() -> Function:
+            with torch._inductor.config.patch(_REPLAYABLE):
+                return _replayable(graph.backend)(module, copies(inputs)[0])  # type: ignore[no-any-return]
+
+        started = time.monotonic()
+        try:
+            with generators.kept(generators.in_use()):
+                return Aside()(work)
+        finally:
+            self.compiling_seconds += time.monotonic() - started
+
+
+def _pristine(module: GraphModule) -> GraphModule:
+    """A back end may rewrite the graph that it is given."""
+    return GraphModule(module, copy.deepcopy(module.graph))
+
+
+def _replayable(backend: Any) -> Any:
+    if not isinstance(backend, torch._TorchCompileInductorWrapper):
+        return backend
+    changed = copy.copy(backend)
+    changed.config = {**backend.config, **_REPLAYABLE}
+    return changed
+
+
+def _needs_twin(graph: Graph, sample: Sample) -> bool:
+    if not graph.shared:
+        return False
+    if getattr(graph.backend, "compiler_name", "") == "cudagraphs":
+        raise NotReplayable("a replay would overwrite its CUDA graph's outputs")
+    captures = torch._inductor.config.triton.cudagraphs
+    captures = getattr(graph.backend, "config", {}).get("triton.cudagraphs", captures)
+    return sample.is_random or (captures and torch.cuda.is_initialized())
+
+
+def _failure(graph: Graph, call: Call, fault: Fault, operator: Operator | None) -> Failure:
+    role, index = fault.key
+    name = f"{role} {index}"
+    if role != "output" and isinstance(graph.eager, GraphModule):
+        name = graph.eager.graph.find_nodes(op="placeholder")[index].name
+        name = name.removeprefix("l_").replace("_modules_", ".").replace("_parameters_", ".")
+        name = name.replace("_buffers_", ".").rstrip("_") + ".grad" * (role == "gradient")
+    # torch's own modules have no line but the one that calls them.
+    if operator and not operator.frame:
+        operator = replace(operator, frame=own_code.caller())
+    difference = replace(fault.difference, item=(f"graph {graph.number}, {name}",))
+    failure = call.blamed_for(Failure.mismatch([difference], call.label))
+    return replace(failure, graph=graph.number, operator=operator)

@@ -1,0 +1,190 @@
+"""Find the first operator of a graph that goes wrong.
+
+The graph is compiled once more, so that it gives up each operator's result, and the gradient that
+each operator hands to each of its inputs. Eager then runs with the compiled value put in place of
+its own at every such point. What differs there is the doing of that one operator.
+"""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch.fx import GraphModule, Node
+
+from relapse.model.failure import Frame, Operator
+from relapse.observe import own_code
+from relapse.observe.lockstep.accuracy import Fault
+from relapse.observe.lockstep.replay import Key, Values
+from relapse.observe.lockstep.sample import Sample
+
+Edge = tuple[Node, Node]  # from an input to the operator that takes it
+_FRAME = re.compile(r'File "(.*)", line (\d+), in (\S+)')
+
+
+def locate(graph: GraphModule, sample: Sample, compile: Callable[..., Any]) -> Operator | None:
+    """None if no operator is wrong on its own, as when the fault lies in how two are fused."""
+    survey = _Survey(graph)
+    sample.eager(survey.run)
+    nodes, edges = survey.computed, survey.unwritten_edges() if sample.plan.backward else {}
+    inputs = [*sample.inputs, *(torch.empty_like(x).requires_grad_() for x in edges.values())]
+    del survey
+
+    exposed = _opened(graph, nodes, list(edges), _keep, _tap)
+    compiled = sample.compiled(compile(exposed, inputs), None, inputs)
+    forced = _forced(graph, nodes, list(edges), compiled, len(sample.inputs))
+    faults = sample.faults(forced, sample.eager(forced, inputs), compiled, inputs)
+    proven = {fault.key for fault in faults if fault.proven}
+
+    forward = (node for at, node in enumerate(nodes) if Key("output", at) in proven)
+    numbered = reversed(list(enumerate(edges, len(sample.inputs))))
+    backward = (user for at, (_, user) in numbered if Key("gradient", at) in proven)
+    if node := next(forward, None):
+        return described(node)
+    return next((described(node, backward=True) for node in backward), None)
+
+
+def nearest(graph: GraphModule, fault: Fault) -> Operator | None:
+    """The operator that gives the wrong value, for want of the one that spoiled it."""
+    if fault.key.role == "output":
+        outputs = torch.utils._pytree.tree_leaves(graph.graph.find_nodes(op="output")[0].args)
+        node = outputs[fault.key.index]
+    else:
+        users = list(graph.graph.find_nodes(op="placeholder")[fault.key.index].users)
+        writers = [user for user in users if _name(user).endswith(("_", "setitem"))]
+        node = next(iter(writers + users), None)
+    return (
+        described(node, fault.key.role == "gradient", isolated=False)
+        if isinstance(node, Node)
+        else None
+    )
+
+
+def described(node: Node, backward: bool = False, *, isolated: bool = True) -> Operator:
+    frames = [Frame(f, int(line), name) for f, line, name in _FRAME.findall(node.stack_trace or "")]
+    modules = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
+    # Dynamo spells a path as `L['self']._modules['layers']._modules['0']`, or with `getattr`.
+    steps = re.findall(
+        r"\w+", re.sub(r"\b([LG]|_modules|getattr|_orig_mod)\b", "", "".join(modules[-1:]))
+    )
+    # The compiled module itself is a variable: `self`, or what a wrapper calls it.
+    root = 2 if steps[:1] == ["args"] else int(steps[:1] in (["self"], ["fn"]))
+    near = {node, *node.all_input_nodes, *node.users}
+    near |= {
+        other
+        for one in near
+        for other in (*one.all_input_nodes, *one.users)
+        if one.op != "placeholder"
+    }
+    return Operator(
+        name=_name(node),
+        backward=backward,
+        frame=next((f for f in reversed(frames) if not own_code.is_machinery(f.file)), None),
+        module=".".join(steps[root:]),
+        nearby=tuple(sorted({_name(one) for one in near if one.op.startswith("call")})),
+        isolated=isolated,
+    )
+
+
+def _name(node: Node) -> str:
+    if node.target is operator.getitem and isinstance(
+        node.args[0].meta.get("example_value"), (tuple, list)
+    ):
+        return _name(node.args[0])  # one of several results
+    return str(getattr(node.target, "__name__", node.target))
+
+
+class _Survey(torch.fx.Interpreter):  # type: ignore[misc]
+    """Which nodes give tensors, and which inputs are not written to after they have been read."""
+
+    def __init__(self, graph: GraphModule) -> None:
+        super().__init__(graph)
+        self.computed: list[Node] = []
+        self._read: dict[Edge, tuple[torch.Tensor, int]] = {}
+
+    def run_node(self, node: Node) -> Any:
+        for source in node.all_input_nodes if node.op.startswith("call") else ():
+            value = self.env[source]
+            if _is_plain(value) and value.requires_grad and torch.is_grad_enabled():
+                self._read[source, node] = value, value._version
+        result = super().run_node(node)
+        if node.op.startswith("call") and _is_plain(result):
+            self.computed.append(node)
+        return result
+
+    def unwritten_edges(self) -> dict[Edge, torch.Tensor]:
+        return {
+            edge: x.detach() for edge, (x, version) in self._read.items() if x._version == version
+        }
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) not in (torch.Tensor, torch.nn.Parameter) or value.layout != torch.strided:
+        return False
+    return not torch._C._functorch.is_functorch_wrapped_tensor(value)
+
+
+def _opened(
+    graph: GraphModule, nodes: Sequence[Node], edges: Sequence[Edge], keep: Any, tap: Any
+) -> GraphModule:
+    """It takes one more input for each edge, and returns the nodes' values before its own."""
+    opened, copy = torch.fx.Graph(), {}
+    for node in graph.graph.find_nodes(op="placeholder"):
+        copy[node] = opened.node_copy(node)
+    probes = {edge: (at, opened.placeholder(f"probe_{at}")) for at, edge in enumerate(edges)}
+    numbers, kept = {node: at for at, node in enumerate(nodes)}, list[Node]()
+    for node in graph.graph.nodes:
+        given = {source: copy[source] for source in node.all_input_nodes}
+        for source in given:
+            if (source, node) in probes:
+                given[source] = opened.call_function(tap, (copy[source], *probes[source, node]))
+        if node.op == "output":
+            opened.output((*kept, *torch.fx.map_arg(node.args[0], given.__getitem__)))
+        elif node.op != "placeholder":
+            copy[node] = opened.node_copy(node, given.__getitem__)
+        if node in numbers:
+            kept.append(opened.call_function(keep, (copy[node], numbers[node])))
+    return GraphModule(graph, opened)
+
+
+class _Tap(torch.autograd.Function):  # type: ignore[misc]
+    """The gradient that passes becomes the probe's. In its place, `replacement` may pass on."""
+
+    @staticmethod
+    def forward(ctx: Any, value: Any, probe: Any, replacement: Any) -> Any:
+        ctx.replacement = replacement
+        return value.view_as(value)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Any) -> Any:
+        passed = gradient if ctx.replacement is None else _rounded_again(ctx.replacement)
+        return passed.to(gradient.dtype), gradient, None
+
+
+def _keep(value: torch.Tensor, at: int) -> torch.Tensor:
+    return value.detach().clone()
+
+
+def _tap(value: torch.Tensor, at: int, probe: torch.Tensor) -> Any:
+    return _Tap.apply(value, probe, None)
+
+
+def _rounded_again(value: torch.Tensor) -> torch.Tensor:
+    """Jitter takes this for a result. Fused code works with more bits than it gave up."""
+    return value.detach() * 1 if value.is_floating_point() else value
+
+
+def _forced(
+    graph: GraphModule, nodes: Sequence[Node], edges: Sequence[Edge], compiled: Values, first: int
+) -> GraphModule:
+    def keep_and_replace(value: torch.Tensor, at: int) -> torch.Tensor:
+        own, theirs = _keep(value, at), compiled[Key("output", at)]
+        if 0 not in value.stride() and theirs.shape == value.shape:
+            value.data.copy_(_rounded_again(theirs))
+        return own
+
+    def tap_and_replace(value: torch.Tensor, at: int, probe: torch.Tensor) -> Any:
+        return _Tap.apply(value, probe, compiled.get(Key("gradient", first + at)))
+
+    return _opened(graph, nodes, edges, keep_and_replace, tap_and_replace)

@@ -1,0 +1,204 @@
+"""Run a graph on copies of its inputs, forward and backward, out of the program's sight."""
+
+import collections
+import contextvars
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any, NamedTuple, TypeVar
+
+import torch
+from torch.utils._pytree import tree_leaves
+
+from relapse.observe import whereabouts
+from relapse.observe.lockstep.modes import NotReplayable, widen
+
+T = TypeVar("T")
+_DEVICES = ("cpu", "cuda")
+_WHOLE_STORAGE = 2**26  # bytes; of a larger one, only the part that the inputs span is copied
+
+
+class Key(NamedTuple):
+    role: str  # "output", "input" (as it is afterwards) or "gradient" (of an input)
+    index: int  # type: ignore[assignment]
+
+
+class Values(dict[Key, torch.Tensor]):
+    differentiable: frozenset[Key] = frozenset()  # the outputs that require a gradient
+
+
+class Aside:
+    """Runs work on a thread of its own, in the modes that are in force now.
+
+    Whatever else the program has in force, such as checkpointing's hooks, belongs to its thread,
+    and so does whatever a failed replay leaves behind.
+    """
+
+    def __init__(self) -> None:
+        self._gradients, self._inference = (
+            torch.is_grad_enabled(),
+            torch.is_inference_mode_enabled(),
+        )
+        self._casts = {
+            d: (torch.is_autocast_enabled(d), torch.get_autocast_dtype(d)) for d in _DEVICES
+        }
+        self._stream = torch.cuda.current_stream() if torch.cuda.is_initialized() else None
+
+    def __call__(self, work: Callable[[], T]) -> T:
+        with ThreadPoolExecutor(1, thread_name_prefix=whereabouts.OWN_THREAD) as thread:
+            return thread.submit(contextvars.copy_context().run, self._begin, work).result()
+
+    def _begin(self, work: Callable[[], T]) -> T:
+        if self._stream:
+            torch.cuda.set_stream(self._stream)
+        # The GPU's autograd thread may be the very one that waits for us.
+        with (
+            torch.inference_mode(self._inference),
+            torch.autograd.set_multithreading_enabled(False),
+        ):
+            torch.set_grad_enabled(self._gradients)
+            torch.set_autocast_cache_enabled(False)
+            for device, (enabled, dtype) in self._casts.items():
+                torch.set_autocast_enabled(device, enabled)
+                torch.set_autocast_dtype(device, dtype)
+            return work()
+
+
+def replay(
+    function: Callable[..., Any],
+    inputs: Sequence[Any],
+    modes: Sequence[Any],
+    *,
+    backward: bool,
+    like: Values | None = None,
+    wide: bool = False,
+    shared: bool = False,
+) -> Values:
+    """The gradients are for fixed random cotangents, of the outputs that have one in `like`.
+
+    `shared` says that the program calls this very function too.
+    """
+    given, leaves = copies(inputs, wide)
+    with _under(modes):
+        outputs = enumerate(map(_as_tensor, tree_leaves(function(*given))))
+        found = {Key("output", at): output for at, output in outputs if output is not None}
+    heads = [key for key, output in found.items() if output.requires_grad]
+    heads = [key for key in heads if like is None or key in like.differentiable]
+    if backward and leaves:
+        cotangents = [
+            _cotangent(found[key], key.index, (like or found)[key].dtype) for key in heads
+        ]
+        with _under(modes), torch._C._DisableAutocast():
+            gradients = _gradients([found[key] for key in heads], leaves, cotangents, shared)
+        found |= {Key("gradient", at): gradient for at, gradient in gradients.items()}
+    found |= {Key("input", at): x for at, x in enumerate(given) if isinstance(x, torch.Tensor)}
+    values = Values((key, tensor.detach()) for key, tensor in found.items())
+    values.differentiable = frozenset(heads)
+    return values
+
+
+def _under(modes: Sequence[Any]) -> ExitStack:
+    stack = ExitStack()
+    for mode in modes:
+        stack.enter_context(mode)
+    return stack
+
+
+def _as_tensor(output: Any) -> torch.Tensor | None:
+    if isinstance(output, (int, float)):
+        return torch.tensor(output, dtype=torch.float32 if type(output) is float else torch.int64)
+    if not isinstance(output, torch.Tensor):
+        return None
+    if output.layout != torch.strided and not output.is_nested:
+        return output.to_dense()
+    _refuse_odd(output, "returns")
+    return output
+
+
+def _cotangent(output: torch.Tensor, seed: int, dtype: torch.dtype) -> torch.Tensor:
+    generator = torch.Generator(output.device).manual_seed(seed)
+    drawn = torch.randn(
+        output.shape, dtype=torch.float32, device=output.device, generator=generator
+    )
+    return drawn.to(dtype).to(output.dtype)
+
+
+def _gradients(
+    outputs: list[torch.Tensor], leaves: dict[int, torch.Tensor], cotangents: Any, shared: bool
+) -> dict[int, torch.Tensor]:
+    def run(retain: bool) -> Any:
+        # `torch.autograd.grad` would be taken for one of the program's own backward passes.
+        engine = torch.autograd.Variable._execution_engine
+        return engine.run_backward(
+            tuple(outputs), tuple(cotangents), retain, False, tuple(leaves.values()), True, False
+        )
+
+    try:
+        # The first backward decides for good whether a graph may be retained, so leave that open.
+        found = run(shared) if outputs else [None] * len(leaves)
+    except RuntimeError as error:
+        if not (shared and "donated buffers" in str(error)):
+            raise
+        found = run(False)
+    return {
+        at: torch.zeros_like(leaf) if gradient is None else gradient.to_dense()
+        for (at, leaf), gradient in zip(leaves.items(), found, strict=True)
+    }
+
+
+class _Computed(torch.autograd.Function):  # type: ignore[misc]
+    """The same memory as a leaf, in a tensor that may be written to."""
+
+    forward = staticmethod(lambda ctx, leaf: leaf.detach())
+    backward = staticmethod(lambda ctx, gradient: gradient)
+
+
+def copies(inputs: Sequence[Any], wide: bool = False) -> tuple[list[Any], dict[int, torch.Tensor]]:
+    """Copies with the strides and the sharing of the inputs; and their leaves, by index."""
+    by_storage = collections.defaultdict(list)
+    for at, given in enumerate(inputs):
+        if isinstance(given, torch.Tensor):
+            by_storage[given.untyped_storage()._cdata, given.dtype].append(at)
+    made, leaves = list(inputs), {}
+    for members in by_storage.values():
+        tensors = [inputs[at] for at in members]
+        first, size = tensors[0], tensors[0].untyped_storage().nbytes()
+        start, stop = 0, size // first.element_size()
+        if size > _WHOLE_STORAGE:
+            start = min(tensor.storage_offset() for tensor in tensors) // 64 * 64
+            stop = max(map(_end, tensors))
+        flat = first.detach().as_strided((stop - start,), (1,), start)
+        flat = flat.to(widen(flat.dtype) if wide else flat.dtype, copy=True)
+        for at, tensor in zip(members, tensors, strict=True):
+            made[at] = flat.as_strided(
+                tensor.shape, tensor.stride(), tensor.storage_offset() - start
+            )
+            if tensor.requires_grad:
+                leaves[at] = made[at] = made[at].detach().requires_grad_()
+                made[at] = made[at] if tensor.is_leaf else _Computed.apply(made[at])
+    # Written to through one of them, such inputs would not have the history that they really have.
+    entangled = (len(m) > 1 and any(inputs[at].grad_fn for at in m) for m in by_storage.values())
+    return made, {} if any(entangled) else leaves
+
+
+def _end(tensor: torch.Tensor) -> int:
+    reach = sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
+    return int(tensor.storage_offset() + (reach + 1 if tensor.numel() else 0))
+
+
+def refuse_odd_inputs(inputs: Sequence[Any]) -> None:
+    if torch.autograd.forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active():
+        raise NotReplayable("it runs inside a torch.func transform or forward-mode differentiation")
+    for given in inputs:
+        if isinstance(given, torch.Tensor):
+            _refuse_odd(given, "takes")
+        elif not isinstance(given, (int, float, str, type(None))):
+            raise NotReplayable(f"it takes a {type(given).__name__}")
+
+
+def _refuse_odd(tensor: torch.Tensor, verb: str) -> None:
+    if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        raise NotReplayable(f"it {verb} a {type(tensor).__name__}")
+    unusual = tensor.is_nested or tensor.is_meta or tensor.is_quantized or tensor._is_zerotensor()
+    if unusual or tensor.layout != torch.strided:
+        raise NotReplayable(f"it {verb} a tensor that has no plain values")

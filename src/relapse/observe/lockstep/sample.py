@@ -1,0 +1,152 @@
+"""One call's inputs, and the replays that are compared on them."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from relapse.model.settings import Comparison
+from relapse.observe.lockstep import accuracy
+from relapse.observe.lockstep.accuracy import Fault
+from relapse.observe.lockstep.modes import Float64, NotReplayable, SameNumbers
+from relapse.observe.lockstep.replay import Aside, Values, refuse_odd_inputs, replay
+from relapse.observe.noise import generators
+from relapse.observe.noise.jitter import Jitter, without_tf32
+from relapse.observe.tasks import Lockstep
+from relapse.observe.values.snapshot import unobserved
+
+Function = Callable[..., Any]
+
+
+class Sample:
+    """Raises NotReplayable where the graph must be left alone."""
+
+    def __init__(
+        self, graph: Any, inputs: Sequence[Any], seed: int, plan: Lockstep, how: Comparison
+    ) -> None:
+        refuse_odd_inputs(inputs)
+        self.inputs, self.plan = inputs, plan
+        self.without_float64 = ""  # why it had to be judged more cheaply
+        self.aside = Aside()
+        self._seed, self._how = seed, how
+        self._undropped: set[torch.Size] = set()
+        self._draws: set[tuple[str, int]] = set()
+        self._met_tf32 = False
+        self._held = _held_by(graph)
+        self._needed, self._room = _bytes_needed(graph, inputs), plan.memory or _room(inputs)
+        if self._needed > self._room:
+            raise NotReplayable(f"a copy needs about {self._needed / 2**30:.2g} GiB of memory")
+
+    @property
+    def is_random(self) -> bool:
+        return bool(self._draws)
+
+    def same_numbers(self) -> SameNumbers:
+        return SameNumbers(self._seed, self.plan.custom_ops, self._undropped, self._held)
+
+    def eager(self, graph: Function, inputs: Sequence[Any] | None = None) -> Values:
+        """It goes first, since it finds out whether the graph is safe to replay."""
+        mode = self.same_numbers()
+        values = self._replay(graph, inputs, [mode])
+        self._draws, self._met_tf32 = mode.draws, mode.met_tf32
+        return values
+
+    def compiled(
+        self,
+        function: Function,
+        like: Values | None,
+        inputs: Sequence[Any] | None = None,
+        shared: bool = False,
+    ) -> Values:
+        mode = self.same_numbers()
+        values = self._replay(function, inputs, [mode] * self.is_random, like=like, shared=shared)
+        if mode.draws - self._draws:
+            raise NotReplayable("compiled, it draws its random numbers with other operators")
+        return values
+
+    def faults(
+        self,
+        graph: Function,
+        eager: Values,
+        compiled: Values,
+        inputs: Sequence[Any] | None = None,
+        jitters: int = accuracy.JITTERS,
+    ) -> list[Fault]:
+        def exact() -> Values | None:
+            if 3 * self._needed > self._room:
+                self.without_float64 = "it is too big for the memory that is free"
+                return None
+            try:
+                return self._replay(
+                    graph, inputs, [Float64(), self.same_numbers()], like=eager, wide=True
+                )
+            except (NotReplayable, RuntimeError) as error:
+                self.without_float64 = str(error).splitlines()[0]
+                return None
+
+        def jittered(seed: int) -> Values:
+            jitter = Jitter(seed, rounding=not self._how.has_tolerance, gently=True)
+            with suppress(RuntimeError):  # a check inside the graph may not survive it
+                return self._replay(graph, inputs, [jitter, self.same_numbers()], like=eager)
+            return Values()
+
+        with unobserved():
+            return accuracy.faults(compiled, eager, exact, jittered, self._how, jitters)
+
+    def suspects_under_tf32(self, graph: Function, function: Function) -> list[Fault]:
+        """What TF32's rounding hides. It is no proof: a kernel may have TF32 compiled into it."""
+        if self._met_tf32:
+            with suppress(RuntimeError), without_tf32():
+                eager = self.eager(graph)
+                found = self.faults(graph, eager, self.compiled(function, eager))
+                return [fault._replace(proven=False) for fault in found]
+        return []
+
+    def _replay(self, function: Function, inputs: Any, modes: list[Any], **how: Any) -> Values:
+        given = self.inputs if inputs is None else inputs
+        with generators.kept(generators.of_torch()) as drawn:
+            values = self.aside(
+                lambda: replay(function, given, modes, backward=self.plan.backward, **how)
+            )
+        if drawn:
+            raise NotReplayable("it draws random numbers that cannot be repeated")
+        return values
+
+
+def _held_by(graph: Any) -> list[torch.Tensor]:
+    """Dynamo leaves an optimizer's tensors in the graph, where they are no inputs."""
+    modules = graph.modules() if isinstance(graph, torch.fx.GraphModule) else ()
+    owned = (
+        value
+        for module in modules
+        for value in (*vars(module).values(), *module.parameters(False), *module.buffers(False))
+    )
+    return [value for value in owned if isinstance(value, torch.Tensor)]
+
+
+def _bytes_needed(graph: Any, inputs: Sequence[Any]) -> int:
+    """For the inputs and gradients of three replays, and what one of them computes."""
+    needed = 6 * sum(x.numel() * x.element_size() for x in inputs if isinstance(x, torch.Tensor))
+    for node in graph.graph.nodes if isinstance(graph, torch.fx.GraphModule) else ():
+        value = node.meta.get("example_value")
+        if node.op != "placeholder" and isinstance(value, torch.Tensor) and not value._is_view():
+            size = value.numel()
+            hinted = size.node.hint if isinstance(size, torch.SymInt) else size
+            needed += (hinted or 0) * value.element_size()
+    return int(needed)
+
+
+def _room(inputs: Sequence[Any]) -> int:
+    """Half of what is free, so that the program keeps room to grow."""
+    if gpu := next((x.device for x in inputs if isinstance(x, torch.Tensor) and x.is_cuda), None):
+        idle = torch.cuda.memory_reserved(gpu) - torch.cuda.memory_allocated(gpu)
+        return int(torch.cuda.mem_get_info(gpu)[0] + idle) // 2
+    free = int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0]) * 1024
+    with suppress(OSError, ValueError):  # in a container
+        limit, used = (
+            Path("/sys/fs/cgroup", name).read_text() for name in ("memory.max", "memory.current")
+        )
+        free = min(free, max(int(limit) - int(used), int(limit) // 4))
+    return free // 2

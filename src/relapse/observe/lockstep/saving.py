@@ -1,0 +1,201 @@
+"""Write a faulty graph and its inputs as a script that needs nothing but torch."""
+
+import ast
+import copy
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.fx import GraphModule
+
+from relapse.observe.lockstep.accuracy import Fault
+from relapse.observe.lockstep.replay import copies
+from relapse.observe.lockstep.sample import Sample
+
+_MOST_INLINE = 64  # elements of a tensor that is written out in the script
+_DYNAMOS_SPELLING = re.compile(r"^l_(self_(?=\w))?|(?<=_)(modules|parameters|buffers)_(?=\w)")
+_LOAD = 'saved = torch.load(Path(__file__).with_suffix(".pt"))'
+_SCRIPT = '''\
+"""A graph that torch.compile gets wrong, with the inputs that it had.
+
+`relapse check` judges this script, and `relapse minimize` cuts it down.
+"""
+
+from pathlib import Path
+
+import torch
+{imports}
+{settings}
+{functions}
+
+
+def run(function):
+    torch.manual_seed(0)
+{body}
+
+
+eager, compiled = run(graph), run(torch.compile(graph{options}))
+print(f"eager {{eager}}\\ncompiled {{compiled}}")
+{check}
+'''
+
+
+def save(graph: Any, backend: Any, sample: Sample, fault: Fault) -> tuple[str, ...]:
+    """Returns the files that it wrote. There are none for an exported model."""
+    if not isinstance(graph, GraphModule):
+        return ()
+    script, graph = Path(sample.plan.save_repro), GraphModule(graph, copy.deepcopy(graph.graph))
+    for node in graph.graph.find_nodes(op="placeholder"):
+        if (short := _DYNAMOS_SPELLING.sub("", node.name)) != node.name:
+            node._rename(short)
+    saved: dict[str, torch.Tensor] = {}
+    imports: set[str] = set()
+    functions = list(_functions(graph, "graph", imports, saved))
+    names = [node.name for node in graph.graph.find_nodes(op="placeholder")]
+    body = [*_inputs(names, sample.inputs, saved), *_call(names, sample, fault)]
+    text = _SCRIPT.format(
+        imports="".join(f"{line}\n" for line in sorted(imports)),
+        settings="".join(f"{line}\n" for line in _settings(sample.is_random)),
+        functions="\n\n".join([_LOAD] * any("saved[" in f for f in functions) + functions),
+        body="\n".join(f"    {line}" for line in [_LOAD] * bool(saved) + body),
+        options="".join(f", {name}={value!r}" for name, value in _options(backend, sample).items()),
+        check="" if sample.is_random else _check(fault),
+    )
+    if saved:
+        torch.save(saved, script.with_suffix(".pt"))
+    script.write_text(text if saved else text.replace("from pathlib import Path\n\n", ""), "utf-8")
+    return str(script), *[str(script.with_suffix(".pt"))] * bool(saved)
+
+
+def _functions(
+    graph: GraphModule, name: str, imports: set[str], saved: dict[str, Any]
+) -> Iterator[str]:
+    """Its subgraphs come first. FX's own code is freed of `self`, annotations and `x = None`."""
+    code = graph.graph.python_code("self")
+    source = code.src[code.src.index("def forward") :]
+    for attribute in dict.fromkeys(re.findall(r"\bself\.(\w+)", source)):
+        part = getattr(graph, attribute)
+        if isinstance(part, GraphModule):
+            yield from _functions(part, f"{name}_{attribute}", imports, saved)
+        spelled = (
+            f"{name}_{attribute}"
+            if isinstance(part, GraphModule)
+            else _value(attribute, part, saved)
+        )
+        source = re.sub(rf"\bself\.{attribute}\b", spelled.replace("\\", r"\\"), source)
+    (function,) = ast.parse(source).body
+    assert isinstance(function, ast.FunctionDef)
+    inputs = [node.name for node in graph.graph.find_nodes(op="placeholder")]
+    given = {argument.arg for argument in function.args.args}
+
+    def is_needed(statement: ast.stmt) -> bool:
+        value = statement.value if isinstance(statement, ast.Assign) else None
+        frees = isinstance(value, ast.Constant) and value.value is None
+        return not (frees or (isinstance(value, ast.Name) and value.id in given - {*inputs}))
+
+    function.name, function.returns = name, None
+    function.args = ast.arguments([], [ast.arg(one) for one in inputs], None, [], [], None, [])
+    function.body = [statement for statement in function.body if is_needed(statement)]
+    used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    for known, value in code.globals.items():
+        if known in used - {"torch"}:
+            imports.add(
+                torch.fx.graph_module._format_import_statement(
+                    known, value, torch.package.sys_importer
+                )
+            )
+    yield ast.unparse(function)
+
+
+def _inputs(names: list[str], inputs: Any, saved: dict[str, Any]) -> Iterator[str]:
+    storages: dict[int, str] = {}
+    for name, given, copied in zip(names, inputs, copies(inputs)[0], strict=True):
+        if not isinstance(given, torch.Tensor):
+            yield f"{name} = {given!r}"
+            continue
+        storage = given.untyped_storage()._cdata
+        others = (x for x in inputs if isinstance(x, torch.Tensor) and x is not given)
+        if (
+            any(other.untyped_storage()._cdata == storage for other in others)
+            or not given.is_contiguous()
+        ):
+            if storage not in storages:
+                storages[storage] = f"{name}_memory"
+                size = copied.untyped_storage().nbytes() // copied.element_size()
+                whole = copied.detach().as_strided((size,), (1,), 0)
+                yield f"{storages[storage]} = {_value(storages[storage], whole, saved)}"
+            layout = f"{tuple(given.shape)}, {given.stride()}, {copied.storage_offset()}"
+            spelled = f"{storages[storage]}.as_strided({layout})"
+        else:
+            spelled = _value(name, given.detach().clone(), saved)
+        yield f"{name} = {spelled}" + ".requires_grad_()" * given.requires_grad
+
+
+def _value(name: str, value: Any, saved: dict[str, Any]) -> str:
+    if not isinstance(value, torch.Tensor):
+        return repr(value)
+    if not 0 < value.numel() <= _MOST_INLINE or not value.isfinite().all():
+        saved[name] = value
+        return f"saved[{name!r}]"
+    device = f", device={value.device.type!r}" * (value.device.type != "cpu")
+    return f"torch.tensor({value.tolist()}, dtype={value.dtype}{device})"
+
+
+def _call(names: list[str], sample: Sample, fault: Fault) -> Iterator[str]:
+    given = (
+        n + ".clone()" * (getattr(x, "grad_fn", None) is not None)
+        for n, x in zip(names, sample.inputs, strict=True)
+    )
+    modes = [
+        f"torch.autocast({device!r}, dtype={torch.get_autocast_dtype(device)})"
+        for device in ("cpu", "cuda")
+        if torch.is_autocast_enabled(device)
+    ] + ["torch.no_grad()"] * (not torch.is_grad_enabled())
+    yield from [f"with {', '.join(modes)}:"] * bool(modes)
+    yield "    " * bool(modes) + f"outputs = function({', '.join(given)})"
+    role, index = fault.key
+    if role == "gradient":
+        yield "heads = [out for out in outputs if torch.is_tensor(out) and out.requires_grad]"
+        yield "torch.manual_seed(1)"
+        yield "torch.autograd.backward(heads, [torch.randn(h.shape).to(h) for h in heads])"
+    yield "return " + (
+        f"outputs[{index}]" if role == "output" else names[index] + ".grad" * (role == "gradient")
+    )
+
+
+def _check(fault: Fault) -> str:
+    """A fraction of the error that was seen, which leaves room for rounding."""
+    largest = fault.difference.largest
+    if fault.difference.aspect != "value" or not math.isfinite(largest):
+        return "torch.testing.assert_close(compiled, eager, rtol=0.05, atol=0.05, equal_nan=True)"
+    if fault.ratio < 50:  # too near rounding for one number to tell them apart on other builds
+        return ""
+    tolerance = f"rtol=0, atol={largest / 8:.2g}"
+    return f"torch.testing.assert_close(compiled, eager, {tolerance}, equal_nan=True)"
+
+
+def _options(backend: Any, sample: Sample) -> dict[str, Any]:
+    name, options = getattr(backend, "compiler_name", "inductor"), {}
+    if name != "inductor" and name in torch.compiler.list_backends(exclude_tags=()):
+        options["backend"] = name
+    config = getattr(backend, "config", {})
+    if plain := {k: v for k, v in config.items() if isinstance(v, (str, int, float))}:
+        options["options"] = plain
+    return options | ({"dynamic": True} if any(type(x) is int for x in sample.inputs) else {})
+
+
+def _settings(is_random: bool) -> Iterator[str]:
+    """Those that the program changed, as far as they can be written down."""
+    yield from ["torch._inductor.config.fallback_random = True"] * is_random
+    for config in (torch._dynamo.config, torch._inductor.config, torch._functorch.config):
+        for line in config.codegen_config().splitlines():
+            with suppress(SyntaxError, ValueError, KeyError):
+                name, _, spelled = line.removeprefix(f"{config.__name__}.").partition(" = ")
+                value, is_ours = ast.literal_eval(spelled), name.endswith("_cache")
+                changed = value != config._config[name].default and not is_ours
+                if changed and isinstance(value, (str, int, float)):
+                    yield line

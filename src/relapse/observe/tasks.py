@@ -1,0 +1,86 @@
+"""What Relapse asks a child to do with a program."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from relapse.model.claims import Claim
+from relapse.model.entries import Entry
+from relapse.model.failure import Failure
+from relapse.model.settings import Comparison, Settings
+from relapse.process.tasks import ProgramTask, Task
+
+
+@dataclass(frozen=True)
+class Canary(Task[str]):
+    """Is the compiler at work? The answer says what is amiss, and is empty if nothing is."""
+
+    module = "relapse.execution.child.canary"
+
+
+@dataclass(frozen=True)
+class RunPlainly(ProgramTask[Failure | None]):
+    """Run a program as `python` would: nothing is seeded, intercepted or recorded."""
+
+    module = "relapse.observe.enter.entries"
+    exits_as_usual = True
+    entry: Entry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disturbance:
+    """How an eager run is shaken, to learn which of its values mean anything."""
+
+    seed: int
+    rounding: bool = True  # move the last bits of every inexact result
+    redraw: bool = True  # give compiled calls other random numbers
+    # Each generator that the compiled run left unlike eager's, with the call after which it was so.
+    drift: tuple[tuple[str, str], ...] = ()
+    delays: tuple[tuple[str, float], ...] = ()  # the seconds to add to these calls
+    vetted: bool = False  # each operator with an undefined result is written down
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lockstep:
+    """Which calls of each graph are replayed, and what is done about a fault."""
+
+    first: int = 4  # calls; then the 8th, the 16th and so on
+    share: float = 0.25  # of the time, beyond which those later ones are passed over
+    labels: tuple[str, ...] = ()  # calls that are replayed in any case
+    backward: bool = True
+    custom_ops: bool = True  # may be run once more
+    memory: int = 0  # the bytes that a replay may take; by default, half of what is free
+    locate: bool = True
+    save_repro: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observe(ProgramTask[None]):
+    """Run a program, and write what it does to `journal`.
+
+    A plain eager run leaves its values in the folder `record`. Any other compares its own.
+    """
+
+    module = "relapse.observe.observing"
+    observer: ClassVar[str] = "relapse.observe.observer"  # the child's module that has the Observer
+    entry: Entry
+    record: str
+    journal: str = ""
+    compiled: bool = False
+    disturbance: Disturbance | None = None
+    lockstep: Lockstep | None = None
+    settings: Settings = Settings()
+    comparison: Comparison = Comparison()
+    statements: tuple[Claim, ...] = ()
+    graphless: bool = False
+    tries: int = 1
+    calls: int | None = None  # after so many compiled calls, the program is stopped
+
+    @property
+    def exits_as_usual(self) -> bool:
+        """A heap that compiled code has corrupted may show only then."""
+        return self.compiled
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        script = self.lockstep.save_repro if self.lockstep else ""
+        return (script, script.removesuffix(".py") + ".pt") if script else ()

@@ -1,0 +1,1 @@
+"""These modules find a program's values, copy them and compare them."""

@@ -1,0 +1,30 @@
+"""The script that starts a parent or a new child.
+
+It loads `relapse` by its location. Putting the folder above on sys.path would bring along all else
+that is installed beside Relapse, another torch included.
+"""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+
+def load_relapse() -> None:
+    here = Path(__file__).resolve().parent
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
+    spec = importlib.util.spec_from_file_location("relapse", here.parents[1] / "__init__.py")
+    assert spec and spec.loader
+    sys.modules["relapse"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["relapse"])
+    importlib.import_module("relapse.process.child.toolchain").share()
+    importlib.import_module("relapse.process.child.imports").hasten()
+
+
+def main() -> None:
+    load_relapse()
+    role, *arguments = sys.argv[1:]
+    importlib.import_module(f"relapse.process.child.{role}").main(*arguments)
+
+
+if __name__ == "__main__":
+    main()

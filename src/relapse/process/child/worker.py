@@ -1,0 +1,72 @@
+"""A child's life: perform one task and send the answer to the parent."""
+
+import ctypes
+import faulthandler
+import importlib
+import os
+import pickle
+import resource
+import signal
+import sys
+import tempfile
+import traceback
+from contextlib import suppress
+
+from relapse.model.errors import RelapseError
+from relapse.process.child.imports import once_imported
+from relapse.process.tasks import ANSWER, Task
+
+SHOW_STACK = signal.SIGUSR2
+
+_channel = -1
+
+
+def send(message: bytes) -> None:
+    """Tell the parent something that it must know even if this process dies."""
+    with open(_channel, "wb", closefd=False) as channel:
+        channel.write(message)
+
+
+def _reclaim_signals(_: object) -> None:
+    """What torch imports may hide a crash behind its own, as gmpy2 turns SIGFPE into SIGABRT."""
+    faulthandler.disable()
+    for number in (signal.SIGFPE, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL):
+        ctypes.CDLL(None).signal(number, None)
+    faulthandler.enable(2)
+
+
+def work(pickled_task: bytes, channel: int) -> Task[object] | None:
+    global _channel
+    _channel, pid = channel, os.getpid()
+    tempfile.tempdir = None
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    once_imported("torch._dynamo", _reclaim_signals)
+    faulthandler.enable()
+    faulthandler.register(SHOW_STACK)
+    task = None
+    try:
+        task = pickle.loads(pickled_task)
+        answer = importlib.import_module(task.module).perform(task)
+    except RelapseError as error:
+        answer = error
+    except OSError as error:
+        answer = RelapseError(f"The run could not be recorded: {error}. Is the disk full?")
+    except Exception as error:
+        answer = RelapseError(f"The harness broke: {error!r}\n{traceback.format_exc()}")
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(ValueError, OSError, AttributeError):  # the program may have replaced it
+            stream.flush()
+    if os.getpid() == pid:  # and not a fork of the program's that ran off its end
+        send(ANSWER + pickle.dumps(answer))
+    return task
+
+
+def main(task: str, channel: str) -> None:
+    os.set_inheritable(int(channel), False)
+    with os.fdopen(int(task), "rb") as file:
+        file.seek(0)
+        pickled_task = file.read()
+    done = work(pickled_task, int(channel))
+    if not (done and done.exits_as_usual):
+        os._exit(0)

@@ -1,0 +1,307 @@
+"""Relapse's end of a build: it starts the parent process and hands it one task at a time."""
+
+import io
+import os
+import pickle
+import pkgutil
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from typing import Any, TypeVar
+
+from relapse.model.errors import CannotTell, RelapseError
+from relapse.model.failure import Failure
+from relapse.model.machine import Build, Machine
+from relapse.model.program import Isolation
+from relapse.process import environment, headers
+from relapse.process.scratch import MARK, Scratch, end_processes
+from relapse.process.tasks import (
+    ANSWER,
+    TOOLCHAIN,
+    WARM_UP,
+    Describe,
+    Description,
+    Ending,
+    Exit,
+    Job,
+    Task,
+)
+
+A = TypeVar("A")
+
+DEFAULT_LIMIT = 300.0
+_START_LIMIT = 600.0
+_PROGRESS_EVERY = 15.0
+_BOOT = Path(__file__).parent / "child" / "boot.py"
+
+_FOR_FORKING = {
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",  # a pool of compile workers does not survive a fork
+    "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # nor does CUDA, once it has been asked for its devices
+}
+
+
+class Runner:
+    """Runs tasks on one build, each in a new process with empty caches. One thread may use it.
+
+    With "fork", children come from a parent that has imported torch and, if `warm_up`, compiled
+    one trivial kernel; that pays from the second or third Inductor compile on. With "spawn", each
+    is a new interpreter with torch's default settings.
+    """
+
+    def __init__(
+        self,
+        build: Build = Build(),  # noqa: B008
+        *,
+        isolation: Isolation = "fork",
+        warm_up: bool = True,
+        env: Mapping[str, str] | None = None,
+        gpu_slot: int = 0,
+    ) -> None:
+        self.build = build
+        self.isolation = isolation
+        self.env = dict(env or {})
+        # Children would go on writing to the trace file that the warm-up opened.
+        tracing = "TORCH_TRACE" in {**os.environ, **self.env}
+        self._wants_warm_up = warm_up and isolation == "fork" and not tracing
+        self._gpu_slot = gpu_slot
+        self._parent: tuple[subprocess.Popen[bytes], Connection, Path] | None = None
+        self._is_warm = False
+        self._interrupted = False
+        self._headers = environment.cache_folder("toolchain")
+        headers.tidy(self._headers)
+        self._scratch = Scratch()
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stop_parent()
+        self._scratch.close()
+
+    def interrupt(self) -> None:
+        """From another thread: make the run in flight, and any later one, raise."""
+        self._interrupted = True
+        if parent := self._parent:
+            parent[0].terminate()
+
+    @property
+    def machine(self) -> Machine:
+        """Raises CannotTell if this build's torch does not import."""
+        return self._description.machine
+
+    @property
+    def gpu_id(self) -> str:
+        """Which of the machine's GPUs the children use."""
+        settings = {**os.environ, **self.env, **self._description.env}
+        return settings.get("CUDA_VISIBLE_DEVICES", "0")
+
+    @contextmanager
+    def workspace(self) -> Iterator[Path]:
+        """A folder for the runs that make up one judgement."""
+        folder = self.new_folder()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def run(
+        self,
+        task: Task[A],
+        folder: Path,
+        *,
+        limit: float | None = DEFAULT_LIMIT,
+        deadline: float | None = None,
+        env: Mapping[str, str] | None = None,
+        standby: bool = False,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Ending[A]:
+        """Perform `task` with its caches in `folder`, a new name inside a workspace.
+
+        With `standby`, a fork may have made its CUDA context while the task before it ran.
+        `meanwhile` is called every so often during a long run.
+        Trouble of our own is a RelapseError, so that it can never be taken for the task's.
+        """
+        job = Job(
+            task=_pickled(task),
+            env={**self._description.env, **(env or {})},
+            standby=standby and self.isolation == "fork",
+            limit=limit,
+            deadline=deadline,
+        )
+        return self._perform(job, folder, self._wants_warm_up, meanwhile)
+
+    @cached_property
+    def _description(self) -> Description:
+        with self.workspace() as space:
+            job = Job(task=pickle.dumps(Describe(self._gpu_slot)), limit=_START_LIMIT)
+            ending: Ending[Description] = self._perform(job, space / "run")
+        if ending.answer is None:
+            raise CannotTell(self._import_trouble(ending.output or str(ending.death)))
+        home = self.build.overlay or self.build.home
+        if home and not Path(ending.answer.torch_folder).is_relative_to(home):
+            raise RelapseError(
+                f"{self.build.label} imported torch from {ending.answer.torch_folder}, not from "
+                f"{home}. Take the other torch off PYTHONPATH."
+            )
+        return ending.answer
+
+    def _import_trouble(self, output: str) -> str:
+        last_line = (output.strip().splitlines() or ["it died without a word"])[-1]
+        return f"torch does not import in {self.build.label}: {last_line}"
+
+    def new_folder(self) -> Path:
+        """It goes when the runner closes."""
+        with disk_errors():
+            return Path(tempfile.mkdtemp(dir=self._scratch.path))
+
+    def _caches(self, folder: Path) -> dict[str, str]:
+        with disk_errors():
+            caches = environment.empty_caches(folder)
+            headers.lend(self._headers, Path(caches["TMPDIR"]))
+        return caches
+
+    def _perform(
+        self,
+        job: Job,
+        folder: Path,
+        warm: bool = False,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Ending[Any]:
+        for _ in range(2):  # a parent that was killed says nothing about the task
+            shutil.rmtree(folder, ignore_errors=True)
+            env = {**self._caches(folder), **self.env, **job.env}
+            try:
+                self._start_parent(warm)
+                request = replace(job, env=env, spawn=self.isolation == "spawn")
+                return _read(self._ask(request, job.limit and job.limit + 60, meanwhile), job)
+            except (EOFError, ConnectionError, TimeoutError):
+                self._stop_parent()
+        raise RelapseError("The parent process died twice during this run. Is memory short?")
+
+    def _ask(
+        self, request: object, patience: float | None, meanwhile: Callable[[], None] = lambda: None
+    ) -> Any:
+        if self._interrupted:
+            raise RelapseError("The run was interrupted.")
+        assert self._parent
+        connection, started = self._parent[1], time.monotonic()
+        connection.send(request)
+        while not connection.poll(_PROGRESS_EVERY):
+            if patience and time.monotonic() > started + patience:
+                raise TimeoutError
+            meanwhile()
+        return connection.recv()
+
+    def _start_parent(self, warm: bool) -> None:
+        if self._parent is None:
+            self._launch()
+        if warm and not self._is_warm:
+            self._is_warm = self._ask(WARM_UP, _START_LIMIT)
+            if not self._is_warm:
+                # What a failed compile leaves behind is unknown, so start again without one.
+                self._wants_warm_up = False
+                self._stop_parent()
+                self._launch()
+
+    def _launch(self) -> None:
+        folder = self.new_folder()
+        env = {**environment.inherited(), **self._caches(folder)}
+        env |= _FOR_FORKING if self.isolation == "fork" else {}
+        env |= {**self.env, MARK: str(self._scratch.path), TOOLCHAIN: str(self._headers)}
+        if self.build.overlay:
+            path = (str(self.build.overlay), env.get("PYTHONPATH", ""))
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, path))
+        ours, theirs = Pipe()
+        log = folder / "log"
+        role = ("parent", theirs.fileno(), os.getpid(), self._scratch.path, self.isolation)
+        with theirs, disk_errors(), log.open("wb") as output:
+            try:
+                process = subprocess.Popen(
+                    [self.build.python, _BOOT, *map(str, role)],
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise RelapseError(
+                    f"Cannot run {self.build.python}: {error.strerror}. Name a Python interpreter."
+                ) from None
+        self._parent = process, ours, folder
+        try:
+            self._ask(None, _START_LIMIT)
+        except (EOFError, ConnectionError, TimeoutError):
+            said = log.read_text(errors="replace")
+            self._stop_parent()
+            raise CannotTell(self._import_trouble(said)) from None
+
+    def _stop_parent(self) -> None:
+        if self._parent is None:
+            return
+        (process, connection, folder), self._parent, self._is_warm = self._parent, None, False
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(5)
+        end_processes(self._scratch.path)
+        process.wait()
+        connection.close()
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RelapseError(
+            f"Cannot write to the temporary folder: {error}. Free some space, or set TMPDIR."
+        ) from None
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        """pickle would name a memory format by any module that imports torch, a test's included."""
+        if type(value).__module__ == "torch" and type(value).__name__ in (
+            "memory_format",
+            "layout",
+        ):
+            return pkgutil.resolve_name, (str(value),)
+        return NotImplemented
+
+
+def _pickled(task: Task[Any]) -> bytes:
+    _Pickler(file := io.BytesIO()).dump(task)
+    return file.getvalue()
+
+
+def _read(ended: Exit, job: Job) -> Ending[Any]:
+    output = ended.output.decode(errors="replace")
+    _, _, pickled = ended.sent.partition(ANSWER)
+    if ended.stopped_by == "deadline":
+        death = Failure("hang", "hang", f"no result {job.deadline:g} s after the compiled call")
+    elif ended.stopped_by == "limit":
+        death = Failure("timeout", "timeout", f"stopped at the time limit of {job.limit:g} s")
+    elif ended.status < 0:
+        names = {known.value: known.name for known in signal.Signals}
+        death = Failure("signal", names.get(-ended.status, f"signal {-ended.status}"))
+    elif ended.status or not pickled:
+        death = Failure("exit", f"exit status {ended.status}", "the process ended early")
+    else:
+        answer = pickle.loads(pickled)
+        if isinstance(answer, RelapseError):
+            raise answer
+        return Ending(answer, None, output)
+    return Ending(None, death, output)
