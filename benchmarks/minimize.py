@@ -23,7 +23,7 @@ import psutil
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.process import environment, headers
-from relapse.rewriting.layout import count_lines
+from relapse.source.layout import count_lines
 from relapse.workflows import targets
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.trials import Trials

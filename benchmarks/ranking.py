@@ -18,8 +18,9 @@ from training.triggers import NUMBERS
 from relapse.judge.options import Options
 from relapse.model.machine import Build
 from relapse.process.runner import Runner
-from relapse.workflows import similar, suite, targets
+from relapse.workflows import suite, targets
 from relapse.workflows.inventory import inventory
+from relapse.workflows.ranking import similar
 
 TRAINING = Path(__file__).with_name("training")
 MODELS = ("vit", "llama", "convnext", "bert")

@@ -17,7 +17,7 @@ from relapse.judge.pool import Pool
 from relapse.model.program import Program
 from relapse.model.versions import Status, Version, status_in
 from relapse.workflows import suite
-from relapse.workflows.hunt import Hunt
+from relapse.workflows.hunt.hunting import Hunt
 from relapse.workflows.hunt.record import Folder
 
 LEFT_OUT = 20

@@ -23,11 +23,11 @@ from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
 from relapse.model.failure import scrub
-from relapse.model.private_names import option_names, private_names
 from relapse.model.program import Program
 from relapse.observe import exceptions
 from relapse.observe.enter import entries
 from relapse.observe.enter.missing_names import first_lack
+from relapse.source.private_names import option_names, private_names
 from relapse.workflows import suite
 
 

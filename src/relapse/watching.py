@@ -13,7 +13,7 @@ from relapse.model.outcome import Coverage, Outcome, State
 from relapse.model.trace import Replayed
 from relapse.observe.tasks import Lockstep
 from relapse.reports.check import lines
-from relapse.workflows.similar import similar_cases
+from relapse.workflows.ranking.similar import similar_cases
 
 log = logging.getLogger("relapse")
 

@@ -9,14 +9,14 @@ import textwrap
 import pytest
 
 from relapse.judge.options import Options
-from relapse.model import ingredients
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure, Operator
 from relapse.model.program import Subject
-from relapse.model.triggers import KEY, trigger_of
 from relapse.storage import results as store
-from relapse.workflows import lookup, similar, suite
+from relapse.workflows import lookup, suite
 from relapse.workflows.inventory import inventory
+from relapse.workflows.ranking import ingredients, similar
+from relapse.workflows.ranking.triggers import KEY, trigger_of
 from support.programs import script
 
 NO_COMPILER = {"CXX": "/no/such/compiler"}

@@ -13,8 +13,8 @@ from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.program import Program
 from relapse.reports import hunt as report
-from relapse.workflows import hunt, suite
-from relapse.workflows.hunt import drawing, following, mixing, record
+from relapse.workflows import suite
+from relapse.workflows.hunt import drawing, following, hunting, mixing, record
 from relapse.workflows.hunt.causes import Cause, Known
 from support.suites import Suite
 
@@ -38,13 +38,13 @@ def hunt_in(root, pool, rounds, **options):
     Suite(root).add("half", fields="broken=Releases(fixed_in='2.0.0')", source=HALF_FIXED)
     cases, folder = suite.load(root), record.Folder(root / "out")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(hunt, "_ROUND", 6)
+        patch.setattr(hunting, "_ROUND", 6)
         patch.setattr(following, "REDUCING", 0)
         patch.setitem(drawing._RARITY, "dtype", 1000)
         # Mixtures go through Inductor, whose real bugs are none of this test's business.
         patch.setattr(mixing, "_BATCH", 0)
         patch.setattr(mixing, "_SWEPT", 0)
-        hunter = hunt.Hunt(cases, pool, Options(device="cpu"), folder, **options)
+        hunter = hunting.Hunt(cases, pool, Options(device="cpu"), folder, **options)
         hunter.run(600, rounds)
     return folder, cases, hunter.progress
 
@@ -77,12 +77,12 @@ def test_what_led_to_a_new_bug_is_chosen_more_and_what_repeats_one_less():
 
 def test_a_hunt_resumes_where_it_was_and_only_on_its_own_build(hunted, pool, tmp_path):
     folder, cases, progress = hunted
-    assert hunt.Hunt(cases, pool, Options(device="cpu"), folder).progress == progress
+    assert hunting.Hunt(cases, pool, Options(device="cpu"), folder).progress == progress
     other = record.Folder(tmp_path)
     elsewhere = replace(progress, machine=replace(progress.machine, torch="2.0.0"))
     record.write(other.progress_file(0, (1, 1)), elsewhere)
     with pytest.raises(RelapseError, match=r"holds a hunt on torch 2\.0\.0"):
-        hunt.Hunt(cases, pool, Options(), other)
+        hunting.Hunt(cases, pool, Options(), other)
 
 
 def test_shards_merge_by_copying(hunted, relapse, tmp_path):

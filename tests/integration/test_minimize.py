@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from relapse.model.errors import CannotTell
-from relapse.rewriting.layout import count_lines
+from relapse.source.layout import count_lines
 from relapse.workflows.minimize.bug import Bug
 from relapse.workflows.minimize.schedule import Reduction
 from relapse.workflows.minimize.trials import Way

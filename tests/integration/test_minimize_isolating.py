@@ -2,8 +2,8 @@
 
 import pytest
 
-from relapse.rewriting.passes import loops, values
 from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.passes import loops, values
 from relapse.workflows.minimize.schedule import Reduction
 from support.reducing import OnOneRunner, code
 

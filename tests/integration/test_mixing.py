@@ -8,11 +8,11 @@ from dataclasses import replace
 import pytest
 import torch
 
-from relapse.execution.composing import Compose, Fragment, Line, ListOperators, Mixture, Sweep
 from relapse.judge.options import Options
-from relapse.rewriting.fragments import fragments_for
 from relapse.workflows.bench import Bench
+from relapse.workflows.hunt.fragments import fragments_for
 from relapse.workflows.hunt.mixing import Mixer, narrowed, screened
+from relapse.workflows.hunt.mixtures import Compose, Fragment, Line, ListOperators, Mixture, Sweep
 
 # Each stands in for a bug. `is_compiling` is true only while Dynamo traces.
 WRONG = "t2 = t1 + torch.compiler.is_compiling()"

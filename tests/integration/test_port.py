@@ -5,9 +5,9 @@ from itertools import groupby
 
 import pytest
 
-from relapse.rewriting import syntax
-from relapse.rewriting.porting import ported
+from relapse.source import syntax
 from relapse.workflows import suite
+from relapse.workflows.port.porting import ported
 from support.suites import Suite
 
 OFF_BY = '''"""A made-up bug.
@@ -43,7 +43,7 @@ def test_a_ported_test_fails_under_pytorchs_harness_just_where_its_form_does(
 
 
 def test_every_case_ports_to_python_that_names_all_it_uses(monkeypatch):
-    monkeypatch.setattr("relapse.rewriting.porting.formatted", lambda text: text)
+    monkeypatch.setattr("relapse.workflows.port.porting.formatted", lambda text: text)
     for repro, forms in groupby(suite.load(suite.bundled_root()), lambda case: case.repro):
         tree = ast.parse(ported(list(forms)))
         assert syntax.unbound(tree) <= syntax.unbound(ast.parse(repro.read_bytes())), repro

@@ -39,7 +39,7 @@ got = torch.compile(double, backend=backend)(x)
 def trials_of(source, kinds, pool, folder):
     """The target's own extent, with its neighbours of these kinds alone."""
     program = script(folder, source)
-    extent = vary.extent_of(Neighbour.of(program), pool.judge(program), pool, Options())
+    extent = vary.neighbourhood_of(Neighbour.of(program), pool.judge(program), pool, Options())
     for neighbour in extent.origin.neighbours(pool):
         if neighbour.changes[0].kind in kinds:
             extent.trials.append(extent.origin.attempt(neighbour, pool, Options()))

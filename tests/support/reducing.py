@@ -4,10 +4,10 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
-from relapse.execution.survey import Observations
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.settings import Comparison
+from relapse.source.observations import Observations
 from relapse.workflows import targets
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.trials import Trials

@@ -8,7 +8,7 @@ from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.retries import Flaky
 from relapse.model.signatures import Hang, Mismatch, Raises, Signal
-from relapse.rewriting.standalone import Harness
+from relapse.source.standalone import Harness
 from relapse.workflows.add import files, sources
 
 REPRO = "import torch\ntorch.compile(abs)(torch.ones(1))\n"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from relapse.rewriting.layout import formatted
+from relapse.source.layout import formatted
 
 SCRIPTS = sorted((Path(__file__).parents[2] / "benchmarks" / "scripts").glob("*.py"))
 

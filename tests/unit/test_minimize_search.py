@@ -3,9 +3,10 @@ import ast
 import pytest
 
 from relapse.model.failure import Failure
-from relapse.rewriting.candidate import Candidate, Edit
-from relapse.rewriting.passes import deleting, inlining, preparing, values, variables
+from relapse.source import deleting, preparing
+from relapse.source.candidate import Candidate, Edit
 from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.passes import inlining, values, variables
 from relapse.workflows.minimize.search import Sweep, deepest_cut
 from support.properties import given, settings, st
 from support.reducing import PlainPython, code

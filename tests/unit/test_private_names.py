@@ -1,6 +1,6 @@
 import pytest
 
-from relapse.model.private_names import private_names
+from relapse.source.private_names import private_names
 
 INDUCTOR = "torch._inductor.config"
 

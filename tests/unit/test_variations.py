@@ -3,15 +3,15 @@
 import pytest
 import torch
 
-from relapse.execution.composing import Fragment
 from relapse.judge.options import Options
 from relapse.model.entries import Repro
 from relapse.model.program import Program
-from relapse.rewriting.candidate import Candidate
-from relapse.rewriting.fragments import fragments_of, traits_of
-from relapse.rewriting.variations import inputs, operators
+from relapse.source.candidate import Candidate
 from relapse.workflows.bench import Bench
+from relapse.workflows.hunt.fragments import fragments_of, traits_of
+from relapse.workflows.hunt.mixtures import Fragment
 from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.vary.variations import inputs, operators
 from support.programs import script
 
 SOURCE = """

@@ -20,7 +20,7 @@ from relapse.model.program import Target
 from relapse.reports.check import lines
 from relapse.workflows.check import check
 from relapse.workflows.commits import laid_over, qualify
-from relapse.workflows.similar import similar_cases
+from relapse.workflows.ranking.similar import similar_cases
 
 
 @flags.shared()

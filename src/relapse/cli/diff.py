@@ -15,7 +15,7 @@ from relapse.process.runner import Runner
 from relapse.reports.diff import as_markdown, as_text
 from relapse.workflows import suite
 from relapse.workflows.diff import Diff, compare
-from relapse.workflows.similar import ranked
+from relapse.workflows.ranking.similar import ranked
 
 _SIDE = "A results file, or FILE:VERSION for one of its builds."
 

@@ -17,7 +17,7 @@ from relapse.reports import hunt as report
 from relapse.storage.files import write_whole
 from relapse.storage.ledger import sole_use_of
 from relapse.workflows import suite
-from relapse.workflows.hunt import Hunt
+from relapse.workflows.hunt.hunting import Hunt
 from relapse.workflows.hunt.measuring import measure
 from relapse.workflows.hunt.record import Folder
 

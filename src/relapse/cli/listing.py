@@ -12,12 +12,13 @@ from relapse.cli import flags, tracing
 from relapse.cli.output import print_json, progress, show
 from relapse.model.case import DEVICES, Case
 from relapse.model.errors import RelapseError
-from relapse.model.ingredients import of_operator
 from relapse.model.machine import Machine
 from relapse.model.program import Subject
-from relapse.model.triggers import KEY
 from relapse.process.runner import Runner
-from relapse.workflows import lookup, similar, suite
+from relapse.workflows import lookup, suite
+from relapse.workflows.ranking import similar
+from relapse.workflows.ranking.ingredients import of_operator
+from relapse.workflows.ranking.triggers import KEY
 
 _TOP = 10
 

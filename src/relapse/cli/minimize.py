@@ -12,7 +12,7 @@ from relapse.cli import flags
 from relapse.cli.output import aside_from, error, print_json, progress, show
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
-from relapse.rewriting.layout import count_lines
+from relapse.source.layout import count_lines
 from relapse.storage.files import is_stream, write_whole
 from relapse.workflows import targets
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer

@@ -7,9 +7,9 @@ import typer
 from relapse.cli import flags
 from relapse.cli.output import print_json
 from relapse.model.errors import RelapseError
-from relapse.rewriting.porting import ported
 from relapse.workflows import targets
 from relapse.workflows.conventions import problems
+from relapse.workflows.port.porting import ported
 
 
 def command(

@@ -12,7 +12,7 @@ from relapse.model.errors import RelapseError
 from relapse.process.runner import Runner
 from relapse.workflows import targets
 from relapse.workflows.inventory import inventory
-from relapse.workflows.similar import Resemblance
+from relapse.workflows.ranking.similar import Resemblance
 
 For = Annotated[
     str | None,

@@ -17,7 +17,7 @@ from relapse.process.environment import cache_folder
 from relapse.reports import vary as report
 from relapse.storage.digests import short_hash
 from relapse.storage.files import write_whole
-from relapse.workflows import vary
+from relapse.workflows.vary import neighbourhoods
 
 
 @flags.shared(without=("keep", "match"))
@@ -28,7 +28,7 @@ def command(
     ] = None,
     budget: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="Start no neighbour after this long.")
-    ] = vary.DEFAULT_BUDGET,
+    ] = neighbourhoods.DEFAULT_BUDGET,
     out: Annotated[
         Path | None,
         typer.Option("-o", "--out", metavar="DIR", file_okay=False, help="Gets the scripts."),
@@ -46,8 +46,8 @@ def command(
     try:
         with provide(building.spec) as built, Pool(built, variables, jobs=jobs) as pool:
             progress(f"varying on {(machine := pool.machine)}")
-            forms = vary.forms_of(targets, pool, judging.device)
-            extents = vary.vary(forms, pool, judging.options, budget)
+            forms = neighbourhoods.forms_of(targets, pool, judging.device)
+            extents = neighbourhoods.vary(forms, pool, judging.options, budget)
     except CannotTell as error:
         if as_json:
             print_json(targets=[], findings=[], neighbours=[], reason=str(error))
@@ -57,13 +57,13 @@ def command(
         print_json(machine=machine, **report.document(extents, files))
     else:
         show(report.markdown(extents, files))
-    answer = vary.answer_of(extents)
+    answer = neighbourhoods.answer_of(extents)
     if answer is Answer.UNTESTABLE:
         raise CannotTell("No neighbour could be compared with eager.")
     raise typer.Exit(answer.exit_code())
 
 
-def _written(extents: Sequence[vary.Extent], folder: Path) -> dict[str, Path]:
+def _written(extents: Sequence[neighbourhoods.Neighbourhood], folder: Path) -> dict[str, Path]:
     """Each script's file, by its text. The name follows the text, so no other file is replaced."""
     files = {}
     for trial in (trial for extent in extents for trial in extent.findings):

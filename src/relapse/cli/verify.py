@@ -14,7 +14,7 @@ from relapse.model.program import Target
 from relapse.model.verification import Ruling
 from relapse.reports import verify as report
 from relapse.workflows import suite
-from relapse.workflows.vary import DEFAULT_BUDGET
+from relapse.workflows.vary.neighbourhoods import DEFAULT_BUDGET
 from relapse.workflows.verify import Verifier, plan
 from relapse.workflows.verify.change import gather
 

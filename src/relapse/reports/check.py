@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from relapse.model.outcome import Outcome
-from relapse.workflows.similar import Resemblance
+from relapse.workflows.ranking.similar import Resemblance
 
 
 def lines(outcome: Outcome, similar: Sequence[Resemblance] = ()) -> Iterator[str]:

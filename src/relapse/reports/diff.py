@@ -9,7 +9,7 @@ from relapse.reports import markup
 from relapse.reports.grid import short_names
 from relapse.reports.markdown import fitted
 from relapse.workflows.diff import Diff
-from relapse.workflows.similar import CAVEAT
+from relapse.workflows.ranking.similar import CAVEAT
 
 _NEAREST = 5
 _HEADINGS = {

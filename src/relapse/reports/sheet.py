@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from relapse.model.case import Case, Regression, Variant
 from relapse.model.parsing import parse
-from relapse.model.triggers import defaults_of
+from relapse.workflows.ranking.triggers import defaults_of
 
 _UPSTREAM = "https://github.com/pytorch/pytorch"
 

@@ -7,7 +7,7 @@ from typing import Any
 from relapse.model.failure import scrub
 from relapse.model.outcome import Answer
 from relapse.reports import markup, vary
-from relapse.workflows.similar import Resemblance
+from relapse.workflows.ranking.similar import Resemblance
 from relapse.workflows.triage import Triage
 from relapse.workflows.triage.blame import Blame
 from relapse.workflows.triage.culprit import Culprit

@@ -7,7 +7,7 @@ from typing import Any
 
 from relapse.model.outcome import State
 from relapse.reports import markup
-from relapse.workflows.vary import Extent
+from relapse.workflows.vary.neighbourhoods import Neighbourhood
 from relapse.workflows.vary.trials import Trial
 
 _TALLY = {
@@ -19,11 +19,11 @@ _TALLY = {
 _MOST_NAMED = 4  # changes of one kind, in a bug's extent
 
 
-def neighbours(extent: Extent) -> list[dict[str, Any]]:
+def neighbours(extent: Neighbourhood) -> list[dict[str, Any]]:
     return [_described(extent, trial) for trial in extent.trials]
 
 
-def _described(extent: Extent, trial: Trial) -> dict[str, Any]:
+def _described(extent: Neighbourhood, trial: Trial) -> dict[str, Any]:
     return {
         "target": extent.program.label,
         "kind": trial.neighbour.changes[-1].kind,
@@ -33,7 +33,7 @@ def _described(extent: Extent, trial: Trial) -> dict[str, Any]:
     }
 
 
-def document(extents: Sequence[Extent], files: Mapping[str, Path]) -> dict[str, Any]:
+def document(extents: Sequence[Neighbourhood], files: Mapping[str, Path]) -> dict[str, Any]:
     return {
         "targets": [
             {
@@ -61,11 +61,11 @@ def document(extents: Sequence[Extent], files: Mapping[str, Path]) -> dict[str, 
     }
 
 
-def markdown(extents: Sequence[Extent], files: Mapping[str, Path]) -> str:
+def markdown(extents: Sequence[Neighbourhood], files: Mapping[str, Path]) -> str:
     return "\n\n".join("\n".join(_section(extent, files)) for extent in extents)
 
 
-def _section(extent: Extent, files: Mapping[str, Path]) -> Iterator[str]:
+def _section(extent: Neighbourhood, files: Mapping[str, Path]) -> Iterator[str]:
     yield f"## {markup.code(extent.program.label)}\n"
     if not extent.origin:
         yield f"It could not be judged, and was not varied: {markup.code(extent.outcome.reason)}"
@@ -83,14 +83,14 @@ def _section(extent: Extent, files: Mapping[str, Path]) -> Iterator[str]:
         yield from ("", *markup.table(("Change", "Failure", "Script"), rows))
 
 
-def tally(extent: Extent) -> str:
+def tally(extent: Neighbourhood) -> str:
     counts = Counter(_TALLY.get(t.outcome.state, "not compared") for t in extent.trials)
     parts = ", ".join(f"{count} {words}" for words, count in counts.most_common()) or "none"
     untried = f" A larger --budget would try {extent.untried} more." * bool(extent.untried)
     return f"Neighbours: {parts}.{untried}"
 
 
-def what_matters(extent: Extent) -> Iterator[str]:
+def what_matters(extent: Neighbourhood) -> Iterator[str]:
     """A list of the changes that end the bug, and of those that it survives."""
     for state, heading in ((State.PASSES, "It goes away with"), (State.BUG, "It stays with")):
         by_kind = defaultdict(list)

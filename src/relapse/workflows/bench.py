@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from relapse.execution.survey import Observations, Survey
 from relapse.judge.judgement import judge
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
@@ -19,7 +18,9 @@ from relapse.model.trace import Call, Trace
 from relapse.observe.tasks import RunPlainly
 from relapse.process.runner import Runner
 from relapse.process.tasks import Ending, Task
-from relapse.rewriting.candidate import Candidate
+from relapse.source.candidate import Candidate
+from relapse.source.observations import Observations
+from relapse.workflows.minimize.tasks import Survey
 
 A = TypeVar("A")
 

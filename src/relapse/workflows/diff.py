@@ -17,7 +17,7 @@ from relapse.model.transitions import Shift, Transition, fails, transitions
 from relapse.model.verdict import Verdict
 from relapse.model.versions import Version
 from relapse.storage import results as store
-from relapse.workflows.similar import Resemblance
+from relapse.workflows.ranking.similar import Resemblance
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """What a user's program is made of, from one eager run."""
 
-from relapse.execution.inventory import Inventory, Used
 from relapse.judge.options import Options
-from relapse.model import ingredients
 from relapse.model.errors import CannotTell
 from relapse.model.program import Program
 from relapse.model.trace import Call, Compiled, Trace, Trouble
 from relapse.process import journal
 from relapse.process.runner import Runner
+from relapse.workflows.ranking import ingredients
+from relapse.workflows.ranking.tasks import Inventory, Used
 
 
 def inventory(program: Program, runner: Runner, options: Options) -> dict[str, float]:

@@ -13,14 +13,14 @@ from pathlib import Path
 from relapse.model import merging
 from relapse.model.case import Case
 from relapse.model.failure import Failure
-from relapse.model.ingredients import CHAIN
 from relapse.model.parsing import parse
 from relapse.model.program import Subject
 from relapse.model.results import Results
 from relapse.model.signatures import Raises
-from relapse.model.triggers import trigger_of
 from relapse.storage import results as store
 from relapse.workflows import suite
+from relapse.workflows.ranking.ingredients import CHAIN
+from relapse.workflows.ranking.triggers import trigger_of
 
 REFERENCE = re.compile(r"(\S*?(?:#|issues/|pull/))?(\d+)(?:[/#?]\S*)?")
 # Addresses, paths, what is stored in their place, and the module of an exception's type.

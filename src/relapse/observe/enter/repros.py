@@ -11,7 +11,6 @@ from relapse.model.claims import CudaGraphRecorded, Evidence, Returns
 from relapse.model.entries import Repro
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Item
-from relapse.model.private_names import option_names, private_names
 from relapse.model.trace import RESULT, Call, End, Try
 from relapse.observe import exceptions
 from relapse.observe.enter import entries
@@ -20,6 +19,7 @@ from relapse.observe.intercept import compiler
 from relapse.observe.observer import Observer
 from relapse.observe.observing import seed_generators
 from relapse.observe.values.walking import Outline, walk
+from relapse.source.private_names import option_names, private_names
 
 
 class Compiler:

@@ -10,11 +10,11 @@ from unittest import mock
 
 import torch
 
-from relapse.execution.child.definedness import Definedness
 from relapse.model.trace import Undefined
 from relapse.observe.noise import generators
 from relapse.observe.noise.jitter import Jitter
 from relapse.observe.tasks import Disturbance
+from relapse.workflows.vary.in_child.definedness import Definedness
 
 
 class Shaker:

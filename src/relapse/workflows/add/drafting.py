@@ -16,9 +16,9 @@ from relapse.model.program import Program
 from relapse.model.ranges import windows_from
 from relapse.model.retries import Flaky
 from relapse.model.versions import Version
-from relapse.rewriting import standalone
-from relapse.rewriting.candidate import Candidate
-from relapse.rewriting.passes.preparing import backend_of
+from relapse.source import standalone
+from relapse.source.candidate import Candidate
+from relapse.source.preparing import backend_of
 from relapse.workflows import suite
 from relapse.workflows.add import near_misses
 from relapse.workflows.add.files import Draft, claim_of, raises_of, signature_of, symptom_of

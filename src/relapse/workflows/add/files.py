@@ -15,9 +15,9 @@ from relapse.model.ranges import as_source
 from relapse.model.retries import Flaky
 from relapse.model.signatures import Hang, Mismatch, Raises, Signal, Signature
 from relapse.model.versions import Releases
-from relapse.rewriting import syntax
-from relapse.rewriting.layout import formatted
-from relapse.rewriting.standalone import Harness
+from relapse.source import syntax
+from relapse.source.layout import formatted
+from relapse.source.standalone import Harness
 from relapse.workflows import suite
 from relapse.workflows.add.near_misses import Option, Switch
 

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import Any
 
 from relapse.model.outcome import Answer
-from relapse.rewriting import syntax
-from relapse.rewriting.candidate import Candidate, Edit, size_of
-from relapse.rewriting.fragments import operator_of
-from relapse.rewriting.passes import deleting, preparing, values
-from relapse.rewriting.variations import inputs
-from relapse.rewriting.variations.change import Change
+from relapse.source import deleting, preparing, syntax
+from relapse.source.candidate import Candidate, Edit, size_of
+from relapse.workflows.hunt.fragments import operator_of
+from relapse.workflows.minimize.passes import values
 from relapse.workflows.minimize.trials import Trials
+from relapse.workflows.vary.variations import inputs
+from relapse.workflows.vary.variations.change import Change
 
 _MOST_TRIED = 12
 _MOST_KEPT = 3

@@ -1,133 +1,15 @@
-"""Search a build for bugs that no case has.
+"""`relapse hunt` searches a build for bugs that no case has.
 
-    drawing    programs, varied from a case or mixed from fragments, and how they end
-    mixing     a batch of mixtures, and which of them are suspects
-    following  from a program that failed to a finding
-    causes     which failures are one bug
-    measuring  which releases have each finding
-    record     what is kept in the hunt's folder
+    hunting    runs the hunt, a round at a time
+    drawing    draws programs, varied from a case or mixed from fragments, and tries them
+    fragments  cuts the operators of one program loose for use in another
+    mixtures   describes the programs that are mixed from fragments
+    mixing     makes a batch of mixtures, and finds the suspects among them
+    tasks      says what a child is asked to do, which `in_child` then does
+    following  turns a program that failed into a finding
+    causes     says which failures are one bug
+    measuring  finds the releases that have each finding
+    record     reads and writes the hunt's folder
 
-A round draws its programs from the seed and from what the rounds before it found. So two hunts
-with one seed try the same programs, whatever the number of workers.
+The tested interpreter imports this package, so this file must import nothing.
 """
-
-import math
-import re
-import time
-from collections.abc import Sequence
-from dataclasses import replace
-
-from relapse.judge.options import Options
-from relapse.judge.pool import Pool
-from relapse.model.case import Case
-from relapse.model.errors import CannotTell, RelapseError
-from relapse.model.program import Program
-from relapse.model.versions import Status
-from relapse.workflows.bench import Bench
-from relapse.workflows.hunt import record
-from relapse.workflows.hunt.drawing import Drawer, Drawn
-from relapse.workflows.hunt.following import REDUCING, Follower
-from relapse.workflows.hunt.mixing import Mixer
-from relapse.workflows.hunt.record import Folder, Lead, Progress
-
-_ROUND = 16  # draws
-
-
-class Hunt:
-    def __init__(
-        self,
-        cases: Sequence[Case],
-        pool: Pool,
-        options: Options,
-        folder: Folder,
-        seed: int = 0,
-        shard: tuple[int, int] = (1, 1),
-        silent: bool = False,
-    ) -> None:
-        machine = pool.machine
-        self._pool, self._options, self._folder = pool, options, folder
-        self._name, self._file = f"{seed} {shard}", folder.progress_file(seed, shard)
-        self.progress = Progress(machine=machine)
-        if self._file.exists():
-            self.progress = record.read(self._file, Progress)
-        if (before := self.progress.machine).torch != machine.torch:
-            raise RelapseError(
-                f"{folder.path} holds a hunt on torch {before.torch}, and this is {machine.torch}. "
-                "Give another -o."
-            )
-        device = options.device or ("cuda" if machine.gpu else "cpu")
-        if device == "cuda" and not machine.gpu:
-            raise CannotTell(f"There is no GPU to hunt on: {machine.why_no_gpu}")
-        seeds, broken = [], []
-        for case in cases:
-            declared = case.declared
-            forms = [Program.of(v) for v in case.variants() if v.role == "compiled"]
-            own = [p for p in forms if p.settings.device == device and not p.why_skipped(machine)]
-            if declared.status(machine, device) is not Status.GOOD:
-                broken += own or forms[:1]
-            elif _is_quick_and_steady(case):
-                seeds += own
-        self._follower = Follower(broken, pool, options, folder)
-        with Bench.of(pool, "fork", options) as bench:
-            mixer = Mixer(cases, device, bench)
-        own_seeds = seeds[shard[0] - 1 :: shard[1]]
-        self._drawer = Drawer(own_seeds, mixer, pool, options, self.progress, silent)
-        self._deadline = self._saved_at = math.inf
-
-    def run(self, budget: float, rounds: float = math.inf) -> None:
-        """What is under way when the budget ends is finished, and what is waiting is kept."""
-        self._saved_at = time.monotonic()
-        self._deadline, progress = self._saved_at + budget, self.progress
-        try:
-            while time.monotonic() < self._deadline:
-                if progress.waiting:
-                    self._follow(progress.waiting[0])
-                    del progress.waiting[0]
-                elif progress.rounds < rounds:
-                    self._round()
-                else:
-                    break
-                self._save()
-        finally:
-            self._save()
-
-    def _save(self) -> None:
-        now = time.monotonic()
-        self.progress.seconds, self._saved_at = self.progress.seconds + now - self._saved_at, now
-        record.write(self._file, self.progress)
-
-    def _round(self) -> None:
-        progress = self.progress
-
-        def draw(number: int) -> None:
-            # The last round leaves time to look into what it has found.
-            leads = sum(bool(one.lead) for _, some in list(drawn.values()) for one in some)
-            if time.monotonic() + REDUCING * leads < self._deadline:
-                drawn[number] = self._drawer.draw(f"{self._name} {progress.rounds} {number}")
-
-        drawn: dict[int, tuple[list[str], list[Drawn]]] = {}
-        try:
-            list(self._pool.threads.map(draw, range(_ROUND)))
-        finally:  # Ctrl-C keeps what has come in
-            for _, ((way, *swept), some) in sorted(drawn.copy().items()):
-                progress.tries.update([way, *swept, *(arm for one in some for arm in one.arms)])
-                leads = (one.lead for one in some if one.lead)
-                progress.waiting += [replace(lead, arms=(way, *lead.arms)) for lead in leads]
-                progress.tally.update(one.ended for one in some if not one.lead)
-            progress.rounds += 1
-        tally = ", ".join(f"{count} {ending}" for ending, count in progress.tally.most_common())
-        self._options.say(f"{progress.seconds + time.monotonic() - self._saved_at:5.0f} s: {tally}")
-
-    def _follow(self, lead: Lead) -> None:
-        progress = self.progress
-        ending, owner = self._follower.follow(lead)
-        self._options.say(f"  {ending}: {owner or lead.failure}")
-        progress.tally[ending] += 1
-        (progress.finds if ending == "new" else progress.repeats).update(lead.arms)
-
-
-def _is_quick_and_steady(case: Case) -> bool:
-    declared = case.declared
-    builds_a_library = re.search(rb"aoti_|cpp_wrapper", case.repro.read_bytes())
-    odd = declared.slow or declared.flaky or declared.deadline or declared.eager_raises
-    return not (odd or builds_a_library or declared.eager_arguments)

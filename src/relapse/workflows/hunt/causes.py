@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from relapse.model.failure import Failure, gist
-from relapse.model.ingredients import named
 from relapse.model.program import Program
 from relapse.model.signatures import Mismatch, Raises
-from relapse.rewriting.candidate import Candidate
-from relapse.rewriting.fragments import traits_of
-from relapse.rewriting.variations.operators import family_of
+from relapse.source.candidate import Candidate
 from relapse.storage.digests import short_hash
+from relapse.workflows.hunt.fragments import traits_of
+from relapse.workflows.ranking.ingredients import named
+from relapse.workflows.vary.variations.operators import family_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from relapse.execution.composing import SUSPECT, Mixture, Screened
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import LADDER
@@ -15,12 +14,12 @@ from relapse.model.failure import Failure
 from relapse.model.outcome import State
 from relapse.model.parsing import parse
 from relapse.model.program import Program
-from relapse.rewriting import syntax
-from relapse.rewriting.candidate import Candidate, Edit, source_of
-from relapse.rewriting.passes import preparing
+from relapse.source import preparing, syntax
+from relapse.source.candidate import Candidate, Edit, source_of
 from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.mixing import Mixer, narrowed
+from relapse.workflows.hunt.mixtures import SUSPECT, Mixture, Screened
 from relapse.workflows.hunt.record import Lead, Progress
 from relapse.workflows.vary.neighbours import Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of, written_out

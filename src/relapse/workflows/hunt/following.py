@@ -13,8 +13,8 @@ from relapse.model.entries import Script
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import State
 from relapse.model.program import Program, Target
-from relapse.rewriting.candidate import Candidate
-from relapse.rewriting.passes.preparing import backend_of
+from relapse.source.candidate import Candidate
+from relapse.source.preparing import backend_of
 from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause, Known
 from relapse.workflows.hunt.drawing import A_SCRIPT

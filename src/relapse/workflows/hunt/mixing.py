@@ -5,7 +5,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from relapse.execution.composing import (
+from relapse.model.case import Case
+from relapse.model.parsing import parse
+from relapse.source import preparing
+from relapse.workflows.bench import Bench
+from relapse.workflows.hunt.fragments import fragments_for, fragments_of
+from relapse.workflows.hunt.mixtures import (
     SUSPECT,
     TRYING,
     Compose,
@@ -16,11 +21,6 @@ from relapse.execution.composing import (
     Screened,
     Sweep,
 )
-from relapse.model.case import Case
-from relapse.model.parsing import parse
-from relapse.rewriting.fragments import fragments_for, fragments_of
-from relapse.rewriting.passes import preparing
-from relapse.workflows.bench import Bench
 
 Batch = list[tuple[Mixture, Screened]]
 

@@ -7,7 +7,9 @@
     search       finds the edits of a pass that can stay
     own_modules  pastes in the modules that lie beside the script
 
-The passes are in `relapse.rewriting`. Whatever one proposes, the search moves only to a candidate
-that compiles as Python, works in eager and shows the same bug. So a pass may guess: a wrong guess
-costs time, never the result.
+The passes are in `passes`, but for those that other commands share, in `relapse.source`. Whatever
+one proposes, the search moves only to a candidate that compiles as Python, works in eager and shows
+the same bug. So a pass may guess: a wrong guess costs time, never the result.
+
+The tested interpreter imports this package for `in_child`, so this file must import nothing.
 """

@@ -7,8 +7,8 @@ from pathlib import Path
 from relapse.model.failure import Failure, Frame
 from relapse.model.rejections import is_broken_program
 from relapse.model.trace import Call, Trace
-from relapse.rewriting.candidate import Candidate, Edit
-from relapse.rewriting.passes.deleting import is_check
+from relapse.source.candidate import Candidate, Edit
+from relapse.source.deleting import is_check
 
 CANDIDATE = "candidate.py"  # the file that every candidate is run from
 _NOT_FINITE = ("inf", "-inf", "nan")

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
-from relapse.rewriting import syntax
-from relapse.rewriting.candidate import Candidate, Edit
-from relapse.rewriting.passes.preparing import normalised
+from relapse.source import syntax
+from relapse.source.candidate import Candidate, Edit
+from relapse.source.preparing import normalised
 from relapse.workflows.targets import parse_script
 
 

@@ -5,18 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 
-from relapse.rewriting.candidate import Candidate, Edit, Pass, size_of
-from relapse.rewriting.passes import (
-    cutting,
-    deleting,
-    inlining,
-    isolating,
-    loops,
-    preparing,
-    values,
-    variables,
-)
+from relapse.source import deleting, preparing
+from relapse.source.candidate import Candidate, Edit, Pass, size_of
 from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.passes import cutting, inlining, isolating, loops, values, variables
 from relapse.workflows.minimize.search import Oracle, Sweep, deepest_cut
 
 _DEEPEST_INLINING = 10

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Protocol
 
-from relapse.execution.survey import Observations
-from relapse.rewriting.candidate import Candidate, Edit, size_of
+from relapse.source.candidate import Candidate, Edit, size_of
+from relapse.source.observations import Observations
 
 Group = tuple[int, ...]  # indices into the edits of one sweep
 _FEW = 4  # halving a group this small costs more runs than trying its edits one by one

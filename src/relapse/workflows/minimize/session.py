@@ -13,12 +13,12 @@ from relapse.model.entries import Entry
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
 from relapse.model.outcome import Answer, Outcome
-from relapse.rewriting import standalone
-from relapse.rewriting.candidate import Candidate
-from relapse.rewriting.layout import count_lines, formatted
-from relapse.rewriting.passes import deleting, loops, preparing
+from relapse.source import deleting, preparing, standalone
+from relapse.source.candidate import Candidate
+from relapse.source.layout import count_lines, formatted
 from relapse.workflows.minimize import own_modules
 from relapse.workflows.minimize.bug import Bug, rejection_in, script_frames
+from relapse.workflows.minimize.passes import loops
 from relapse.workflows.minimize.schedule import Reduction
 from relapse.workflows.minimize.search import Sweep
 from relapse.workflows.minimize.trials import OutOfTime, Trials, Way

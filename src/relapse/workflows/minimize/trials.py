@@ -9,7 +9,6 @@ from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 
-from relapse.execution.survey import Observations, Survey
 from relapse.judge import rates
 from relapse.judge.judgement import judge
 from relapse.judge.options import Options
@@ -25,7 +24,9 @@ from relapse.model.settings import Settings
 from relapse.model.trace import Trace
 from relapse.observe.tasks import RunPlainly
 from relapse.process.runner import Runner
+from relapse.source.observations import Observations
 from relapse.workflows.minimize.bug import CANDIDATE, Bug, rejection_in
+from relapse.workflows.minimize.tasks import Survey
 
 # A miss only leaves a line that could have gone, so the search need not be surer than this.
 _SEARCH_CONFIDENCE = 0.9

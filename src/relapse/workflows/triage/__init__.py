@@ -12,11 +12,11 @@ from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
 from relapse.model.machine import Build, Machine
 from relapse.model.program import Isolation, Target
-from relapse.workflows.similar import Resemblance, similar_cases
+from relapse.workflows.ranking.similar import Resemblance, similar_cases
 from relapse.workflows.triage.blame import Blame, blame
 from relapse.workflows.triage.remedies import Workaround, vary_options, workarounds
 from relapse.workflows.triage.trials import Laboratory, NotShown, Trial
-from relapse.workflows.vary import Extent, extent_of, try_neighbours
+from relapse.workflows.vary.neighbourhoods import Neighbourhood, neighbourhood_of, try_neighbours
 from relapse.workflows.vary.neighbours import Neighbour
 
 
@@ -29,7 +29,7 @@ class Triage:
     reason: str
     blame: Blame
     options: Mapping[str, tuple[Trial, ...]]  # by the option of torch.compile that was changed
-    extent: Extent | None  # how the program fares with one thing in its source changed
+    extent: Neighbourhood | None  # how the program fares with one thing in its source changed
     workarounds: tuple[Workaround, ...]
     similar: tuple[Resemblance, ...]
     notes: tuple[str, ...]
@@ -75,7 +75,7 @@ def investigate(lab: Laboratory, budget: float = 0) -> Triage:
     )
 
 
-def _extent(lab: Laboratory, budget: float) -> Extent | None:
+def _extent(lab: Laboratory, budget: float) -> Neighbourhood | None:
     run = lab.outcome.trace
     if (
         not isinstance(lab.program.entry, Repro | Script)
@@ -84,7 +84,7 @@ def _extent(lab: Laboratory, budget: float) -> Extent | None:
         return None
     deadline, options = time.monotonic() + budget, replace(lab.options, match=None)
     try:
-        extent = extent_of(Neighbour.of(lab.program), lab.outcome, lab.pool, options)
+        extent = neighbourhood_of(Neighbour.of(lab.program), lab.outcome, lab.pool, options)
     except CannotTell as error:
         lab.notes.append(str(error))
         return None

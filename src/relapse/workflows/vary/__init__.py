@@ -1,108 +1,11 @@
-"""Run the neighbours of a program: the same program with one thing changed.
+"""`relapse vary` runs the neighbours of a program: the same program with one thing changed.
 
-neighbours  a target as source text, and what is one change away from it
-trials      which neighbours are valid, and which of their failures count
-scripts     a failing neighbour as a standalone script
+    neighbourhoods  runs the neighbours of several targets within one budget
+    neighbours      reads a target as source text, and lists what is one change away from it
+    variations      proposes the changes
+    trials          says which neighbours are valid, and which of their failures count
+    scripts         writes a failing neighbour as a standalone script
+    in_child        notices undefined behaviour, under the tested interpreter
+
+The tested interpreter imports this package, so this file must import nothing.
 """
-
-import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-
-from relapse.judge.options import Options
-from relapse.judge.pool import Pool
-from relapse.model.errors import CannotTell
-from relapse.model.outcome import Answer, Outcome, State
-from relapse.model.program import Program, Target
-from relapse.rewriting.syntax import interleaved
-from relapse.workflows.bench import Bench
-from relapse.workflows.vary.neighbours import Neighbour
-from relapse.workflows.vary.trials import Origin, Trial
-
-DEFAULT_BUDGET = 100.0
-
-
-@dataclass
-class Extent:
-    """One form of a target on one device, and how its neighbours fared."""
-
-    program: Program
-    outcome: Outcome  # its own
-    origin: Origin | None = None  # None where its own outcome gives nothing to compare with
-    trials: list[Trial] = field(default_factory=list)
-    untried: int = 0  # for lack of time
-
-    @property
-    def findings(self) -> list[Trial]:
-        return [trial for trial in self.trials if trial.failed]
-
-
-def answer_of(extents: Sequence[Extent]) -> Answer:
-    """Is there a failure next to a program that passes?"""
-    if any(one.findings and one.outcome.state is State.PASSES for one in extents):
-        return Answer.PRESENT
-    compared = any(trial.compared for one in extents for trial in one.trials)
-    return Answer.ABSENT if compared else Answer.UNTESTABLE
-
-
-def forms_of(targets: Sequence[Target], pool: Pool, device: str | None) -> list[Program]:
-    """A target that cannot run here keeps one form, so that the answer names it."""
-    forms = []
-    for target in targets:
-        own = target.compiled_on(device)
-        forms += [program for program in own if not program.why_skipped(pool.machine)] or own[:1]
-    if not all(program.why_skipped(pool.machine) for program in forms):
-        return forms
-    raise CannotTell(f"{forms[0].label} cannot run here: {forms[0].why_skipped(pool.machine)}")
-
-
-def vary(programs: Sequence[Program], pool: Pool, options: Options, budget: float) -> list[Extent]:
-    deadline = time.monotonic() + budget
-    itselves = [Neighbour.of(program) for program in programs]
-
-    def begin(at: int) -> Extent:
-        program = replace(programs[at], isolation=itselves[at].program.isolation)
-        return extent_of(itselves[at], pool.judge(program, options), pool, options)
-
-    extents = list(pool.threads.map(begin, range(len(programs))))
-    for extent in extents:
-        options.say(
-            f"{extent.program.label}: {extent.outcome.answer.value}: {extent.outcome.reason}"
-        )
-    try_neighbours(extents, pool, options, deadline)
-    return extents
-
-
-def extent_of(itself: Neighbour, outcome: Outcome, pool: Pool, options: Options) -> Extent:
-    """With no neighbour tried yet."""
-    if outcome.answer is Answer.UNTESTABLE:
-        return Extent(itself.program, outcome)
-    with Bench.of(pool, itself.program.isolation, options) as bench:
-        return Extent(itself.program, outcome, Origin.of(itself, bench, outcome.failure))
-
-
-def try_neighbours(
-    extents: Sequence[Extent],
-    pool: Pool,
-    options: Options,
-    deadline: float,
-    *,
-    scripts: bool = True,
-) -> None:
-    """A neighbour that is under way at the deadline is seen through."""
-
-    def jobs_of(extent: Extent) -> Iterator[tuple[Extent, Origin, Neighbour]]:
-        if origin := extent.origin:
-            yield from ((extent, origin, neighbour) for neighbour in origin.neighbours(pool))
-
-    def attempt(job: tuple[Extent, Origin, Neighbour]) -> Trial | None:
-        late = time.monotonic() >= deadline
-        return None if late else job[1].attempt(job[2], pool, options, script=scripts)
-
-    jobs = list(interleaved(map(jobs_of, extents)))
-    for done, (job, trial) in enumerate(zip(jobs, pool.threads.map(attempt, jobs), strict=True), 1):
-        if trial is None:
-            job[0].untried += 1
-            continue
-        job[0].trials.append(trial)
-        options.say(f"  [{done}/{len(jobs)}] {trial}")

@@ -11,12 +11,11 @@ from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Machine
 from relapse.model.program import Program
 from relapse.model.settings import Settings
-from relapse.rewriting import syntax
-from relapse.rewriting.candidate import Candidate
-from relapse.rewriting.passes import preparing
-from relapse.rewriting.variations import inputs, operators
-from relapse.rewriting.variations.change import Change, swapping
+from relapse.source import preparing, syntax
+from relapse.source.candidate import Candidate
 from relapse.workflows.targets import parse_script
+from relapse.workflows.vary.variations import inputs, operators
+from relapse.workflows.vary.variations.change import Change, swapping
 
 Compiles = Sequence[Mapping[str, Any]]  # the options of each of a program's calls of torch.compile
 

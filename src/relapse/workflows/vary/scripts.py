@@ -11,12 +11,12 @@ from relapse.model.failure import Failure
 from relapse.model.parsing import parse
 from relapse.model.settings import Settings
 from relapse.model.trace import RESULT
-from relapse.rewriting import standalone, syntax
-from relapse.rewriting.candidate import Candidate, Edit, source_of
-from relapse.rewriting.layout import formatted
-from relapse.rewriting.variations.change import define
+from relapse.source import standalone, syntax
+from relapse.source.candidate import Candidate, Edit, source_of
+from relapse.source.layout import formatted
 from relapse.workflows.bench import Bench
 from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.vary.variations.change import define
 
 _FORMS_TRIED = 16  # in eager
 _FORMS_RUN = 4  # of those, with the compiler

@@ -14,13 +14,12 @@ from relapse.model.rejections import is_refusal
 from relapse.model.signatures import Mismatch, Raises
 from relapse.model.trace import Call, Trace, Undefined
 from relapse.observe.tasks import Disturbance
-from relapse.rewriting import standalone
-from relapse.rewriting.candidate import Candidate, Edit
-from relapse.rewriting.passes import deleting, preparing
-from relapse.rewriting.variations.change import Change
+from relapse.source import deleting, preparing, standalone
+from relapse.source.candidate import Candidate, Edit
 from relapse.workflows.bench import Bench
 from relapse.workflows.vary.neighbours import Compiles, Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of
+from relapse.workflows.vary.variations.change import Change
 
 # Once more in eager, with uninitialised memory spoilt and each operator vetted.
 _VETTING = Disturbance(seed=1, rounding=False, redraw=False, vetted=True)

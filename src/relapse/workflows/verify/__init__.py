@@ -24,7 +24,7 @@ from relapse.model.verification import (
     wants_other_binaries,
 )
 from relapse.observe.tasks import Canary
-from relapse.workflows.vary import Extent, extent_of, try_neighbours
+from relapse.workflows.vary.neighbourhoods import Neighbourhood, neighbourhood_of, try_neighbours
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin, Trial
 from relapse.workflows.verify.change import Change, fit
@@ -35,7 +35,7 @@ Tests = Sequence[tuple[Probe, Program]]
 class _Before(NamedTuple):
     machine: Machine
     outcomes: list[Outcome]
-    extents: dict[Probe, Extent]  # of the targets that showed their bug
+    extents: dict[Probe, Neighbourhood]  # of the targets that showed their bug
 
 
 def plan(targets: Sequence[Target], suite: Sequence[Program], device: str | None) -> Tests:
@@ -89,7 +89,7 @@ class Verifier:
             outcomes, options = self._run("before", pool, None), replace(self.options, match=None)
             deadline = time.monotonic() + (self.varying or 0)
             extents = {
-                probe: extent_of(Neighbour.of(program), outcome, pool, options)
+                probe: neighbourhood_of(Neighbour.of(program), outcome, pool, options)
                 for (probe, program), outcome in zip(self.tests, outcomes, strict=True)
                 if self.varying is not None and (probe.role, outcome.state) == ("target", State.BUG)
             }
@@ -118,7 +118,9 @@ class Verifier:
             else found
         )
 
-    def _neighbours_again(self, extents: Mapping[Probe, Extent], pool: Pool) -> Iterator[Row]:
+    def _neighbours_again(
+        self, extents: Mapping[Probe, Neighbourhood], pool: Pool
+    ) -> Iterator[Row]:
         def again(job: tuple[Probe, Origin, Trial]) -> Row:
             probe, origin, old = job
             new = origin.attempt(old.neighbour, pool, replace(self.options, match=None))

@@ -1,0 +1,1 @@
+"""This code makes and screens mixtures under the tested interpreter, which has torch alone."""

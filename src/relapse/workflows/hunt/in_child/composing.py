@@ -1,0 +1,119 @@
+"""Put programs together, one line at a time, from fragments that eager accepts.
+
+It is asked on the CPU, since on a GPU one index out of range would fail every line after it.
+"""
+
+import random
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any
+
+import torch
+
+from relapse.workflows.hunt.in_child import operands
+from relapse.workflows.hunt.mixtures import Compose, Fragment, Line, Mixture, making
+from relapse.workflows.vary.in_child.definedness import Definedness
+
+_LENGTHS = (1, 2, 2, 3, 3, 4, 6, 8)
+_ROLES = ("view", "mutation", "consumer", "consumer", "consumer")
+_FRAGMENTS_TRIED = 10  # for each line
+_FILLINGS_TRIED = 12  # for each fragment
+_MOST_ELEMENTS = 2**14
+
+
+def perform(task: Compose) -> list[Mixture]:
+    warnings.simplefilter("ignore")
+    composer = _Composer(task)
+    mixtures = (composer.mixture() for _ in range(task.count))
+    return [mixture.on(task.device) for mixture in mixtures if mixture]
+
+
+def made(inputs: Mapping[str, str]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    _run("\n".join(making(inputs)), values)
+    return values
+
+
+def _run(source: str, values: dict[str, Any]) -> None:
+    exec(source, {"torch": torch, "device": "cpu"}, values)
+
+
+class _Composer:
+    def __init__(self, task: Compose) -> None:
+        self._task, self._chance = task, random.Random(task.seed)
+        menus = {role: [one for one in task.weights if one.role == role] for role in _ROLES}
+        self._menus = {
+            role: (menu, list(accumulate(task.weights[one] for one in menu)))
+            for role, menu in menus.items()
+            if menu
+        }
+
+    def mixture(self) -> Mixture | None:
+        chance = self._chance
+        dynamic, backward = chance.random() < 0.2, chance.random() < 0.25
+        inputs = operands.inputs(chance, backward)
+        values, lines = made(inputs), list[Line]()
+        for role in chance.choices(_ROLES, k=chance.choice(_LENGTHS)):
+            for line in self._lines(role, [name for name in values if name not in inputs]):
+                if runs(line, values) and (after := soundly(inputs, [*lines, line])):
+                    values = after
+                    lines.append(line)
+                    break
+        uses = Counter(name for line in lines for name in line.names)
+        results = [name for name in values if name not in inputs]
+        returned = tuple(name for name in results if uses[name] == 1 or chance.random() < 0.25)
+        if not lines or (backward and not any(values[name].requires_grad for name in returned)):
+            return None
+        return Mixture(
+            inputs=inputs, lines=tuple(lines), returned=returned, dynamic=dynamic, backward=backward
+        )
+
+    def _lines(self, role: str, results: list[str]) -> Iterator[Line]:
+        if role not in self._menus:
+            return
+        chance, (menu, weights) = self._chance, self._menus[role]
+        for fragment in chance.choices(menu, cum_weights=weights, k=_FRAGMENTS_TRIED):
+            yield from lines_of(fragment, results, chance, _FILLINGS_TRIED)
+
+
+def lines_of(
+    fragment: Fragment, results: list[str], chance: random.Random, fillings: int
+) -> Iterator[Line]:
+    for _ in range(fillings):
+        line = operands.filled(fragment.text, results, chance)
+        assigned = f"t{len(results) + 1} = {line}"
+        yield Line(line if fragment.role == "mutation" else assigned, fragment)
+        if fragment.role != "mutation" and line.endswith(")") and chance.random() < 0.3:
+            yield Line(f"{assigned}[{chance.randrange(2)}]", fragment)  # of several results
+
+
+def runs(line: Line, values: Mapping[str, Any]) -> bool:
+    """A quick look, which spares most lines the whole test. It may spoil `values`."""
+    after = dict(values)
+    with suppress(Exception):
+        _run(line.text, after)
+        return all(_is_ordinary(after[name]) for name in after.keys() - values.keys())
+    return False
+
+
+def soundly(inputs: Mapping[str, str], lines: Sequence[Line]) -> dict[str, Any] | None:
+    """The values that the lines leave, if those are defined."""
+    values, objections = made(inputs), list[str]()
+    with suppress(Exception):
+        with Definedness(objections.append):
+            _run("\n".join(line.text for line in lines), values)
+        tensors = [value for value in values.values() if isinstance(value, torch.Tensor)]
+        given = made(inputs).values()
+        # A NaN that was put in tests how it spreads. One that comes about only hides other values.
+        has_edges = not all(torch.as_tensor(value).isfinite().all() for value in given)
+        if not objections and (has_edges or all(x.isfinite().all() for x in tensors)):
+            return values
+    return None
+
+
+def _is_ordinary(value: Any) -> bool:
+    is_plain = type(value) is torch.Tensor and value.layout == torch.strided
+    return is_plain and value.numel() <= _MOST_ELEMENTS

@@ -1,0 +1,176 @@
+"""Describe a live value, and write the expression that makes one like it."""
+
+import ast
+import math
+import re
+import types
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import torch
+
+from relapse.source.observations import Value
+
+_MOST_ITEMS = 8
+_MOST_REMEMBERED = 1000
+_INDEXED = (list, tuple, range, torch.Size, torch.nn.Sequential, torch.nn.ModuleList)
+_NEEDLESS = re.compile(r"\b(in|out)_features=|, bias=True|(, )?inplace=False")
+_MINDS_TRAINING = re.compile(r"[Dd]ropout|BatchNorm|InstanceNorm|RReLU")
+_FEW_VALUES = 4  # so many integers are simply written out
+
+
+class Describer:
+    """`path` is the script's: only its own functions count as callees."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._made: dict[int, tuple[Any, str]] = {}  # the object is held so that its id stays its
+
+    def remembering(self, kind: type) -> Callable[..., Any]:
+        """The script's own class, wrapped so that its instances know the call that made them."""
+
+        def make(*args: Any, **kwargs: Any) -> Any:
+            listed, made = self.arguments(args, kwargs), kind(*args, **kwargs)
+            if listed is not None and len(self._made) < _MOST_REMEMBERED:
+                self._made[id(made)] = made, f"{kind.__name__}({listed})"
+            return made
+
+        return make
+
+    def arguments(self, args: Any, kwargs: Any, otherwise: str | None = None) -> str | None:
+        """Arguments like these, as source. `otherwise` stands for one that has no recipe."""
+        given = [*(("", value) for value in args), *((f"{k}=", v) for k, v in kwargs.items())]
+        recipes = [(key, self._recipe_of(v) or _recipe(v) or otherwise) for key, v in given]
+        known = all(recipe for _, recipe in recipes)
+        return ", ".join(f"{key}{recipe}" for key, recipe in recipes) if known else None
+
+    def _recipe_of(self, value: Any) -> str | None:
+        return self._made.get(id(value), (None, None))[1]
+
+    def describe(self, value: Any) -> Value:
+        kind = type(value)
+        length = len(value) if kind in _INDEXED or _is_chain(value) else None
+        if issubclass(kind, torch.Tensor):
+            shape = None if value.is_nested else tuple(value.shape)
+            return Value("tensor", _recipe(value), shape, str(value.dtype).removeprefix("torch."))
+        if _is_constant(value):
+            return Value("constant", _recipe(value), length=length)
+        if kind in (list, tuple, dict) and len(value) <= _MOST_ITEMS:
+            items = value.values() if kind is dict else value
+            if any(isinstance(item, torch.Tensor) for item in items):
+                return Value("tensors", _recipe(value), length=length)
+            if items and all(map(_is_constant, items)):
+                return Value("constant", _recipe(value), length=length)
+        if kind is types.FunctionType:
+            return Value("function", callee=_line_of(value, self._path))
+        if kind is types.MethodType:
+            return Value("function", callee=_line_of(value.__func__, self._path), bound=True)
+        if issubclass(kind, torch.nn.Module):
+            callee = _line_of(vars(value).get("forward", kind.forward), self._path)
+            recipe, chain = self._recipe_of(value) or _layer(value), _is_chain(value)
+            return Value("module", recipe, length=length, callee=callee, bound=True, chain=chain)
+        callee = _line_of(kind.__call__, self._path) if callable(value) else None
+        return Value("other", self._recipe_of(value), length=length, callee=callee, bound=True)
+
+
+def modes_in_force() -> tuple[str, ...]:
+    modes = [
+        f"torch.autocast({device!r}, dtype={torch.get_autocast_dtype(device)})"
+        for device in ("cpu", "cuda")
+        if torch.is_autocast_enabled(device)
+    ]
+    if torch.is_inference_mode_enabled():
+        return "torch.inference_mode()", *modes
+    return tuple(modes) if torch.is_grad_enabled() else ("torch.no_grad()", *modes)
+
+
+def _is_chain(value: Any) -> bool:
+    return getattr(type(value), "forward", None) is torch.nn.Sequential.forward
+
+
+def _line_of(function: Any, path: str) -> int | None:
+    if type(function) is types.FunctionType and function.__code__.co_filename == path:
+        return function.__code__.co_firstlineno
+    return None
+
+
+def _is_constant(value: Any) -> bool:
+    if type(value) in (tuple, torch.Size):
+        return len(value) <= _MOST_ITEMS and all(map(_is_constant, value))
+    if type(value) is float:
+        return math.isfinite(value)
+    if type(value) is str:
+        return len(value) <= 40
+    return type(value) in (type(None), bool, int, torch.dtype, torch.device)
+
+
+def _recipe(value: Any) -> str | None:
+    kind = type(value)
+    if kind in (torch.Tensor, torch.nn.Parameter):
+        # Sparse and batched tensors, among others, will not say what they hold.
+        with suppress(RuntimeError), torch._C.DisableTorchFunction():
+            return _tensor(value)
+    elif kind in (list, tuple, torch.Size, dict) and len(value) <= _MOST_ITEMS:
+        items = [_recipe(item) for item in (value.values() if kind is dict else value)]
+        if None in items or (kind is dict and not all(map(_is_constant, value))):
+            return None
+        if kind is dict:
+            pairs = (f"{_recipe(key)}: {item}" for key, item in zip(value, items, strict=True))
+            return f"{{{', '.join(pairs)}}}"
+        listed = "".join(f"{item}, " for item in items)
+        return f"[{listed}]" if kind is list else f"({listed})"
+    elif _is_constant(value):
+        return repr(value.type if kind is torch.device else value)
+    return None
+
+
+def _tensor(tensor: torch.Tensor) -> str:
+    """It has the shape, dtype, device, order of strides and range of values of `tensor`."""
+    order = list(range(tensor.dim()))
+    if not tensor.is_contiguous():
+        order.sort(key=lambda dim: -tensor.stride(dim))
+    stored = tuple(tensor.shape[dim] for dim in order)
+    factory, arguments = _factory(tensor.detach(), stored)
+    implied = torch.int64 if factory in ("randint", "tensor") else torch.float32
+    if tensor.dtype != implied:
+        arguments += f", dtype={tensor.dtype}"
+    if tensor.device.type != "cpu":
+        arguments += f", device={tensor.device.type!r}"
+    if tensor.requires_grad and torch.is_grad_enabled():
+        arguments += ", requires_grad=True"
+    made = f"torch.{factory}({arguments})"
+    if order == sorted(order):
+        return made
+    return f"{made}.permute({', '.join(str(order.index(dim)) for dim in sorted(order))})"
+
+
+def _factory(values: torch.Tensor, shape: tuple[int, ...]) -> tuple[str, str]:
+    sizes = ", ".join(map(str, shape)) or "()"
+    if values.is_complex() or not values.numel():
+        return "randn" if values.is_complex() else "zeros", sizes
+    low, high = (bound.item() for bound in values.double().aminmax())
+    if low == high and low in (0, 1):
+        return "ones" if low else "zeros", sizes
+    if values.is_floating_point():
+        return "rand" if low >= 0 else "randn", sizes
+    if values.numel() <= _FEW_VALUES and values.is_contiguous():
+        return "tensor", repr(values.tolist())
+    return "randint", f"{int(low)}, {int(high) + 1}, {shape}"
+
+
+def _layer(module: torch.nn.Module) -> str | None:
+    """Most of torch's own layers print as the call that makes them."""
+    if getattr(torch.nn, type(module).__name__, None) is not type(module) or module._modules:
+        return None
+    made = "torch.nn." + _NEEDLESS.sub("", repr(module))
+    try:
+        ast.parse(made)
+    except SyntaxError:
+        return None
+    weight = next(module.parameters(), None)
+    if weight is not None and weight.device.type != "cpu":
+        made += f".to({weight.device.type!r})"
+    if weight is not None and weight.dtype != torch.float32:
+        made += f".to({weight.dtype})"
+    return f"{made}.eval()" if not module.training and _MINDS_TRAINING.search(made) else made

@@ -1,0 +1,1 @@
+"""`relapse port` prints a case as a test in the style of PyTorch's own suite."""

@@ -1,0 +1,130 @@
+"""A repro as a test in the style of PyTorch's own suite."""
+
+import ast
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from relapse.model.case import Case
+from relapse.source import syntax
+from relapse.source.candidate import Candidate, Edit
+from relapse.source.layout import formatted
+
+_OWNERS = {
+    "dynamo": "module: dynamo",
+    "aotautograd": "module: aotdispatch",
+    "decompositions": "module: decompositions",
+    "inductor": "module: inductor",
+    "export": "oncall: export",
+}
+_HARNESS = """
+from torch.testing._internal.common_device_type import instantiate_device_type_tests
+from torch.testing._internal.common_utils import run_tests, TestCase
+"""
+_KEYWORDS = {"check_stride": "exact_stride", "check_dtype": "exact_dtype"}
+_COMPARED = "torch.testing.assert_close({0}(torch.compile), {0}(lambda fn, **_: fn))"
+
+
+def ported(forms: Sequence[Case]) -> str:
+    """Of one report. Its text is kept as it was written, comments included."""
+    case, text = forms[0], forms[0].repro.read_text(encoding="utf-8-sig")
+    program, lines = Candidate(text), text.splitlines()
+    body = program.tree.body[bool(ast.get_docstring(program.tree)) :]
+    main = next(filter(syntax.is_main, body))
+    shared = [statement for statement in body if statement is not main]
+    functions = {f.name: f for f in shared if isinstance(f, ast.FunctionDef)}
+
+    def as_written(statement: ast.stmt) -> str:
+        first = syntax.first_line(statement) - 1
+        while lines[first - 1].startswith("#"):
+            first -= 1
+        return "\n".join(lines[first : statement.end_lineno])
+
+    # A function that only one test calls goes inside it, so that the test can be pasted whole.
+    called = [form.declared.function for form in forms]
+    own = {name for name in called if called.count(name) == 1} - syntax.reads(*shared)
+    shared = [s for s in shared if getattr(s, "name", "") not in own]
+    imports = [s for s in shared if isinstance(s, ast.Import | ast.ImportFrom)]
+    tests = []
+    for form in forms:
+        name = form.declared.function
+        parts = [f"# {case.title}", f"# {case.link}" * bool(case.link), "torch._dynamo.reset()"]
+        parts += ["", as_written(functions[name]), ""] * (name in own)
+        parts += _check(form, program, main, "device" in syntax.parameters(functions[name]))
+        symptom = case.name.removesuffix(f"_{case.declared.issue}")
+        title = symptom + form.form.removeprefix("test") * (len(forms) > 1)
+        tests.append(
+            f"{_only_on(form, forms)}def test_{title}(self, device):\n"
+            + textwrap.indent("\n".join(parts), "    ")
+        )
+    return formatted(
+        "\n".join(
+            (
+                f'# Owner(s): ["{_OWNERS[case.declared.layer]}"]\n',
+                *map(as_written, imports),
+                "import torch._dynamo" + _HARNESS + _decorators(forms),
+                *(as_written(statement) for statement in shared if statement not in imports),
+                "class ReproTests(TestCase):",
+                textwrap.indent("\n\n".join(tests), "    "),
+                f"instantiate_device_type_tests(ReproTests, globals(), only_for={_devices(forms)})",
+                'if __name__ == "__main__":\n    run_tests()\n',
+            )
+        )
+    )
+
+
+def _devices(forms: Sequence[Case]) -> tuple[str, ...]:
+    return tuple(sorted({variant.device for form in forms for variant in form.variants()}))
+
+
+def _only_on(form: Case, forms: Sequence[Case]) -> str:
+    own = _devices([form])
+    return "" if own == _devices(forms) else f"@only{own[0].upper()}\n"
+
+
+def _decorators(forms: Sequence[Case]) -> str:
+    names = sorted({_only_on(form, forms).strip("@\n") for form in forms} - {""})
+    return "".join(f"from torch.testing._internal.common_device_type import {n}\n" for n in names)
+
+
+def _check(form: Case, program: Candidate, main: ast.stmt, takes_device: bool) -> Iterator[str]:
+    """The repro's own `__main__`, made to call this form and to use the test case's assertions."""
+    declared, name = form.declared, form.declared.function
+    own = [s for s in getattr(main, "body", ()) if _is_for(name, s, program)]
+    if name not in syntax.reads(*own):
+        own = syntax.statements(_COMPARED.format(name))
+    check = Candidate(ast.unparse(ast.Module(own, [])))
+    given = {key: syntax.spelled(value) for key, value in declared.arguments.items()}
+    given |= {"device": "device"} if takes_device else {}
+    edits = []
+    for call in check.every(ast.Call):
+        if getattr(call.func, "id", "") == name:
+            kept = [keyword for keyword in call.keywords if keyword.arg not in given]
+            new = [ast.keyword(key, syntax.expression(value)) for key, value in given.items()]
+            edits.append(Edit({call: ast.Call(call.func, call.args[:1], [*new, *kept])}))
+        elif syntax.last_name(call.func) == "assert_close":
+            options = [
+                ast.keyword(_KEYWORDS.get(k.arg or "", k.arg), k.value) for k in call.keywords
+            ]
+            edits.append(Edit({call: _assertion("assertEqual", call.args, options)}))
+    for asserted in check.every(ast.Assert):
+        match asserted.test:
+            case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
+                new_call = _assertion("assertEqual", [left, right], [])
+            case test:
+                new_call = _assertion("assertTrue", [test], [])
+        edits.append(Edit({asserted: ast.Expr(new_call)}))
+    yield ast.unparse(ast.fix_missing_locations(check.edited(edits)))
+
+
+def _is_for(name: str, statement: ast.stmt, program: Candidate) -> bool:
+    """False for a line that runs another form's function."""
+    runs = {
+        function.name
+        for function in program.every(ast.FunctionDef)
+        if syntax.parameters(function)[:1] in (["compile"], ["export"])
+    } & syntax.reads(statement)
+    return runs <= {name}
+
+
+def _assertion(name: str, args: list[ast.expr], options: list[ast.keyword]) -> ast.expr:
+    return ast.Call(syntax.expression(f"self.{name}"), args, options)
