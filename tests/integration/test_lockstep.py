@@ -133,6 +133,18 @@ def test_a_saved_graph_is_a_script_that_shows_the_fault_by_itself(judge, pool, t
     assert pool.judge(forked(targets.resolve(str(saved)))).state is State.BUG
 
 
+def test_a_saved_graph_runs_in_the_inference_mode_that_it_was_called_in(judge, tmp_path):
+    source = """
+        x = torch.tensor(list(os.urandom(8))).div(255)
+        with torch.inference_mode():
+            torch.compile(lambda x: x.erf(), backend=spoiling("erf", lambda y: y + 1))(x)
+    """
+    saved = tmp_path / "graph.py"
+    assert judge(source, locate=True, save_repro=saved).failure.operator.name == "erf"
+    exec(saved.read_text().partition("\neager, compiled =")[0], names := {})
+    assert names["run"](names["graph"]).is_inference()
+
+
 WATCHED = """
 import contextlib, logging, relapse
 from torch.utils.checkpoint import checkpoint

@@ -10,9 +10,11 @@ import torch
 
 from relapse.judge.options import Options
 from relapse.workflows.bench import Bench
+from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.fragments import fragments_for
 from relapse.workflows.hunt.mixing import Mixer, narrowed, screened
-from relapse.workflows.hunt.mixtures import Compose, Fragment, Line, ListOperators, Mixture, Sweep
+from relapse.workflows.hunt.mixtures import Fragment, Line, Mixture
+from relapse.workflows.hunt.tasks import Compose, ListOperators, Sweep
 
 # Each stands in for a bug. `is_compiling` is true only while Dynamo traces.
 WRONG = "t2 = t1 + torch.compiler.is_compiling()"
@@ -131,7 +133,7 @@ def test_a_fault_on_the_gpu_spoils_no_other_mixture(pool):
 def test_an_error_in_one_line_does_not_hide_the_wrong_result_of_another(bench):
     both = mixture(RAISES, "t2 = x + torch.compiler.is_compiling()")
     only_an_error = mixture(RAISES, "t2 = x.cos()")
-    found = narrowed([(both, "raised"), (only_an_error, "raised")], bench)
+    found = narrowed([(both, HuntEnding.RAISED), (only_an_error, HuntEnding.RAISED)], bench)
     assert [(part.lines, ending) for part, ending in found] == [
         (both.lines[1:], "differed"),
         (only_an_error.lines[:1], "raised"),
@@ -139,6 +141,8 @@ def test_an_error_in_one_line_does_not_hide_the_wrong_result_of_another(bench):
 
 
 def test_a_suspect_is_narrowed_to_the_line_that_goes_wrong(bench):
-    ((part, ending),) = narrowed([(mixture("t1 = x.cos()", WRONG, "t3 = -t2"), "differed")], bench)
+    ((part, ending),) = narrowed(
+        [(mixture("t1 = x.cos()", WRONG, "t3 = -t2"), HuntEnding.DIFFERED)], bench
+    )
     assert (ending, part.function) == ("differed", f"def f(t1):\n    {WRONG}\n    return t2")
     assert part.preparation.endswith("t1 = x.cos()")

@@ -7,14 +7,14 @@ from relapse.source import deleting, preparing
 from relapse.source.candidate import Candidate, Edit
 from relapse.workflows.minimize.bug import Bug
 from relapse.workflows.minimize.passes import inlining, values, variables
-from relapse.workflows.minimize.search import Sweep, deepest_cut
+from relapse.workflows.minimize.search import EditSearch, deepest_cut
 from support.properties import given, settings, st
 from support.reducing import PlainPython, code
 
 
 def swept(source, one, oracle):
     program, accepted = Candidate(source), [source]
-    Sweep(program, list(one(program)), oracle, may_grow=False).run(accepted.append)
+    EditSearch(program, list(one(program)), oracle, may_grow=False).run(accepted.append)
     return accepted[-1]
 
 

@@ -1,5 +1,8 @@
 """The edits themselves, on a script that has been surveyed."""
 
+import textwrap
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -109,3 +112,26 @@ def test_fragments_keep_their_literals_and_leave_out_what_draws_or_writes_files(
         Fragment("consumer", "_1.roll(0)"),
     } <= found
     assert not [one for one in found if "save" in one.text or "rand" in one.text]
+
+
+def test_a_script_that_only_names_cuda_does_not_use_the_gpu(pool, tmp_path):
+    source = """
+        import torch
+        torch.backends.cuda.matmul.allow_tf32 = False
+        if torch.cuda.is_available() and False:
+            torch.cuda.synchronize("cuda")
+        torch.compile(torch.sin, options={"triton.cudagraphs": False})(torch.ones(2))
+    """
+    itself = Neighbour.of(script(tmp_path, textwrap.dedent(source)))
+    with Bench.of(pool, "fork", Options()) as bench:
+        surveyed = bench.survey(itself.program, itself.source)
+    assert surveyed.ran_to_its_end and not surveyed.uses_gpu
+    assert Candidate(itself.source, replace(surveyed._seen, devices={"cuda"})).uses_gpu
+
+
+@pytest.mark.parametrize(
+    ("source", "uses_gpu"),
+    [("x.cuda()", True), ("x.to('cuda:1')", True), ("f({'triton.cudagraphs': 0})", False)],
+)
+def test_the_syntax_tells_the_device_of_a_script_that_killed_its_survey(source, uses_gpu):
+    assert Candidate(source).uses_gpu is uses_gpu

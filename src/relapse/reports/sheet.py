@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from relapse.model.case import Case, Regression, Variant
 from relapse.model.parsing import parse
-from relapse.workflows.ranking.triggers import defaults_of
+from relapse.source.syntax import defaults_of
 
 _UPSTREAM = "https://github.com/pytorch/pytorch"
 
@@ -99,7 +99,7 @@ def _contrast(variant: Variant, repro: ast.Module) -> Contrast:
     written: dict[str, str] = {}
     for node in ast.walk(repro):
         if isinstance(node, ast.FunctionDef) and node.name == declared.function:
-            written |= {name: ast.unparse(value) for name, value in defaults_of(node)}
+            written |= {p.arg: ast.unparse(value) for p, value in defaults_of(node.args).items()}
         elif isinstance(node, ast.Call) and ast.unparse(node.func) == "compile":
             written |= {f"compile {k.arg}": ast.unparse(k.value) for k in node.keywords}
     written |= {name: _value(value) for name, value in declared.arguments.items()}

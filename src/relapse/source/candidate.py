@@ -22,6 +22,10 @@ _ACTION = re.compile(
     r"|zero_grad|train|append|extend|insert|pop|popitem|update|setdefault|setattr|next|__init__"
 )
 _READ = ast.Load()
+_NEED_A_GPU = tuple(
+    f"torch.cuda.{name}"
+    for name in ("CUDAGraph", "Event", "Stream", "current_stream", "default_stream", "synchronize")
+)
 _COMPILE = ("torch.compile", "torch.compiler.compile")
 
 
@@ -62,6 +66,7 @@ class Site:
     """Where the script made a compiled call, or began a backward pass."""
 
     label: str
+    is_backward: bool
     stack: tuple[ast.Call, ...]  # the calls that led to it, outermost first
     root: ast.FunctionDef | None  # the first of the script's functions that it ran
     arguments: str  # like the call's own, as source
@@ -70,10 +75,6 @@ class Site:
     @property
     def call(self) -> ast.Call:
         return self.stack[-1]
-
-    @property
-    def is_backward(self) -> bool:
-        return self.label.startswith("backward")
 
 
 class Candidate:
@@ -118,20 +119,10 @@ class Candidate:
 
     @cached_property
     def imports(self) -> dict[str, str]:
-        """From each imported name to what it stands for: "F" to "torch.nn.functional"."""
-        found = {}
-        for alias in self.every(ast.alias):
-            name, module = syntax.imported_as(alias), getattr(self.parent(alias), "module", None)
-            whole = alias.name if alias.asname else name  # `import a.b` binds `a`
-            found[name] = f"{module}.{alias.name}" if module else whole
-        return found
+        return syntax.imports_in(self._nodes)
 
     def dotted(self, node: ast.AST) -> str:
-        """The full name of something imported, or else nothing."""
-        if isinstance(node, ast.Attribute):
-            owner = self.dotted(node.value)
-            return owner and f"{owner}.{node.attr}"
-        return self.imports.get(node.id, "") if isinstance(node, ast.Name) else ""
+        return syntax.dotted(node, self.imports)
 
     @cached_property
     def compilers(self) -> list[ast.expr]:
@@ -164,6 +155,17 @@ class Candidate:
     def ran_to_its_end(self) -> bool:
         return self._seen.finished
 
+    @property
+    def uses_gpu(self) -> bool:
+        """Says whether the eager run used a GPU. If that run died, the syntax has to tell."""
+        calls = self.every(ast.Call)
+        if not self._seen.values:
+            texts = (c.value for c in self.every(ast.Constant) if isinstance(c.value, str))
+            named = any(text.partition(":")[0] == "cuda" for text in texts)
+            return named or any(syntax.last_name(call.func) == "cuda" for call in calls)
+        called = {self.dotted(call.func) for call in calls if self.evaluations(call.func)}
+        return "cuda" in self._seen.devices or not called.isdisjoint(_NEED_A_GPU)
+
     def value(self, node: ast.AST) -> Value:
         """Of kind "other" where nothing is known."""
         known = isinstance(node, ast.expr) and self._seen.values.get(span_of(node))
@@ -183,9 +185,7 @@ class Candidate:
         while isinstance(above, ast.Tuple | ast.List | ast.Set):
             literal, above = above, self.parent(above)
         if isinstance(above, ast.arguments):
-            positional = [*above.posonlyargs, *above.args]
-            names = [*positional[len(positional) - len(above.defaults) :], *above.kwonlyargs]
-            return names[[*above.defaults, *above.kw_defaults].index(literal)].arg
+            return next(p.arg for p, d in syntax.defaults_of(above).items() if d is literal)
         return syntax.assigned_name(above)
 
     def is_used(self, literal: ast.expr) -> bool:
@@ -227,7 +227,9 @@ class Candidate:
             root = self.function_of(nodes[event.first]) if event.first else None
             if stack:
                 root = root if isinstance(root, ast.FunctionDef) else None
-                sites.append(Site(event.label, stack, root, event.arguments, event.modes))
+                sites.append(
+                    Site(event.label, event.is_backward, stack, root, event.arguments, event.modes)
+                )
         return sites
 
     def site_index(self, failure: Failure | None) -> int | None:

@@ -216,8 +216,7 @@ def drop_parameters(program: Candidate) -> Iterator[Edit]:
         if isinstance(owner, ast.ClassDef) and function.name == "__init__":
             calls = [c for c in program.every(ast.Call) if syntax.last_name(c.func) == owner.name]
         skipped = given.args[:1] and given.args[0].arg in ("self", "cls", "ctx")
-        defaults = dict(zip(reversed(given.args), reversed(given.defaults), strict=False))
-        defaults |= {p: d for p, d in zip(given.kwonlyargs, given.kw_defaults, strict=True) if d}
+        defaults = syntax.defaults_of(given)
         positions = {parameter: at for at, parameter in enumerate(given.args[bool(skipped) :])}
         for parameter in {**positions, **defaults}:
             if parameter.arg in used:

@@ -38,6 +38,7 @@ class Event:
     """A compiled call, or a backward pass after one."""
 
     label: str  # as a failure names it: "call 2 of forward"
+    is_backward: bool
     stack: tuple[Span, ...]  # the calls in progress, outermost first
     first: Span | None  # the first statement of the script that it ran
     arguments: str = ""  # like a call's own, as source
@@ -52,4 +53,5 @@ class Observations:
     compiled: frozenset[Span] = frozenset()  # what ran inside a compiled call
     events: tuple[Event, ...] = ()
     evaluations: Mapping[Span, int] = field(default_factory=dict)  # of each expression
+    devices: frozenset[str] = frozenset()  # the types of those that its tensors were on
     finished: bool = False  # the script ran to its end

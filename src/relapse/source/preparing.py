@@ -26,7 +26,7 @@ def normalised(tree: ast.Module, arguments: Sequence[str] = (), file: str = "") 
     ).body
     imports = [at for at, s in enumerate(body) if isinstance(s, ast.Import | ast.ImportFrom)]
     if "torch" not in syntax.binds(body):
-        at = next((at for at in imports if "torch" in ast.unparse(body[at])), None)
+        at = next((at for at in imports if syntax.may_import_torch(body[at])), None)
         at = max(imports[:1], default=-1) + 1 if at is None else at
         body[at:at] = syntax.statements("import torch")
     if arguments:

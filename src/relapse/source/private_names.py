@@ -8,6 +8,7 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 
 from relapse.model.parsing import parse
+from relapse.source import syntax
 
 _INDUCTOR = "torch._inductor.config"
 
@@ -59,10 +60,10 @@ def _reachable(module: ast.Module, function: str) -> list[ast.AST]:
 
 def _is_optional(node: ast.AST) -> bool:
     if isinstance(node, ast.Try):
-        caught = " ".join(ast.unparse(one.type) for one in node.handlers if one.type)
-        return any(name in caught for name in ("ImportError", "ModuleNotFound", "AttributeError"))
+        caught = {syntax.last_name(n) for h in node.handlers if h.type for n in ast.walk(h.type)}
+        return not caught.isdisjoint(("ImportError", "ModuleNotFoundError", "AttributeError"))
     if isinstance(node, (ast.If, ast.IfExp)):
-        return any(word in ast.unparse(node.test) for word in ("hasattr(", "'__main__'"))
+        return not {"hasattr", "__name__"}.isdisjoint(syntax.reads(node.test))
     return False
 
 
@@ -74,18 +75,12 @@ class _Scope:
         self._aliases: dict[str, str] = {}
         self._values: dict[str, list[ast.expr]] = {}
         for node in nodes:
+            self._aliases |= syntax.imports_in([node])
             match node:
                 case ast.Import(names):
-                    for alias in names:
-                        package = alias.name.partition(".")[0]
-                        self._aliases[alias.asname or package] = (
-                            alias.name if alias.asname else package
-                        )
-                        self.imported.append(alias.name)
+                    self.imported += [alias.name for alias in names]
                 case ast.ImportFrom(module, names):
-                    for alias in (alias for alias in names if alias.name != "*"):
-                        self._aliases[alias.asname or alias.name] = f"{module}.{alias.name}"
-                        self.imported.append(f"{module}.{alias.name}")
+                    self.imported += [f"{module}.{one.name}" for one in names if one.name != "*"]
                 case ast.Assign([ast.Name(name)], value):
                     self._values.setdefault(name, []).append(value)
                     if dotted := self.dotted(value):
@@ -94,13 +89,7 @@ class _Scope:
                     self._values.setdefault(name, []).append(ast.Dict([key], [value]))
 
     def dotted(self, node: ast.expr) -> str:
-        """Empty unless it starts from an import."""
-        match node:
-            case ast.Name(name):
-                return self._aliases.get(name, "")
-            case ast.Attribute(value, attribute) if owner := self.dotted(value):
-                return f"{owner}.{attribute}"
-        return ""
+        return syntax.dotted(node, self._aliases)
 
     def config_keys(self, call: ast.Call) -> list[str]:
         config, _, method = self.dotted(call.func).rpartition(".")

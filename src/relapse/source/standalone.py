@@ -9,21 +9,20 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 from relapse.model.failure import Failure
-from relapse.source import syntax
+from relapse.source import syntax, writer
 from relapse.source.candidate import Candidate, Edit
 from relapse.source.deleting import without_try
 from relapse.source.probes import probes
 
 _DRAWS = re.compile(r"rand|normal|uniform|bernoulli|nomial|dropout|nn\.(?!Module|Identity|func)")
-_SAME_DRAWS = "torch._inductor.config.fallback_random = True"
-_FINE, _COARSE = 0.001, 0.05  # tolerances, for single precision and for half
-HALF = re.compile(r"float16|\.half\(|torch\.half|autocast")
 _MUST_RAISE = """\
 try:
-    run(torch.compile)
+    {compiled}
 except {expected}:
     pass
 else:
@@ -39,46 +38,69 @@ class Harness:
     check: str
     tolerance: float | None = None  # where the usual ones would not allow for its rounding
 
-    def source(self, parameters: str = "", main: str = "{}") -> str:
-        """`main` is a template for what follows the function; the check goes in its `{}`."""
+    def source(self, parameters: str = "", *, tries: int = 1, under_main: bool = False) -> str:
+        """Returns the script. `parameters` follow `compile`, and it checks `tries` times."""
         (function,) = syntax.statements(f"def run(compile{parameters}): pass")
-        function.body = list(self.body)  # type: ignore[attr-defined]
-        indent = main.rpartition("\n")[2].partition("{}")[0]
-        tail = syntax.statements(main.format(self.check.replace("\n", f"\n{indent}")))
-        return ast.unparse(ast.fix_missing_locations(ast.Module([*self.head, function, *tail], [])))
+        check = self.check
+        if tries > 1:
+            check = writer.block(f"for _ in range({tries})", ["torch.compiler.reset()", check])
+        imports = [at for at, s in enumerate(self.head, 1) if isinstance(s, syntax.Import)]
+        end = max(imports, default=0)
+        return writer.script(
+            imports=self.head[:end],
+            definitions=[*self.head[end:], syntax.changed(function, body=list(self.body))],
+            body=[] if under_main else [check],
+            main=[check] if under_main else [],
+        )
 
 
-def scripts(program: Candidate, failure: Failure, tries: int, limit: float | None) -> Iterator[str]:
-    """`tries` is how often a flaky bug must be given its chance; `limit` is when a hang is one."""
+class Check(NamedTuple):
+    text: str
+    tolerance: float | None = None  # given where the usual ones would not allow for the rounding
+
+
+def scripts(
+    program: Candidate,
+    failure: Failure,
+    tries: int,
+    limit: float | None,
+    tool: str = "torch.compile",
+) -> Iterator[str]:
+    """Yields the scripts to try.
+
+    `tries` is how often a flaky bug must be given its chance, and `limit` is when a hang is one.
+    A check for a wrong result compiles with `tool`.
+    """
     if failure.kind == "mismatch" or tries > 1:
-        loop = f"for _ in range({tries}):\n    torch.compiler.reset()\n    {{}}"
-        for harness in harnesses(program, failure):
-            yield harness.source(main=loop if tries > 1 else "{}")
+        for harness in harnesses(program, failure, tool=tool):
+            yield harness.source(tries=tries)
         return
     for edits in (_letting_errors_out(program), []):
         head, body = _split(program.edited(edits).body)
         if failure.kind == "timeout":
             head += syntax.statements("import signal")
             body[:0] = syntax.statements(f"signal.alarm({round(limit or 0)})")
-        head += [] if failure.wrappers else seeds(program)  # no value decides what compiles
-        yield ast.unparse(ast.fix_missing_locations(ast.Module([*head, *body], [])))
+        start = [] if failure.wrappers else seeds(program)  # no value decides what compiles
+        yield writer.script(imports=head, body=[*start, *body])
 
 
 def harnesses(
-    program: Candidate, failure: Failure, edits: Sequence[Edit] = ()
+    program: Candidate, failure: Failure, edits: Sequence[Edit] = (), tool: str = "torch.compile"
 ) -> Iterator[Harness]:
     own = [Edit({compiler: syntax.load("compile")}) for compiler in program.compilers]
     if failure.kind != "mismatch" or failure.name == "raises":
         own += _letting_errors_out(program)
+    start = seeds(program)
     # Where only lockstep saw the bug, Inductor's own random numbers would fail the check for ever.
-    start = [*syntax.statements(_SAME_DRAWS * bool(failure.graph)), *seeds(program)]
+    if failure.graph:
+        start[:0] = syntax.statements("\n".join(writer.settings(writer.SAME_DRAWS)))
     for probe in probes(program, failure):
         head, body = _split(program.edited([*probe.edits, *edits, *own]).body)
         body = _shortened([*start, *probe.opening, *body, ast.Return(probe.returned)])
         head = _still_needed(head, body)
-        for check, (outer, inner) in product(checks(program, failure), _homes(head, body)):
-            coarse = _COARSE if f"rtol={_COARSE}" in check else None
-            yield Harness(tuple(outer), tuple(inner), check, coarse)
+        homes = _homes(head, body)
+        for check, (outer, inner) in product(checks(program, failure, tool=tool), homes):
+            yield Harness(tuple(outer), tuple(inner), check.text, check.tolerance)
 
 
 def _letting_errors_out(program: Candidate) -> list[Edit]:
@@ -87,8 +109,8 @@ def _letting_errors_out(program: Candidate) -> list[Edit]:
 
 def _split(body: list[ast.stmt]) -> tuple[list[ast.stmt], list[ast.stmt]]:
     """The imports, with whatever must precede torch's; and the rest."""
-    imports = [s for s in body if isinstance(s, ast.Import | ast.ImportFrom)]
-    first = next((body.index(s) for s in imports if "torch" in ast.unparse(s)), 0)
+    imports = [s for s in body if isinstance(s, syntax.Import)]
+    first = next((body.index(s) for s in imports if syntax.may_import_torch(s)), 0)
     head = [s for at, s in enumerate(body) if at < first or s in imports]
     return head, [statement for statement in body if statement not in head]
 
@@ -104,9 +126,12 @@ def seeds(program: Candidate) -> list[ast.stmt]:
     """The streams begin where they began for every candidate."""
     by_module = {"random": "{}.seed(0)", "numpy": "{}.random.seed(0)"}
     lines = [by_module[m].format(name) for name, m in program.imports.items() if m in by_module]
-    lines = [line for line in lines if "random." in program.source]
-    if _DRAWS.search(program.source):
-        lines.insert(0, "torch.manual_seed(0)")
+    named = [node for node in program.every(ast.expr) if isinstance(node, ast.Attribute | ast.Name)]
+    names = {program.dotted(node) or getattr(node, "attr", "") for node in named}
+    if not any("random" in name.split(".") for name in names):
+        lines = []
+    if any(map(_DRAWS.search, names)):
+        lines.insert(0, writer.seed(0))
     return syntax.statements("\n".join(lines))
 
 
@@ -155,25 +180,33 @@ def _homes(
         yield head, [ast.Global(shared), *body]
 
 
-def checks(program: Candidate, failure: Failure) -> Iterator[str]:
-    """The loosest first: once the bug is fixed, rounding must not fail the check in its place."""
-    if failure.name == "raises":  # a kernel's own check raises RuntimeError
-        kinds = (
-            [failure.rejection.name]
-            if failure.rejection and failure.rejection.name in syntax.BUILTINS
-            else []
-        )
-        expected = ", ".join(dict.fromkeys([*kinds, "RuntimeError"])) if kinds else "Exception"
-        yield _MUST_RAISE.format(expected=f"({expected})" if "," in expected else expected)
-        return
-    tolerance = _COARSE if HALF.search(program.source) else _FINE
-    # Called with options alone, as a decorator is, `compile` must return a decorator.
+def checks(
+    program: Candidate, failure: Failure, function: str = "run", tool: str = "torch.compile"
+) -> Iterator[Check]:
+    """Yields the checks of a function of `compile`.
+
+    The loosest comes first: once the bug is fixed, rounding must not fail the check in its place.
+    """
     bare = any(isinstance(call, ast.Call) and not call.args for call in program.compile_calls)
-    eager = f"run(lambda {'fn=lambda f: f' if bare else 'fn'}, **_: fn)"
-    close = f"torch.testing.assert_close(run(torch.compile), {eager}"
-    if failure.name == "stride":
-        close += ", check_stride=True"
-    yield f"{close}, rtol={tolerance}, atol={tolerance})"
-    yield f"{close}, rtol={tolerance}, atol={tolerance}, equal_nan=True)"
-    yield f"{close})"
-    yield f"assert run(torch.compile) == {eager}"
+    compiled, eager = writer.both_runs(function, tool, bare=bare)
+    if failure.name == "raises":
+        yield Check(_MUST_RAISE.format(compiled=compiled, expected=_expected(failure.rejection)))
+        return
+    half = syntax.mentions_half_precision(program.tree)
+    rounding = writer.tolerances("half" if half else "single")
+    coarse = writer.TOLERANCE["half"] if half else None
+    strides = {"check_stride": True} if failure.name == "stride" else {}
+    close = partial(writer.assert_close, compiled, eager, **strides)
+    yield Check(close(**rounding), coarse)
+    yield Check(close(**rounding, equal_nan=True), coarse)
+    yield Check(close())
+    yield Check(f"assert {compiled} == {eager}")
+
+
+def _expected(rejection: Failure | None) -> str:
+    """Returns what compiled code may raise. A kernel's own check raises RuntimeError."""
+    if not rejection or rejection.name not in syntax.BUILTINS:
+        return "Exception"
+    return (
+        "RuntimeError" if rejection.name == "RuntimeError" else f"({rejection.name}, RuntimeError)"
+    )

@@ -16,6 +16,7 @@ N = TypeVar("N", bound=ast.AST)
 T = TypeVar("T")
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+Import = ast.Import | ast.ImportFrom
 Definition = Function | ast.ClassDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Scope = Definition | ast.Lambda | Comprehension
@@ -99,6 +100,60 @@ def parameters(function: Function | ast.Lambda) -> list[str]:
     given = function.args
     every = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg)
     return [parameter.arg for parameter in every if parameter]
+
+
+def defaults_of(given: ast.arguments) -> dict[ast.arg, ast.expr]:
+    """Pairs each parameter that has a default with it, in the order in which they are written."""
+    positional = [*given.posonlyargs, *given.args]
+    last = positional[len(positional) - len(given.defaults) :]
+    pairs = zip([*last, *given.kwonlyargs], [*given.defaults, *given.kw_defaults], strict=True)
+    return {parameter: default for parameter, default in pairs if default}
+
+
+def imports_in(nodes: Iterable[ast.AST]) -> dict[str, str]:
+    """Maps each name that these nodes import to what it stands for: "nn" to "torch.nn"."""
+    found = {}
+    for node in nodes:
+        for alias in node.names if isinstance(node, Import) else ():
+            name, module = imported_as(alias), getattr(node, "module", None)
+            whole = alias.name if alias.asname else name  # `import a.b` binds `a`
+            found[name] = f"{module}.{alias.name}" if module else whole
+    return found
+
+
+def may_import_torch(statement: ast.stmt) -> bool:
+    """Says whether it imports torch, or a package that is named after it, as torchvision is."""
+    return any("torch" in name.partition(".")[0] for name in imports_in([statement]).values())
+
+
+def dotted(node: ast.AST, imports: Mapping[str, str]) -> str:
+    """Returns the full name of something that was imported, and "" for anything else."""
+    if isinstance(node, ast.Attribute):
+        owner = dotted(node.value, imports)
+        return owner and f"{owner}.{node.attr}"
+    return imports.get(node.id, "") if isinstance(node, ast.Name) else ""
+
+
+def mentions(tree: ast.AST) -> set[str]:
+    """Returns the names that code takes from elsewhere, and none that it made up for itself.
+
+    They are its attributes, imports and keywords, and each string that is a name, as an option's
+    key is. A comment, a message or a part of a longer name is no mention.
+    """
+    found: set[str] = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(attr=name) | ast.alias(name=name) | ast.keyword(arg=str(name)):
+                found.update(name.split("."))
+            case ast.Constant(value=str(text)) if all(map(str.isidentifier, text.split("."))):
+                found.update(text.split("."))
+    return found
+
+
+def mentions_half_precision(tree: ast.AST) -> bool:
+    names = mentions(tree)
+    autocasts = any("autocast" in name.split("_") for name in names)
+    return autocasts or not names.isdisjoint(("float16", "bfloat16", "half"))
 
 
 def imported_as(alias: ast.alias) -> str:

@@ -18,6 +18,7 @@ from relapse.model.failure import Failure, Frame
 from relapse.model.settings import Settings
 from relapse.observe import exceptions
 from relapse.process.child.imports import once_imported
+from relapse.source import writer
 
 _REAL = torch.compile
 
@@ -71,13 +72,7 @@ class Compiler:
         return options | changes
 
     def _through_export(self, model: Any, *args: Any, **kwargs: Any) -> Any:
-        class Whole(torch.nn.Module):  # type: ignore[misc]
-            def forward(self, *args: Any, **kwargs: Any) -> Any:
-                return self.model(*args, **kwargs)
-
-        whole = Whole()
-        whole.model = model
-        exported = torch.export.export(whole, args, kwargs)
+        exported = torch.export.export(writer.as_module(torch, model), args, kwargs)
         self.graphs += 1
         if self._settings.route == "export":
             return exported.module()(*args, **kwargs)

@@ -18,6 +18,7 @@ from relapse.observe import own_code
 from relapse.observe.lockstep.accuracy import Fault
 from relapse.observe.lockstep.replay import Key, Values
 from relapse.observe.lockstep.sample import Sample
+from relapse.source import operators
 
 Edge = tuple[Node, Node]  # from an input to the operator that takes it
 _FRAME = re.compile(r'File "(.*)", line (\d+), in (\S+)')
@@ -25,11 +26,11 @@ _FRAME = re.compile(r'File "(.*)", line (\d+), in (\S+)')
 
 def locate(graph: GraphModule, sample: Sample, compile: Callable[..., Any]) -> Operator | None:
     """None if no operator is wrong on its own, as when the fault lies in how two are fused."""
-    survey = _Survey(graph)
-    sample.eager(survey.run)
-    nodes, edges = survey.computed, survey.unwritten_edges() if sample.plan.backward else {}
+    seen = _EagerRun(graph)
+    sample.eager(seen.run)
+    nodes, edges = seen.computed, seen.unwritten_edges() if sample.plan.backward else {}
     inputs = [*sample.inputs, *(torch.empty_like(x).requires_grad_() for x in edges.values())]
-    del survey
+    del seen
 
     exposed = _opened(graph, nodes, list(edges), _keep, _tap)
     compiled = sample.compiled(compile(exposed, inputs), None, inputs)
@@ -52,7 +53,7 @@ def nearest(graph: GraphModule, fault: Fault) -> Operator | None:
         node = outputs[fault.key.index]
     else:
         users = list(graph.graph.find_nodes(op="placeholder")[fault.key.index].users)
-        writers = [user for user in users if _name(user).endswith(("_", "setitem"))]
+        writers = [user for user in users if operators.writes(_name(user))]
         node = next(iter(writers + users), None)
     return (
         described(node, fault.key.role == "gradient", isolated=False)
@@ -92,10 +93,10 @@ def _name(node: Node) -> str:
         node.args[0].meta.get("example_value"), (tuple, list)
     ):
         return _name(node.args[0])  # one of several results
-    return str(getattr(node.target, "__name__", node.target))
+    return operators.spelled_name(node.target)
 
 
-class _Survey(torch.fx.Interpreter):  # type: ignore[misc]
+class _EagerRun(torch.fx.Interpreter):  # type: ignore[misc]
     """Which nodes give tensors, and which inputs are not written to after they have been read."""
 
     def __init__(self, graph: GraphModule) -> None:

@@ -7,7 +7,8 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from relapse.observe.noise import generators
-from relapse.observe.noise.jitter import Mode, is_rounded_to_tf32, name_of, written_by
+from relapse.observe.noise.jitter import Mode, is_rounded_to_tf32, written_by
+from relapse.source.operators import name_of
 
 _OWN = ("aten", "prims", "prim", "higher_order", "inductor", "quantized_decomposed", "profiler")
 _COLLECTIVE = ("c10d", "_c10d", "_dtensor", "fsdp", "symm_mem")

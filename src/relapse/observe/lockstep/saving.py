@@ -15,33 +15,15 @@ from torch.fx import GraphModule
 from relapse.observe.lockstep.accuracy import Fault
 from relapse.observe.lockstep.replay import copies
 from relapse.observe.lockstep.sample import Sample
+from relapse.source import tensors, writer
 
 _MOST_INLINE = 64  # elements of a tensor that is written out in the script
 _DYNAMOS_SPELLING = re.compile(r"^l_(self_(?=\w))?|(?<=_)(modules|parameters|buffers)_(?=\w)")
 _LOAD = 'saved = torch.load(Path(__file__).with_suffix(".pt"))'
-_SCRIPT = '''\
-"""A graph that torch.compile gets wrong, with the inputs that it had.
+_DOCSTRING = """A graph that torch.compile gets wrong, with the inputs that it had.
 
 `relapse check` judges this script, and `relapse minimize` cuts it down.
 """
-
-from pathlib import Path
-
-import torch
-{imports}
-{settings}
-{functions}
-
-
-def run(function):
-    torch.manual_seed(0)
-{body}
-
-
-eager, compiled = run(graph), run(torch.compile(graph{options}))
-print(f"eager {{eager}}\\ncompiled {{compiled}}")
-{check}
-'''
 
 
 def save(graph: Any, backend: Any, sample: Sample, fault: Fault) -> tuple[str, ...]:
@@ -56,19 +38,31 @@ def save(graph: Any, backend: Any, sample: Sample, fault: Fault) -> tuple[str, .
     imports: set[str] = set()
     functions = list(_functions(graph, "graph", imports, saved))
     names = [node.name for node in graph.graph.find_nodes(op="placeholder")]
+    if saved:  # so far, it has only what the graph itself holds
+        functions.insert(0, _LOAD)
     body = [*_inputs(names, sample.inputs, saved), *_call(names, sample, fault)]
-    text = _SCRIPT.format(
-        imports="".join(f"{line}\n" for line in sorted(imports)),
-        settings="".join(f"{line}\n" for line in _settings(sample.is_random)),
-        functions="\n\n".join([_LOAD] * any("saved[" in f for f in functions) + functions),
-        body="\n".join(f"    {line}" for line in [_LOAD] * bool(saved) + body),
-        options="".join(f", {name}={value!r}" for name, value in _options(backend, sample).items()),
-        check="" if sample.is_random else _check(fault),
+    if saved:
+        body.insert(0, _LOAD)
+    compiled = writer.compiled("graph", _options(backend, sample))
+    text = writer.script(
+        docstring=_DOCSTRING,
+        imports=[
+            *(["from pathlib import Path\n"] if saved else []),
+            "import torch",
+            *sorted(imports),
+        ],
+        config=(writer.SAME_DRAWS if sample.is_random else {}) | dict(_changed_settings()),
+        definitions=[*functions, writer.function("run", ["function"], [writer.seed(0), *body])],
+        body=[
+            f"eager, compiled = run(graph), run({compiled})",
+            r'print(f"eager {eager}\ncompiled {compiled}")',
+            "" if sample.is_random else _check(fault),
+        ],
     )
     if saved:
         torch.save(saved, script.with_suffix(".pt"))
-    script.write_text(text if saved else text.replace("from pathlib import Path\n\n", ""), "utf-8")
-    return str(script), *[str(script.with_suffix(".pt"))] * bool(saved)
+    script.write_text(text, "utf-8")
+    return (str(script), str(script.with_suffix(".pt"))) if saved else (str(script),)
 
 
 def _functions(
@@ -132,7 +126,9 @@ def _inputs(names: list[str], inputs: Any, saved: dict[str, Any]) -> Iterator[st
             spelled = f"{storages[storage]}.as_strided({layout})"
         else:
             spelled = _value(name, given.detach().clone(), saved)
-        yield f"{name} = {spelled}" + ".requires_grad_()" * given.requires_grad
+        yield (
+            f"{name} = {spelled}.requires_grad_()" if given.requires_grad else f"{name} = {spelled}"
+        )
 
 
 def _value(name: str, value: Any, saved: dict[str, Any]) -> str:
@@ -141,41 +137,34 @@ def _value(name: str, value: Any, saved: dict[str, Any]) -> str:
     if not 0 < value.numel() <= _MOST_INLINE or not value.isfinite().all():
         saved[name] = value
         return f"saved[{name!r}]"
-    device = f", device={value.device.type!r}" * (value.device.type != "cpu")
-    return f"torch.tensor({value.tolist()}, dtype={value.dtype}{device})"
+    return tensors.exactly(value)
 
 
 def _call(names: list[str], sample: Sample, fault: Fault) -> Iterator[str]:
     given = (
-        n + ".clone()" * (getattr(x, "grad_fn", None) is not None)
-        for n, x in zip(names, sample.inputs, strict=True)
+        name if getattr(value, "grad_fn", None) is None else f"{name}.clone()"
+        for name, value in zip(names, sample.inputs, strict=True)
     )
-    modes = [
-        f"torch.autocast({device!r}, dtype={torch.get_autocast_dtype(device)})"
-        for device in ("cpu", "cuda")
-        if torch.is_autocast_enabled(device)
-    ] + ["torch.no_grad()"] * (not torch.is_grad_enabled())
-    yield from [f"with {', '.join(modes)}:"] * bool(modes)
-    yield "    " * bool(modes) + f"outputs = function({', '.join(given)})"
+    yield writer.within(writer.modes_in_force(torch), f"outputs = function({', '.join(given)})")
     role, index = fault.key
     if role == "gradient":
         yield "heads = [out for out in outputs if torch.is_tensor(out) and out.requires_grad]"
-        yield "torch.manual_seed(1)"
+        yield writer.seed(1)
         yield "torch.autograd.backward(heads, [torch.randn(h.shape).to(h) for h in heads])"
-    yield "return " + (
-        f"outputs[{index}]" if role == "output" else names[index] + ".grad" * (role == "gradient")
-    )
+        yield f"return {names[index]}.grad"
+    else:
+        yield f"return outputs[{index}]" if role == "output" else f"return {names[index]}"
 
 
 def _check(fault: Fault) -> str:
-    """A fraction of the error that was seen, which leaves room for rounding."""
+    """Returns a check that allows a fraction of the error seen, to leave room for rounding."""
     largest = fault.difference.largest
     if fault.difference.aspect != "value" or not math.isfinite(largest):
-        return "torch.testing.assert_close(compiled, eager, rtol=0.05, atol=0.05, equal_nan=True)"
+        return writer.assert_close("compiled", "eager", **writer.tolerances("half"), equal_nan=True)
     if fault.ratio < 50:  # too near rounding for one number to tell them apart on other builds
         return ""
-    tolerance = f"rtol=0, atol={largest / 8:.2g}"
-    return f"torch.testing.assert_close(compiled, eager, {tolerance}, equal_nan=True)"
+    allowed = float(f"{largest / 8:.2g}")
+    return writer.assert_close("compiled", "eager", rtol=0, atol=allowed, equal_nan=True)
 
 
 def _options(backend: Any, sample: Sample) -> dict[str, Any]:
@@ -188,9 +177,8 @@ def _options(backend: Any, sample: Sample) -> dict[str, Any]:
     return options | ({"dynamic": True} if any(type(x) is int for x in sample.inputs) else {})
 
 
-def _settings(is_random: bool) -> Iterator[str]:
-    """Those that the program changed, as far as they can be written down."""
-    yield from ["torch._inductor.config.fallback_random = True"] * is_random
+def _changed_settings() -> Iterator[tuple[str, object]]:
+    """Yields the settings that the program changed, as far as they can be written down."""
     for config in (torch._dynamo.config, torch._inductor.config, torch._functorch.config):
         for line in config.codegen_config().splitlines():
             with suppress(SyntaxError, ValueError, KeyError):
@@ -198,4 +186,4 @@ def _settings(is_random: bool) -> Iterator[str]:
                 value, is_ours = ast.literal_eval(spelled), name.endswith("_cache")
                 changed = value != config._config[name].default and not is_ours
                 if changed and isinstance(value, (str, int, float)):
-                    yield line
+                    yield f"{config.__name__}.{name}", value

@@ -8,6 +8,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from relapse.source.operators import name_of
+
 # These move or choose values and round nothing.
 EXACT = frozenset(
     """abs amax amin cat clamp clamp_max clamp_min clone constant_pad_nd copy embedding flip gather
@@ -34,10 +36,6 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         return False  # or its first use would import Dynamo
-
-
-def name_of(op: Any) -> str:
-    return str(op.__name__).split(".")[0].rstrip("_")
 
 
 def written_by(op: Any, args: Any, kwargs: Any) -> list[torch.Tensor]:

@@ -76,7 +76,7 @@ def _drafts(
     """Those whose repro passes its own check without the compiler."""
     failure, machine, rate = minimized.failure, trials.pool.machine, trials.rate
     layer = LADDER.get(backend_of(program) or "eager", "inductor")
-    device = "cuda" if "cuda" in minimized.core else "cpu"
+    device = "cuda" if program.uses_gpu else "cpu"
     hardware = machine.gpu.name if device == "cuda" and machine.gpu else f"CPU {machine.cpu}"
     wiring = [switch.wiring for switch in switches]
     harnesses = standalone.harnesses(program, failure, wiring)

@@ -60,9 +60,7 @@ class Draft:
     def repro(self) -> str:
         switches = [control for control in self.controls if isinstance(control, Switch)]
         keywords = "".join(f", {switch.parameter}={switch.default}" for switch in switches)
-        code = self.harness.source(
-            keywords and f", *{keywords}", "if __name__ == '__main__':\n    {}"
-        )
+        code = self.harness.source(keywords and f", *{keywords}", under_main=True)
         text = f"{self.title}\n\n{self.link}\n".replace("\\", "\\\\").replace('"', "'")
         return f'"""{text}"""\n\n{formatted(code)}'
 

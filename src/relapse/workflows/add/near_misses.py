@@ -7,9 +7,8 @@ from itertools import islice
 from typing import Any
 
 from relapse.model.outcome import Answer
-from relapse.source import deleting, preparing, syntax
+from relapse.source import deleting, operators, preparing, syntax
 from relapse.source.candidate import Candidate, Edit, size_of
-from relapse.workflows.hunt.fragments import operator_of
 from relapse.workflows.minimize.passes import values
 from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.vary.variations import inputs
@@ -146,9 +145,8 @@ def _as_parameter(change: Change, name: str) -> Switch | None:
         return None
     match list(dict.fromkeys(map(ast.unparse, nodes))):
         case [default, other]:
-            control = change.words.partition(" in place")[0]
             wiring = Edit(dict.fromkeys(swaps, syntax.load(name)))
-            return Switch(control.replace(" ", "_"), name, default, other, wiring, Edit(swaps))
+            return Switch(change.name, name, default, other, wiring, Edit(swaps))
     return None
 
 
@@ -161,6 +159,6 @@ def _gist(node: ast.AST) -> str:
             return _gist(value)
         case ast.Call(func=called):
             return syntax.last_name(called) or "call"
-        case ast.BinOp() | ast.UnaryOp() | ast.AugAssign():
-            return operator_of(node).rstrip("_") or "step"
-    return "indexing" if isinstance(node, ast.Subscript) else "step"
+        case ast.BinOp() | ast.UnaryOp() | ast.AugAssign() | ast.Subscript():
+            return operators.usual_name(operators.name_in_source(node)) or "step"
+    return "step"

@@ -6,6 +6,7 @@
     mixtures   describes the programs that are mixed from fragments
     mixing     makes a batch of mixtures, and finds the suspects among them
     tasks      says what a child is asked to do, which `in_child` then does
+    endings    names the ways in which a program can end
     following  turns a program that failed into a finding
     causes     says which failures are one bug
     measuring  finds the releases that have each finding

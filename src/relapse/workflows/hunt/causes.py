@@ -9,10 +9,9 @@ from relapse.model.failure import Failure, gist
 from relapse.model.program import Program
 from relapse.model.signatures import Mismatch, Raises
 from relapse.source.candidate import Candidate
+from relapse.source.operators import family_of, usual_name
 from relapse.storage.digests import short_hash
 from relapse.workflows.hunt.fragments import traits_of
-from relapse.workflows.ranking.ingredients import named
-from relapse.workflows.vary.variations.operators import family_of
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Cause:
     def lowered_to(self, culprit: str) -> "Cause":
         """With the operator that triage blames, as `sum` for a program that calls `nansum`."""
         blamed = re.fullmatch(r"aten\.(\w+)\.\w+", culprit)
-        return replace(self, operators=(named(blamed[1]),)) if blamed else self
+        return replace(self, operators=(usual_name(blamed[1]),)) if blamed else self
 
     @property
     def traits(self) -> tuple[str, ...]:

@@ -14,12 +14,13 @@ from relapse.model.failure import Failure
 from relapse.model.outcome import State
 from relapse.model.parsing import parse
 from relapse.model.program import Program
-from relapse.source import preparing, syntax
+from relapse.source import preparing, syntax, writer
 from relapse.source.candidate import Candidate, Edit, source_of
 from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause
+from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.mixing import Mixer, narrowed
-from relapse.workflows.hunt.mixtures import SUSPECT, Mixture, Screened
+from relapse.workflows.hunt.mixtures import Mixture
 from relapse.workflows.hunt.record import Lead, Progress
 from relapse.workflows.vary.neighbours import Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of, written_out
@@ -27,20 +28,22 @@ from relapse.workflows.vary.trials import Origin
 
 # Against 1 for any other kind of change. These cost a long build, or seldom make a new program.
 _RARITY = {"cpp_wrapper": 0.1, "export": 0.2, "mode": 0.2, "device": 0.0}
-# Whose text is given each time that it is run.
+# This stands for any script. Its text is given to the bench each time that it is run.
 A_SCRIPT = replace(Program.at(Script(path="repro.py"), "repro.py"), isolation="fork")
 
 
 @dataclass(frozen=True)
 class Drawn:
-    ended: str  # "agreed", "not valid", "not compared", "known" or "failed"
-    arms: tuple[str, ...]
+    """Says how one program ended, and which choices led to it."""
+
+    ended: HuntEnding
+    choices: tuple[str, ...]
     lead: Lead | None = None
 
 
 @dataclass(frozen=True)
 class Drawer:
-    """`seeds` are the cases that pass on this build. `progress` says which arms to choose.
+    """`seeds` are the cases that pass on this build. `progress` says how likely each choice is.
 
     If it is `silent`, only a wrong result becomes a lead, and an error counts as not compared.
     """
@@ -55,7 +58,9 @@ class Drawer:
     def draw(self, seed: str) -> tuple[list[str], list[Drawn]]:
         """One variation, or a batch of mixtures. Before them, the way and the operators swept."""
         chance, weight = random.Random(seed), self.progress.weight
-        ways = ["recombining", "sweeping", *["varying"] * 2 * bool(self.seeds)]
+        ways = ["recombining", "sweeping"]
+        if self.seeds:
+            ways += ["varying", "varying"]  # it counts double
         (way,) = chance.choices(ways, list(map(weight, ways)))
         swept = self.mixer.least_tried(chance, self.progress.tries) if way == "sweeping" else []
         with Bench.of(self.pool, "fork", self.options) as bench:
@@ -67,7 +72,10 @@ class Drawer:
                 batch = self.mixer.batch(chance, weight, bench)
             batch = narrowed(batch, bench)
             if self.silent:  # which spares the judge those that only raised
-                batch = [(one, "not compared" if e == "raised" else e) for one, e in batch]
+                batch = [
+                    (one, HuntEnding.NOT_COMPARED if e is HuntEnding.RAISED else e)
+                    for one, e in batch
+                ]
             return [way, *swept], [self._a_mixture(*one, bench) for one in batch]
 
     def _a_variation(self, chance: random.Random, bench: Bench) -> Drawn:
@@ -75,33 +83,33 @@ class Drawer:
         (at,) = chance.choices(range(len(names)), list(map(self.progress.weight, names)))
         origin = _origin(Neighbour.of(self.seeds[at]), bench)
         neighbour = self._wandered(origin, chance.choice((1, 2, 2, 3)), chance, bench)
-        arms = (names[at], *(change.kind for change in neighbour.changes))
+        choices = (names[at], *(change.kind for change in neighbour.changes))
         words = f"a variation of {names[at]}, with {neighbour.words}"
-        drawn = self._judged(origin, neighbour, arms, words, (names[at],), bench)
+        drawn = self._judged(origin, neighbour, choices, words, (names[at],), bench)
         if not drawn.lead:
             return drawn
         if bench.judge(origin.itself.program, origin.itself.source).failure:
-            return Drawn("known", arms)  # the case itself has come back
+            return Drawn(HuntEnding.KNOWN, choices)  # the case itself has come back
         # It may show only as a repro, which returns more than the script that is minimized.
         bench.judge(neighbour.program, neighbour.source)
         checked, stands_alone = script_of(neighbour, drawn.lead.failure, bench)
-        return replace(drawn, lead=replace(drawn.lead, checked=checked * stands_alone))
+        return replace(drawn, lead=replace(drawn.lead, checked=checked if stands_alone else ""))
 
-    def _a_mixture(self, mixture: Mixture, ending: Screened, bench: Bench) -> Drawn:
-        arms = tuple(line.fragment.text for line in mixture.lines)
-        if ending not in SUSPECT:
-            return Drawn(ending, arms)
+    def _a_mixture(self, mixture: Mixture, ending: HuntEnding, bench: Bench) -> Drawn:
+        choices = tuple(line.fragment.text for line in mixture.lines)
+        if not ending.is_suspect:
+            return Drawn(ending, choices)
         cases = self.mixer.cases_of(mixture)
-        sources = ", ".join(cases) + " and " * bool(cases) + "torch's own list"
+        sources = f"{', '.join(cases)} and torch's own list" if cases else "torch's own list"
         origin = _origin(Neighbour(A_SCRIPT, preparing.normalised(parse(mixture.script))), bench)
         words = f"a mixture of operators from {sources}"
-        return self._judged(origin, origin.itself, arms, words, cases, bench)
+        return self._judged(origin, origin.itself, choices, words, cases, bench)
 
     def _judged(
         self,
         origin: Origin,
         neighbour: Neighbour,
-        arms: tuple[str, ...],
+        choices: tuple[str, ...],
         words: str,
         cases: tuple[str, ...],
         bench: Bench,
@@ -109,14 +117,16 @@ class Drawer:
         outcome = origin.judge(neighbour, bench)
         failure = outcome.failure
         if not failure or outcome.state not in (State.BUG, State.FAILS):
-            endings = {State.PASSES: "agreed", State.EAGER_FAILS: "not valid"}
-            return Drawn(endings.get(outcome.state, "not compared"), arms)
+            endings = {State.PASSES: HuntEnding.AGREED, State.EAGER_FAILS: HuntEnding.NOT_VALID}
+            return Drawn(endings.get(outcome.state, HuntEnding.NOT_COMPARED), choices)
         if self.silent and failure.kind != "mismatch":
-            return Drawn("not compared", arms)
+            return Drawn(HuntEnding.NOT_COMPARED, choices)
         plain, layer = _as_a_script(neighbour), _layer_of(neighbour, failure, bench)
         cause = Cause.of(failure, layer, bench.survey(neighbour.program, plain))
-        lead = Lead(cause=cause, failure=failure, plain=plain, origin=words, cases=cases, arms=arms)
-        return Drawn("failed", arms, lead)
+        lead = Lead(
+            cause=cause, failure=failure, plain=plain, origin=words, cases=cases, arms=choices
+        )
+        return Drawn(HuntEnding.FAILED, choices, lead)
 
     def _wandered(
         self, origin: Origin, steps: int, chance: random.Random, bench: Bench
@@ -164,13 +174,9 @@ def _as_a_script(neighbour: Neighbour) -> str:
     program = Candidate(source)
     run = next(f for f in program.every(ast.FunctionDef) if f.name == entry.function)
     given, last = run.args, run.body[-1]
-    defaults = [
-        *zip(given.args[::-1], given.defaults[::-1], strict=False),
-        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
-    ]
-    body = [syntax.assign(one.arg, default) for one, default in defaults if default]
+    body = [syntax.assign(one.arg, default) for one, default in syntax.defaults_of(given).items()]
     body += [*run.body[:-1], ast.Expr(last.value) if getattr(last, "value", None) else last]  # type: ignore[attr-defined]
-    tool = {"compile": "torch.compile", "export": "torch.export.export"}[given.args[0].arg]
+    tool = writer.TOOLS[given.args[0].arg]
     uses = [name for name in program.every(ast.Name, run) if name.id == given.args[0].arg]
     edits = [
         Edit({run: [], program.tree.body[-1]: body}),

@@ -18,6 +18,7 @@ from relapse.source.preparing import backend_of
 from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause, Known
 from relapse.workflows.hunt.drawing import A_SCRIPT
+from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.record import Finding, Folder, Lead
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.trials import Trials
@@ -38,10 +39,10 @@ class Follower:
         self._pool, self._options, self._folder = pool, options, folder
         self._known = Known(broken, self._survey)
 
-    def follow(self, lead: Lead) -> tuple[str, str]:
+    def follow(self, lead: Lead) -> tuple[HuntEnding, str]:
         """How it ended, and the name of the case or the finding that has its cause."""
         if owner := self._owner_of(lead):
-            return "known", owner
+            return HuntEnding.KNOWN, owner
         self._options.say(f"  reducing {lead.origin}: {lead.failure}")
         return self._investigated(lead)
 
@@ -55,7 +56,7 @@ class Follower:
         found = (finding.cause.id for finding in filter(is_alike, self._folder.findings()))
         return self._known.case_of(lead.failure, lead.cause) or next(found, "")
 
-    def _investigated(self, lead: Lead) -> tuple[str, str]:
+    def _investigated(self, lead: Lead) -> tuple[HuntEnding, str]:
         with tempfile.TemporaryDirectory(prefix="relapse-") as folder:
             file = Path(folder, "repro.py")
             file.write_text(lead.plain, encoding="utf-8")
@@ -66,15 +67,15 @@ class Follower:
             with suppress(CannotTell):  # it may show only as a repro, which returns more
                 reduced = self._reduced(lead, minimizer.reduce(program.entry, REDUCING))
                 if owner := self._owner_of(reduced or lead):
-                    return "known", owner
+                    return HuntEnding.KNOWN, owner
                 if reduced and (minimized := minimizer.confirm(results=1)).confirmed:
                     lead, script = reduced, minimized.text
             if not script and lead.checked and trials.plainly(lead.checked):
                 script = lead.checked
             if owner := self._owner_of(lead):
-                return "known", owner
+                return HuntEnding.KNOWN, owner
             if not script:
-                return "not confirmed", ""
+                return HuntEnding.NOT_CONFIRMED, ""
             finding = Finding(
                 cause=lead.cause,
                 failure=lead.failure,
@@ -89,9 +90,9 @@ class Follower:
             finding = _blamed(finding, program, self._pool, quiet)
         if owner := self._known.case_of(lead.failure, lead.cause.lowered_to(finding.culprit)):
             self._folder.remove(finding)
-            return "known", owner
+            return HuntEnding.KNOWN, owner
         self._folder.add(finding)
-        return "new", finding.cause.id
+        return HuntEnding.NEW, finding.cause.id
 
     def _reduced(self, lead: Lead, source: str) -> Lead | None:
         """None if reducing has led to another failure, or into what PyTorch leaves undefined."""

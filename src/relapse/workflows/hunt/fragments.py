@@ -7,9 +7,15 @@ from contextlib import suppress
 
 from relapse.source import syntax
 from relapse.source.candidate import Candidate
+from relapse.source.operators import (
+    GETITEM,
+    family_of,
+    name_in_source,
+    siblings_of,
+    usual_name,
+    writes,
+)
 from relapse.workflows.hunt.mixtures import HOLES, Fragment
-from relapse.workflows.ranking.ingredients import named
-from relapse.workflows.vary.variations.operators import SIGNS, family_of, siblings_of
 
 _FUNCTION = re.compile(r"torch\.((nn\.functional|linalg|fft|special)\.|_foreach_)?[a-z]\w*")
 # These draw, leave memory unwritten, hide their aliases, or reach beyond their operands.
@@ -17,13 +23,17 @@ _UNFIT = re.compile(
     r"rand|empty|normal_|^normal|bernoulli|dropout|nomial|uniform|exponential_|poisson|rrelu|seed"
     r"|^(set|use|register|record|from|share|pin)_|^(save|load|compile|cond|cuda|cpu|device|item)$"
     r"|grad|backward|autocast|resize|storage|sparse|nested|quantize|numpy|_mode$|_loop$"
-    r"|^slice_inverse$|qparams|cauchy|geometric|unsafe_"
+    r"|^__|^slice_inverse$|qparams|cauchy|geometric|unsafe_"
 )
 _VIEWS = {"view", "transpose", "t", "unsqueeze", "split", "permute", "narrow", "select", "unfold"}
 _VIEWS |= {"view_as", "expand_as", "unflatten", "as_strided", "conj", "T", "mT", "real", "imag"}
-_COMMON_VIEWS = dict.fromkeys(("select", "narrow", "transpose", "squeeze", "unsqueeze"), "view")
+_VIEWS |= {GETITEM}
+# One bug's programs may differ in which of these they have.
+_COARSER = dict.fromkeys(
+    ("indexing", "select", "narrow", "transpose", "squeeze", "unsqueeze"), "view"
+)
+_COARSER |= {"assignment by index": "copy"}
 _KINDS_OF_DTYPE = {"float16": "half precision", "int": "narrow integers", "complex": "complex"}
-_OPTION = re.compile(r"""(?:options ?= ?\{['"]|config\.patch\()(\w+)""")  # the first that is set
 _LONGEST = 80  # characters
 
 
@@ -38,7 +48,7 @@ def fragments_of(source: str) -> set[Fragment]:
         for depth in (1, 2) if _is_operator(program, node) else ():
             with suppress(_Unfit):
                 text = ast.unparse(ast.fix_missing_locations(_Cutter(program).cut(node, depth)))
-                name = operator_of(node)
+                name = name_in_source(node)
                 others = siblings_of(name) if depth == 1 and isinstance(node, ast.Call) else []
                 texts = [text, *(text.replace(f".{name}(", f".{new}(") for new in others)]
                 fit = (text for text in texts if HOLES[0] in text and len(text) <= _LONGEST)
@@ -49,26 +59,8 @@ def fragments_of(source: str) -> set[Fragment]:
 def fragments_for(calls: Iterable[str]) -> set[Fragment]:
     """For those of these calls, which have holes already, that a mixture may make."""
     nodes = {text: syntax.expression(text) for text in calls}
-    fit = {text: node for text, node in nodes.items() if not _UNFIT.search(operator_of(node))}
+    fit = {text: node for text, node in nodes.items() if not _UNFIT.search(name_in_source(node))}
     return {Fragment(_role(node), text) for text, node in fit.items()}
-
-
-def operator_of(node: ast.AST) -> str:
-    """Empty for a node that is none."""
-    match node:
-        case ast.Call(func=ast.Attribute(attr=name)):
-            return name
-        case ast.Attribute(attr="T" | "mT" | "real" | "imag" as name):
-            return name
-        case ast.BinOp(op=sign) | ast.UnaryOp(op=sign) | ast.Compare(ops=[sign]):
-            return SIGNS.get(type(sign), "")
-        case ast.AugAssign(op=sign):
-            return SIGNS.get(type(sign), "") + "_"
-        case ast.Subscript(ctx=ast.Load()):
-            return "select"
-        case ast.Assign(targets=[ast.Subscript()]):
-            return "copy_"
-    return ""
 
 
 def traits_of(program: Candidate) -> tuple[frozenset[str], frozenset[str]]:
@@ -78,30 +70,47 @@ def traits_of(program: Candidate) -> tuple[frozenset[str], frozenset[str]]:
     """
     operators, writers, circumstances = set[str](), set[str](), set[str]()
     for node in program.compiled_code:
-        value, name = program.value(node), operator_of(node)
-        if name and (isinstance(node, ast.stmt) or name.endswith("_") or "tensor" in value.kind):
-            plain = named(name.removeprefix("_foreach_"))
-            (writers if name.endswith("_") else operators).add(_COMMON_VIEWS.get(plain, plain))
+        value, name = program.value(node), name_in_source(node)
+        if name and (isinstance(node, ast.stmt) or writes(name) or "tensor" in value.kind):
+            plain = usual_name(name.removeprefix("_foreach_"))
+            (writers if writes(name) else operators).add(_COARSER.get(plain, plain))
         if value.dtype not in (None, "float32", "int64", "bool"):
             kinds = (kind for part, kind in _KINDS_OF_DTYPE.items() if part in value.dtype)
             circumstances.add(next(kinds, value.dtype))
     circumstances |= {"backward" for site in program.sites if site.is_backward}
     circumstances |= {"mutation"} if writers else set()
-    circumstances |= set(re.findall(r"dynamic(?==True)|cpp_wrapper", program.source))
-    circumstances |= set(_OPTION.findall(program.source))
+    circumstances |= set(_settings_of(program))
     # Beside another operator, it seldom matters which one does the writing.
     return frozenset((operators or writers) - {""}), frozenset(circumstances)
 
 
+def _settings_of(program: Candidate) -> Iterator[str]:
+    """Yields how it is compiled. Of several options that are set together, the first is enough."""
+    yield from syntax.mentions(program.tree) & {"cpp_wrapper"}
+    for node in program.every(ast.AST):
+        match node:
+            case ast.keyword("dynamic", ast.Constant(True)):
+                yield "dynamic"
+            case ast.Constant(True) if program.variable_for(node) == "dynamic":
+                yield "dynamic"
+            case ast.keyword("options", ast.Dict([ast.Constant(str(key)), *_])) | ast.Assign(
+                [ast.Name("options")], ast.Dict([ast.Constant(str(key)), *_])
+            ):
+                yield key.partition(".")[0]
+            case ast.Call(ast.Attribute(owner, "patch"), [], [ast.keyword(str(key)), *_]):
+                if syntax.last_name(owner).endswith("config"):
+                    yield key
+
+
 def _role(node: ast.AST) -> str:
-    name = operator_of(node)
-    if name.endswith("_"):
+    name = name_in_source(node)
+    if writes(name):
         return "mutation"
     return "view" if family_of(name)[0] in _VIEWS else "consumer"
 
 
 def _is_operator(program: Candidate, node: ast.AST) -> bool:
-    name = operator_of(node)
+    name = name_in_source(node)
     imported = program.dotted(node.func) if isinstance(node, ast.Call) else ""
     fits = not (_UNFIT.search(name) or syntax.is_literal(node))
     return bool(name) and fits and (not imported or bool(_FUNCTION.fullmatch(imported)))
@@ -114,8 +123,8 @@ class _Cutter:
         self._program, self._holes = program, dict[str, str]()
         self._defaults: dict[str, ast.expr | None] = {"device": syntax.load("device")}
         for given in program.every(ast.arguments):
-            for parameter, default in zip(given.kwonlyargs, given.kw_defaults, strict=True):
-                if default and syntax.is_literal(default):
+            for parameter, default in syntax.defaults_of(given).items():
+                if parameter in given.kwonlyargs and syntax.is_literal(default):
                     self._defaults[parameter.arg] = default
 
     def cut(self, node: ast.AST, depth: int) -> ast.AST:

@@ -5,7 +5,6 @@ with one seed try the same programs, whatever the number of workers.
 """
 
 import math
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,11 +13,14 @@ from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import Case
 from relapse.model.errors import CannotTell, RelapseError
+from relapse.model.parsing import parse
 from relapse.model.program import Program
 from relapse.model.versions import Status
+from relapse.source import syntax
 from relapse.workflows.bench import Bench
 from relapse.workflows.hunt import record
 from relapse.workflows.hunt.drawing import Drawer, Drawn
+from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.following import REDUCING, Follower
 from relapse.workflows.hunt.mixing import Mixer
 from relapse.workflows.hunt.record import Folder, Lead, Progress
@@ -103,10 +105,10 @@ class Hunt:
             list(self._pool.threads.map(draw, range(_ROUND)))
         finally:  # Ctrl-C keeps what has come in
             for _, ((way, *swept), some) in sorted(drawn.copy().items()):
-                progress.tries.update([way, *swept, *(arm for one in some for arm in one.arms)])
+                progress.tries.update([way, *swept, *(c for one in some for c in one.choices)])
                 leads = (one.lead for one in some if one.lead)
                 progress.waiting += [replace(lead, arms=(way, *lead.arms)) for lead in leads]
-                progress.tally.update(one.ended for one in some if not one.lead)
+                progress.tally.update(one.ended.value for one in some if not one.lead)
             progress.rounds += 1
         tally = ", ".join(f"{count} {ending}" for ending, count in progress.tally.most_common())
         self._options.say(f"{progress.seconds + time.monotonic() - self._saved_at:5.0f} s: {tally}")
@@ -114,13 +116,14 @@ class Hunt:
     def _follow(self, lead: Lead) -> None:
         progress = self.progress
         ending, owner = self._follower.follow(lead)
-        self._options.say(f"  {ending}: {owner or lead.failure}")
-        progress.tally[ending] += 1
-        (progress.finds if ending == "new" else progress.repeats).update(lead.arms)
+        self._options.say(f"  {ending.value}: {owner or lead.failure}")
+        progress.tally[ending.value] += 1
+        (progress.finds if ending is HuntEnding.NEW else progress.repeats).update(lead.arms)
 
 
 def _is_quick_and_steady(case: Case) -> bool:
     declared = case.declared
-    builds_a_library = re.search(rb"aoti_|cpp_wrapper", case.repro.read_bytes())
+    names = syntax.mentions(parse(case.repro.read_bytes()))
+    builds_a_library = "cpp_wrapper" in names or any(name.startswith("aoti_") for name in names)
     odd = declared.slow or declared.flaky or declared.deadline or declared.eager_raises
     return not (odd or builds_a_library or declared.eager_arguments)

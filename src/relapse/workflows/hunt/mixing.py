@@ -2,27 +2,22 @@
 
 import random
 import re
+import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from relapse.model.case import Case
 from relapse.model.parsing import parse
+from relapse.process import journal
 from relapse.source import preparing
 from relapse.workflows.bench import Bench
+from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.fragments import fragments_for, fragments_of
-from relapse.workflows.hunt.mixtures import (
-    SUSPECT,
-    TRYING,
-    Compose,
-    Fragment,
-    ListOperators,
-    Mixture,
-    Screen,
-    Screened,
-    Sweep,
-)
+from relapse.workflows.hunt.mixtures import Fragment, Mixture
+from relapse.workflows.hunt.tasks import Compose, ListOperators, Screen, Sweep, Trying
 
-Batch = list[tuple[Mixture, Screened]]
+Batch = list[tuple[Mixture, HuntEnding]]
 
 _BATCH = 48  # mixtures
 _SWEPT = 12  # operators in a batch
@@ -75,11 +70,13 @@ def narrowed(batch: Batch, bench: Bench) -> Batch:
 
     A part that differs comes first, since one line's error hides the wrong result of another.
     """
-    parts = [mixture.parts() if ending in SUSPECT else [] for mixture, ending in batch]
+    parts = [mixture.parts() if ending.is_suspect else [] for mixture, ending in batch]
     tried = screened([part for some in parts for part in some], bench)
 
-    def narrowest(whole: tuple[Mixture, Screened], some: list[Mixture]) -> tuple[Mixture, Screened]:
-        wanted: list[Screened] = ["differed", whole[1]]
+    def narrowest(
+        whole: tuple[Mixture, HuntEnding], some: list[Mixture]
+    ) -> tuple[Mixture, HuntEnding]:
+        wanted: list[HuntEnding] = [HuntEnding.DIFFERED, whole[1]]
         return next(((p, end) for end in wanted for p in some if (p, end) in tried), whole)
 
     return list(map(narrowest, batch, parts))
@@ -89,9 +86,12 @@ def screened(mixtures: Sequence[Mixture], bench: Bench) -> Batch:
     """One that kills the process is a suspect, and the others start again without it."""
     left, killers = list(mixtures), Batch()
     while left and len(killers) < _DEATHS:
-        ending = bench.ending(Screen(left), bench.limit and bench.limit + _SECONDS_EACH * len(left))
-        if ending.answer is not None:
-            return killers + list(zip(left, ending.answer, strict=True))
-        places = re.findall(rf"^{TRYING}(\d+)$", ending.output, re.MULTILINE) or ["0"]
-        killers.append((left.pop(int(places[-1])), "raised"))
-    return killers + [(mixture, "not compared") for mixture in left]
+        limit = bench.limit and bench.limit + _SECONDS_EACH * len(left)
+        with tempfile.TemporaryDirectory(prefix="relapse-") as folder:
+            file = Path(folder, "journal")
+            endings = bench.ending(Screen(left, str(file)), limit).answer
+            begun = [record.index for record in journal.read(file) if isinstance(record, Trying)]
+        if endings is not None:
+            return killers + list(zip(left, endings, strict=True))
+        killers.append((left.pop(begun[-1] if begun else 0), HuntEnding.RAISED))
+    return killers + [(mixture, HuntEnding.NOT_COMPARED) for mixture in left]

@@ -1,22 +1,15 @@
-"""What a child needs to put new programs together from the operators of others, and to try them."""
+"""Describes the programs that a hunt puts together from the operators of others."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
-from relapse.process.tasks import Task
+from relapse.source import syntax, writer
 
-TRYING = "trying mixture "
 HOLES = ("_1", "_2", "_3", "_4")
 NAME = r"(?<![\w.])[a-z]\w*\b(?![=(])"  # no attribute, keyword argument or function
-AFTER_BACKWARD = """
-def after_backward(output, *inputs):
-    tensors = [*output, *inputs] if isinstance(output, (tuple, list)) else [output, *inputs]
-    tensors = [y.flatten() for y in tensors if getattr(y, "requires_grad", False)]
-    sum((y * torch.linspace(1, 2, len(y), device=y.device)).sum() for y in tensors).backward()
-    return output
-"""
 
 
 class Fragment(NamedTuple):
@@ -42,9 +35,14 @@ class Line(NamedTuple):
 def making(inputs: Mapping[str, str]) -> Iterator[str]:
     """Each is seeded by its first letter, so it keeps its values when the others are left out."""
     for name, recipe in inputs.items():
-        if "rand" in recipe:
-            yield f"torch.manual_seed({ord(name[0])})"
+        if _is_random(recipe):
+            yield writer.seed(ord(name[0]))
         yield f"{name} = {recipe}"
+
+
+@lru_cache(maxsize=1024)
+def _is_random(recipe: str) -> bool:
+    return any(name.startswith("rand") for name in syntax.mentions(syntax.expression(recipe)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +65,7 @@ class Mixture:
     def function(self) -> str:
         body = [line.text for line in self.lines]
         body += [f"return {', '.join(self.returned)}"] if self.returned else []
-        return "\n    ".join((f"def f({', '.join(self.parameters)}):", *body))
+        return writer.function("f", self.parameters, body)
 
     @property
     def preparation(self) -> str:
@@ -78,23 +76,22 @@ class Mixture:
 
     @property
     def compiled(self) -> str:
-        return f"torch.compile(f{', dynamic=True' * self.dynamic})"
+        return writer.compiled("f", {"dynamic": True} if self.dynamic else {})
 
     @property
     def script(self) -> str:
         call = f"{self.compiled}({', '.join(self.parameters)})"
         ending = f"after_backward({call})" if self.backward else call
-        helper = AFTER_BACKWARD * self.backward
-        return "\n".join(("import torch", helper, self.function, self.preparation, ending, ""))
+        helpers = [writer.AFTER_BACKWARD] if self.backward else []
+        return writer.script(definitions=[*helpers, self.function], body=[self.preparation, ending])
 
     def on(self, device: str) -> "Mixture":
         """With this device in place of the variable `device`. The CPU goes without saying."""
 
         def placed(text: str) -> str:
             for use in (".to({})", ", device={}"):
-                text = text.replace(
-                    use.format("device"), use.format(repr(device)) * (device != "cpu")
-                )
+                filled = "" if device == "cpu" else use.format(repr(device))
+                text = text.replace(use.format("device"), filled)
             return text
 
         inputs = {name: placed(recipe) for name, recipe in self.inputs.items()}
@@ -121,48 +118,3 @@ class Mixture:
                 needed.insert(0, line)
                 read |= set(line.names)
         return (*needed, self.lines[at])
-
-
-@dataclass(frozen=True)
-class ListOperators(Task[list[str]]):
-    """Calls of each public operator of the build, with holes for its arguments."""
-
-    module = "relapse.workflows.hunt.in_child.schemas"
-
-
-@dataclass(frozen=True)
-class Compose(Task[list[Mixture]]):
-    """Each line is run as it is chosen, and stays only if eager accepts it."""
-
-    module = "relapse.workflows.hunt.in_child.composing"
-    weights: Mapping[Fragment, float]
-    count: int
-    seed: int
-    device: str
-
-
-@dataclass(frozen=True)
-class Sweep(Task[list[Mixture]]):
-    """One mixture of many calls of one operator, or none if eager accepts no call."""
-
-    module = "relapse.workflows.hunt.in_child.sweeping"
-    forms: Sequence[Fragment]
-    backward: bool
-    seed: int
-    device: str
-
-
-# "suspect" is no verdict. It says that the mixture is worth the judge's time.
-Screened = Literal["agreed", "differed", "raised", "not valid", "not compared"]
-SUSPECT = ("differed", "raised")  # only the judge can say whether these are failures
-
-
-@dataclass(frozen=True)
-class Screen(Task[list[Screened]]):
-    """Compare each with eager, in one process and with one run of the C++ compiler for them all.
-
-    It prints `TRYING` and a mixture's place before each, in case that one kills the process.
-    """
-
-    module = "relapse.workflows.hunt.in_child.screening"
-    mixtures: Sequence[Mixture]

@@ -9,7 +9,7 @@ from relapse.source import deleting, preparing
 from relapse.source.candidate import Candidate, Edit, Pass, size_of
 from relapse.workflows.minimize.bug import Bug
 from relapse.workflows.minimize.passes import cutting, inlining, isolating, loops, values, variables
-from relapse.workflows.minimize.search import Oracle, Sweep, deepest_cut
+from relapse.workflows.minimize.search import EditSearch, Oracle, deepest_cut
 
 _DEEPEST_INLINING = 10
 _LONGEST_INLINED = 800  # lines
@@ -105,7 +105,7 @@ class Reduction:
         """`source` with all the edits of these passes that eager allows. Nothing is compiled."""
         program = self.program(source)
         edits = [e for e in chain(*(p(program) for p in passes)) if self._bug.allows(program, e)]
-        return Sweep(program, edits, self._oracle, may_grow=True).in_eager()
+        return EditSearch(program, edits, self._oracle, may_grow=True).in_eager()
 
     def use_cheapest_backend(self) -> None:
         """Without Inductor a run takes a fraction of the time, and the result names its layer."""
@@ -250,7 +250,7 @@ class Reduction:
 
         edits = [e for e in one(program) if self._bug.allows(program, e)]
         edits = [edit for edit in edits if key(edit) not in self._refused]
-        sweep = Sweep(program, edits, self._oracle, may_grow=one in _OPENING)
+        sweep = EditSearch(program, edits, self._oracle, may_grow=one in _OPENING)
         sweep.run(partial(self._accept, name))
         self._refused.update(map(key, sweep.refused))
         return self.current != program.source

@@ -31,7 +31,7 @@ class Oracle(Protocol):
         """Does it work, and show the bug when compiled?"""
 
 
-class Sweep:
+class EditSearch:
     """Tries groups of edits on one program, splitting each group that loses the bug."""
 
     def __init__(

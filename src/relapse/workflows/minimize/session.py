@@ -20,7 +20,7 @@ from relapse.workflows.minimize import own_modules
 from relapse.workflows.minimize.bug import Bug, rejection_in, script_frames
 from relapse.workflows.minimize.passes import loops
 from relapse.workflows.minimize.schedule import Reduction
-from relapse.workflows.minimize.search import Sweep
+from relapse.workflows.minimize.search import EditSearch
 from relapse.workflows.minimize.trials import OutOfTime, Trials, Way
 from relapse.workflows.targets import parse_script
 
@@ -113,7 +113,7 @@ class Minimizer:
         """A difference that Relapse sees for itself says more than the check that it trips."""
         program = self._program(source)
         edits = list(deleting.delete_checks(program))
-        unchecked = Sweep(program, edits, self._trials, may_grow=True).in_eager()
+        unchecked = EditSearch(program, edits, self._trials, may_grow=True).in_eager()
         outcome = self._trials.outcome(unchecked)
         failure = outcome.failure
         if outcome.answer is Answer.PRESENT and failure and failure.kind == "mismatch":

@@ -1,11 +1,10 @@
 """A repro as a test in the style of PyTorch's own suite."""
 
 import ast
-import textwrap
 from collections.abc import Iterator, Sequence
 
 from relapse.model.case import Case
-from relapse.source import syntax
+from relapse.source import syntax, writer
 from relapse.source.candidate import Candidate, Edit
 from relapse.source.layout import formatted
 
@@ -16,19 +15,19 @@ _OWNERS = {
     "inductor": "module: inductor",
     "export": "oncall: export",
 }
-_HARNESS = """
-from torch.testing._internal.common_device_type import instantiate_device_type_tests
-from torch.testing._internal.common_utils import run_tests, TestCase
-"""
+_HARNESS = (
+    "import torch._dynamo",
+    "from torch.testing._internal.common_device_type import instantiate_device_type_tests",
+    "from torch.testing._internal.common_utils import run_tests, TestCase",
+)
 _KEYWORDS = {"check_stride": "exact_stride", "check_dtype": "exact_dtype"}
-_COMPARED = "torch.testing.assert_close({0}(torch.compile), {0}(lambda fn, **_: fn))"
 
 
 def ported(forms: Sequence[Case]) -> str:
     """Of one report. Its text is kept as it was written, comments included."""
     case, text = forms[0], forms[0].repro.read_text(encoding="utf-8-sig")
     program, lines = Candidate(text), text.splitlines()
-    body = program.tree.body[bool(ast.get_docstring(program.tree)) :]
+    body = program.tree.body[1:] if ast.get_docstring(program.tree) else program.tree.body
     main = next(filter(syntax.is_main, body))
     shared = [statement for statement in body if statement is not main]
     functions = {f.name: f for f in shared if isinstance(f, ast.FunctionDef)}
@@ -47,29 +46,26 @@ def ported(forms: Sequence[Case]) -> str:
     tests = []
     for form in forms:
         name = form.declared.function
-        parts = [f"# {case.title}", f"# {case.link}" * bool(case.link), "torch._dynamo.reset()"]
-        parts += ["", as_written(functions[name]), ""] * (name in own)
+        parts = [f"# {case.title}", f"# {case.link}" if case.link else "", "torch._dynamo.reset()"]
+        if name in own:
+            parts += ["", as_written(functions[name]), ""]
         parts += _check(form, program, main, "device" in syntax.parameters(functions[name]))
-        symptom = case.name.removesuffix(f"_{case.declared.issue}")
-        title = symptom + form.form.removeprefix("test") * (len(forms) > 1)
-        tests.append(
-            f"{_only_on(form, forms)}def test_{title}(self, device):\n"
-            + textwrap.indent("\n".join(parts), "    ")
-        )
-    return formatted(
-        "\n".join(
-            (
-                f'# Owner(s): ["{_OWNERS[case.declared.layer]}"]\n',
-                *map(as_written, imports),
-                "import torch._dynamo" + _HARNESS + _decorators(forms),
-                *(as_written(statement) for statement in shared if statement not in imports),
-                "class ReproTests(TestCase):",
-                textwrap.indent("\n\n".join(tests), "    "),
-                f"instantiate_device_type_tests(ReproTests, globals(), only_for={_devices(forms)})",
-                'if __name__ == "__main__":\n    run_tests()\n',
-            )
-        )
+        title = case.name.removesuffix(f"_{case.declared.issue}")
+        if len(forms) > 1:
+            title += form.form.removeprefix("test")
+        test = writer.function(f"test_{title}", ["self", "device"], parts)
+        tests.append(f"@{only}\n{test}" if (only := _only_on(form, forms)) else test)
+    text = writer.script(
+        comment=f'Owner(s): ["{_OWNERS[case.declared.layer]}"]',
+        imports=[*map(as_written, imports), *_HARNESS, *_decorators(forms)],
+        definitions=[
+            "\n".join(as_written(statement) for statement in shared if statement not in imports),
+            writer.block("class ReproTests(TestCase)", ["\n\n".join(tests)]),
+        ],
+        body=[f"instantiate_device_type_tests(ReproTests, globals(), only_for={_devices(forms)})"],
+        main=["run_tests()"],
     )
+    return formatted(text)
 
 
 def _devices(forms: Sequence[Case]) -> tuple[str, ...]:
@@ -78,12 +74,12 @@ def _devices(forms: Sequence[Case]) -> tuple[str, ...]:
 
 def _only_on(form: Case, forms: Sequence[Case]) -> str:
     own = _devices([form])
-    return "" if own == _devices(forms) else f"@only{own[0].upper()}\n"
+    return "" if own == _devices(forms) else f"only{own[0].upper()}"
 
 
-def _decorators(forms: Sequence[Case]) -> str:
-    names = sorted({_only_on(form, forms).strip("@\n") for form in forms} - {""})
-    return "".join(f"from torch.testing._internal.common_device_type import {n}\n" for n in names)
+def _decorators(forms: Sequence[Case]) -> list[str]:
+    names = sorted({_only_on(form, forms) for form in forms} - {""})
+    return [f"from torch.testing._internal.common_device_type import {name}" for name in names]
 
 
 def _check(form: Case, program: Candidate, main: ast.stmt, takes_device: bool) -> Iterator[str]:
@@ -91,7 +87,7 @@ def _check(form: Case, program: Candidate, main: ast.stmt, takes_device: bool) -
     declared, name = form.declared, form.declared.function
     own = [s for s in getattr(main, "body", ()) if _is_for(name, s, program)]
     if name not in syntax.reads(*own):
-        own = syntax.statements(_COMPARED.format(name))
+        own = syntax.statements(writer.assert_close(*writer.both_runs(name)))
     check = Candidate(ast.unparse(ast.Module(own, [])))
     given = {key: syntax.spelled(value) for key, value in declared.arguments.items()}
     given |= {"device": "device"} if takes_device else {}

@@ -25,7 +25,7 @@ from relapse.model.trace import Call
 from relapse.observe import observer, own_code
 from relapse.observe.tasks import Observe
 from relapse.workflows.ranking import ingredients
-from relapse.workflows.ranking.ingredients import Source, named
+from relapse.workflows.ranking.ingredients import FileReader, named
 from relapse.workflows.ranking.tasks import Used
 
 _LOOKS = 4  # calls of each function; then the 8th, the 16th and so on
@@ -106,7 +106,8 @@ class _Operators(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         if (in_place or kwargs.get("inplace")) and operands:
             base = operands[0] if operands[0]._base is None else operands[0]._base
             self.found.add(ingredients.IN_PLACE)
-            self.found.add(ingredients.MUTATES_INPUT * (base not in self._made_by))
+            if base not in self._made_by:
+                self.found.add(ingredients.MUTATES_INPUT)
         for tensor in results:
             if not any(tensor is operand for operand in operands) or tensor in self._made_by:
                 self._made_by[tensor] = name
@@ -166,7 +167,7 @@ def _by_line(file: str) -> dict[int, set[str]]:
     found: dict[int, set[str]] = collections.defaultdict(set)
     with suppress(SyntaxError, ValueError):
         tree = ast.parse("".join(linecache.getlines(file)))
-        source = Source(tree)
+        source = FileReader(tree)
         for node in ast.walk(tree):
             found[getattr(node, "lineno", 0)].update(source.words(node))
     return found

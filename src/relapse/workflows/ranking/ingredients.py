@@ -5,8 +5,9 @@ An ingredient is a string that can be shown as it is: an operator, a dtype or an
 """
 
 import ast
-import re
 from collections.abc import Iterator, Mapping
+
+from relapse.source import operators, syntax
 
 BACKWARD = "a backward pass"
 DYNAMIC = "dynamic shapes"
@@ -19,63 +20,15 @@ _SYNONYMS = {
     DYNAMIC: "mark_dynamic maybe_mark_dynamic dynamic_shapes",
     "autograd.Function": "function",
     "namedtuple": "named_tuple",
-    "transpose": "t mt permute swapaxes movedim transposed",
-    "matmul": "mm bmm rmatmul",
-    "view": "reshape view_as reshape_as flatten unflatten",
-    "add": "radd",
-    "sub": "rsub subtract",
-    "mul": "rmul multiply",
-    "div": "truediv rtruediv rdiv true_divide divide",
-    "floor_divide": "floordiv rfloordiv",
-    "remainder": "mod rmod",
-    "pow": "rpow",
-    "neg": "negative",
-    "cat": "concat concatenate",
-    "clamp": "clip",
-    "indexing": "getitem",
-    "assignment by index": "setitem",
-    "float16": "half",
-    "float64": "double",
-    "int64": "long",
-    "complex64": "cfloat",
-    "channels_last": "channels_last_3d",
 }
-_USUAL_NAME = {word: name for name, words in _SYNONYMS.items() for word in words.split()}
-# Nearly every program has these, or they say how it is run and not what it computes.
-_COMMONPLACE = {
-    *("compile", "manual_seed", "device", "dtype", "shape", "size", "dim", "float", "float32"),
-    *("torch", "nn", "module", "forward", "init", "get", "to", "cpu", "is_compiling", ""),
-}
+_PHRASE = {word: phrase for phrase, words in _SYNONYMS.items() for word in words.split()}
 # Any neural network has these, however few cases do, so they say little about one.
 EVERYDAY = {
     *("add", "sub", "mul", "div", "matmul", "linear", "sum", "mean", "view", "transpose", "cat"),
     *("indexing", "contiguous", "tensor", "int64", "bool", "append", "len", "range", "super"),
     *(BACKWARD, IN_PLACE),
 }
-_PROPERTIES = {"T", "mT", "grad", "real", "imag", "data"}  # of a tensor
-_OPERATORS: Mapping[type, str] = {
-    ast.Add: "add",
-    ast.Sub: "sub",
-    ast.Mult: "mul",
-    ast.Div: "div",
-    ast.Pow: "pow",
-    ast.FloorDiv: "floor_divide",
-    ast.Mod: "remainder",
-    ast.MatMult: "matmul",
-    ast.USub: "neg",
-    ast.BitAnd: "and",
-    ast.BitOr: "or",
-    ast.BitXor: "xor",
-    ast.Invert: "invert",
-    ast.LShift: "lshift",
-    ast.RShift: "rshift",
-    ast.Eq: "eq",
-    ast.NotEq: "ne",
-    ast.Lt: "lt",
-    ast.LtE: "le",
-    ast.Gt: "gt",
-    ast.GtE: "ge",
-}
+_PROPERTIES = {*operators.PROPERTIES, "grad", "data"}  # of a tensor
 _CONSTRUCTS: Mapping[type, str] = {
     ast.ExceptHandler: "try and except",
     ast.Raise: "raise",
@@ -89,23 +42,17 @@ _CONSTRUCTS: Mapping[type, str] = {
     ast.JoinedStr: "an f-string",
     ast.Set: "set",
 }
-_NEW_WORD = re.compile(r"(?<=[a-zA-Z])(?=[A-Z][a-z])")
 
 
 def named(name: str) -> str:
-    """One spelling for `nn.LayerNorm`, `F.layer_norm` and `aten.native_layer_norm`."""
-    name = _NEW_WORD.sub("_", name).lower().strip("_")
-    name = re.sub(r"^(native|linalg|special|fft)_|(?<=norm)\dd$|(?<=entropy)_loss$", "", name)
-    name = _USUAL_NAME.get(name, name)
-    return "" if name in _COMMONPLACE else name
+    """Returns the ingredient that a name stands for, or "" for one that says nothing."""
+    usual = operators.usual_name(name)
+    return _PHRASE.get(usual, usual)
 
 
 def of_operator(name: str) -> tuple[str, bool]:
-    """Its ingredient, and whether it writes to its first argument."""
-    if in_place := re.fullmatch(r"__i(?!nt_|nv|ndex|ter|nit)(\w+)__", name):
-        return named(in_place[1]), True
-    ends_in_one = name.endswith("_") and not name.endswith("__") and name != "requires_grad_"
-    return named(name), ends_in_one or name == "__setitem__"
+    """Returns an operator's ingredient, and whether it writes to its first argument."""
+    return named(name), operators.writes(name)
 
 
 def of_keyword(operator: str, keyword: str, value: object) -> str:
@@ -127,16 +74,14 @@ def of_options(options: Mapping[str, object]) -> set[str]:
     return found
 
 
-class Source:
+class FileReader:
     """Reads ingredients off the nodes of one file."""
 
     def __init__(self, tree: ast.AST) -> None:
-        self._imported: dict[str, str] = {}
+        self._imported = syntax.imports_in(ast.walk(tree))
         self._own: set[str] = set()  # names that the file made up, which no other would share
         for node in ast.walk(tree):
-            if isinstance(node, ast.alias):
-                self._imported[node.asname or node.name.partition(".")[0]] = node.name
-            elif isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+            if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
                 self._own.add(node.name)
             elif isinstance(node, ast.arg):
                 self._own.add(node.arg)
@@ -148,15 +93,14 @@ class Source:
         self._called = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
 
     def _is_imported(self, node: ast.expr) -> bool:
-        while isinstance(node, ast.Attribute):
-            node = node.value
-        return isinstance(node, ast.Name) and node.id in self._imported
+        return bool(syntax.dotted(node, self._imported))
 
     def name_of(self, node: ast.AST) -> str:
         """As it is spelt, or empty for one of the file's own."""
         if isinstance(node, ast.Attribute):
             is_method = id(node) in self._called and getattr(node.value, "id", "") != "self"
-            return node.attr * (is_method or node.attr in _PROPERTIES or self._is_imported(node))
+            is_named = is_method or node.attr in _PROPERTIES or self._is_imported(node)
+            return node.attr if is_named else ""
         if isinstance(node, ast.Name) and node.id not in self._own:
             return self._imported.get(node.id, node.id).rpartition(".")[2]
         return ""
@@ -182,17 +126,18 @@ class Source:
                 return *of_operator(self.name_of(f)), [owner, *node.args]
             case ast.Call():
                 return *of_operator(self.name_of(node.func)), node.args
-            case ast.Attribute(attr="T" | "mT"):
-                return "transpose", False, [node.value]
-            case ast.Subscript():
-                stores = isinstance(node.ctx, ast.Store)
-                return named("setitem" if stores else "getitem"), stores, [node.value]
+            case ast.Subscript(ctx=ast.Store()):
+                return *of_operator(operators.SETITEM), [node.value]
+            case ast.Attribute(attr="T" | "mT") | ast.Subscript():
+                operands = [node.value]
             case ast.AugAssign():
-                return _OPERATORS.get(type(node.op), ""), True, [node.target, node.value]
+                operands = [node.target, node.value]
             case ast.BinOp():
-                return _OPERATORS.get(type(node.op), ""), False, [node.left, node.right]
+                operands = [node.left, node.right]
             case ast.UnaryOp() if not isinstance(node.operand, ast.Constant):
-                return _OPERATORS.get(type(node.op), ""), False, [node.operand]
+                operands = [node.operand]
             case ast.Compare():
-                return _OPERATORS.get(type(node.ops[0]), ""), False, [node.left]
-        return "", False, []
+                operands = [node.left]
+            case _:
+                return "", False, []
+        return *of_operator(operators.name_in_source(node)), operands

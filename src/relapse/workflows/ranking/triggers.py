@@ -2,13 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 from relapse.model.case import Case
 from relapse.model.signatures import Raises
+from relapse.source import syntax
 from relapse.workflows.ranking import ingredients
-from relapse.workflows.ranking.ingredients import Source, named
+from relapse.workflows.ranking.ingredients import FileReader, named
 
 KEY = 2.0  # the weight from which an ingredient is known to matter
 _COMPILED, _AROUND = 1.0, 0.3  # in the code that is compiled, and in what sets it up
@@ -20,7 +21,7 @@ _MAKERS = {"tensor", "randn", "rand", "ones", "zeros", "arange", "linspace", "em
 
 
 def trigger_of(case: Case, repro: ast.Module) -> dict[str, float]:
-    declared, source = case.declared, Source(repro)
+    declared, source = case.declared, FileReader(repro)
 
     def read(arguments: Mapping[str, object], options: Mapping[str, object]) -> dict[str, float]:
         reader = _Reader(source, options)
@@ -40,14 +41,14 @@ def trigger_of(case: Case, repro: ast.Module) -> dict[str, float]:
 
     errors = (s.pattern for s in declared.signatures if isinstance(s, Raises))
     words = re.findall(r"\w+", " ".join((case.title, case.name.replace("_", " "), *errors)))
-    # In prose these are no mention of `torch.tensor` or `autograd.Function`.
-    stated = {named(word) for word in words if word not in ("tensor", "function")}
+    # In prose these are no mention of `torch.tensor`, `autograd.Function`, `&` or `|`.
+    stated = {named(word) for word in words if word not in ("tensor", "function", "and", "or")}
     return {n: max(w, _COMPILED) * _STATED if n in stated else w for n, w in weights.items()}
 
 
 def ingredients_of(script: ast.Module) -> set[str]:
     """All that a script might do, for when there is no trace of it."""
-    reader = _Reader(Source(script), {})
+    reader = _Reader(FileReader(script), {})
     reader.visit(script, _COMPILED)
     return set(reader.found)
 
@@ -55,7 +56,7 @@ def ingredients_of(script: ast.Module) -> set[str]:
 class _Reader:
     """Follows a repro with its arguments filled in, so that a branch not taken does not count."""
 
-    def __init__(self, source: Source, options: Mapping[str, object]) -> None:
+    def __init__(self, source: FileReader, options: Mapping[str, object]) -> None:
         self.found: dict[str, float] = {}
         self._source, self._options = source, options
         self._values: dict[str, object] = {}
@@ -68,7 +69,8 @@ class _Reader:
             if statement not in entries and not isinstance(statement, ast.If):
                 self.visit(statement, _AROUND)
         for entry in entries:
-            for name, default in defaults_of(entry):
+            for parameter, default in syntax.defaults_of(entry.args).items():
+                name = parameter.arg
                 self._values[name] = arguments.get(name, self._value(default))
                 if name in arguments:
                     self._stands_for[name] = _name_of(arguments[name])
@@ -125,7 +127,8 @@ class _Reader:
             target = self._origin(operands[0])
             while isinstance(target, (ast.Subscript, ast.Attribute)):
                 target = self._origin(target.value)
-            self._add(ingredients.MUTATES_INPUT * isinstance(target, ast.Name), weight)
+            if isinstance(target, ast.Name):
+                self._add(ingredients.MUTATES_INPUT, weight)
 
     def _add(self, ingredient: str, weight: float) -> None:
         if ingredient and not (weight < _COMPILED and ingredient in _MAKERS):
@@ -162,17 +165,6 @@ class _Reader:
     @staticmethod
     def _compiles(call: ast.Call) -> bool:
         return getattr(call.func, "id", getattr(call.func, "attr", "")) in ("compile", "export")
-
-
-def defaults_of(function: ast.FunctionDef) -> Iterator[tuple[str, ast.expr]]:
-    parameters = function.args
-    positional = zip(reversed(parameters.args), reversed(parameters.defaults), strict=False)
-    for parameter, default in (
-        *positional,
-        *zip(parameters.kwonlyargs, parameters.kw_defaults, strict=True),
-    ):
-        if default:
-            yield parameter.arg, default
 
 
 def _name_of(value: object) -> str:

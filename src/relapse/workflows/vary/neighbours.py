@@ -11,7 +11,7 @@ from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Machine
 from relapse.model.program import Program
 from relapse.model.settings import Settings
-from relapse.source import preparing, syntax
+from relapse.source import preparing, syntax, writer
 from relapse.source.candidate import Candidate
 from relapse.workflows.targets import parse_script
 from relapse.workflows.vary.variations import inputs, operators
@@ -44,7 +44,8 @@ class Neighbour:
             return cls(replace(program, entry=replace(entry, keywords={})), source)
         source = preparing.normalised(tree, entry.arguments, entry.path)
         # A fork has imported torch already, and would not see what the script sets beforehand.
-        return cls(replace(program, isolation="spawn" if "environ" in source else "fork"), source)
+        sets_variables = not syntax.mentions(tree).isdisjoint(("environ", "environb", "putenv"))
+        return cls(replace(program, isolation="spawn" if sets_variables else "fork"), source)
 
     @property
     def words(self) -> str:
@@ -72,16 +73,19 @@ def _with_its_own_arguments(tree: ast.Module, repro: Repro, device: str) -> str:
     functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     run, values = functions[repro.function], {"device": device, **repro.keywords}
     given = run.args
-    last = given.args[len(given.args) - len(given.defaults) :]
-    for parameters, defaults in ((last, given.defaults), (given.kwonlyargs, given.kw_defaults)):
-        for at, parameter in enumerate(parameters):
-            if parameter.arg in values:
-                defaults[at] = syntax.expression(syntax.spelled(values[parameter.arg]))
-            if default := defaults[at]:
-                _call_by_name(run, parameter.arg, default)
+    defaults = syntax.defaults_of(given)
+    new = {
+        default: syntax.expression(syntax.spelled(values[parameter.arg]))
+        for parameter, default in defaults.items()
+        if parameter.arg in values
+    }
+    given.defaults = [new.get(default, default) for default in given.defaults]
+    given.kw_defaults = [default and new.get(default, default) for default in given.kw_defaults]
+    for parameter, default in syntax.defaults_of(given).items():
+        _call_by_name(run, parameter.arg, default)
     tree.body = [statement for statement in tree.body if not syntax.is_main(statement)]
-    tool = "torch.export.export" if given.args[0].arg == "export" else "torch.compile"
-    tree.body += syntax.statements(f"if __name__ == '__main__':\n    {repro.function}({tool})")
+    tool = writer.TOOLS.get(given.args[0].arg, "torch.compile")
+    tree.body += syntax.statements(writer.under_main([f"{repro.function}({tool})"]))
     other_forms = [f for f in functions.values() if not f.decorator_list]
     tree.body = [s for s in tree.body if s not in other_forms or s.name in syntax.reads(tree)]
     return preparing.normalised(tree)
@@ -102,7 +106,7 @@ def changes_of(
     origin: Neighbour, surveyed: Candidate, compiles: Compiles, machine: Machine
 ) -> Iterator[Change]:
     """Each kind takes its turn. Those that cost a long build come after the first few turns."""
-    on_gpu = origin.program.settings.device == "cuda" or "'cuda" in origin.source
+    on_gpu = origin.program.settings.device == "cuda" or surveyed.uses_gpu
     options = option_changes(compiles)
     quick = [c for c in options if c.kind in ("dynamic", "backend")]
     slow = [c for c in options if c.kind in ("mode", "cpp_wrapper")]

@@ -1,7 +1,6 @@
 """A failing neighbour as a script that needs nothing but torch."""
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -11,25 +10,14 @@ from relapse.model.failure import Failure
 from relapse.model.parsing import parse
 from relapse.model.settings import Settings
 from relapse.model.trace import RESULT
-from relapse.source import standalone, syntax
+from relapse.source import standalone, syntax, writer
 from relapse.source.candidate import Candidate, Edit, source_of
 from relapse.source.layout import formatted
 from relapse.workflows.bench import Bench
 from relapse.workflows.vary.neighbours import Neighbour
-from relapse.workflows.vary.variations.change import define
 
 _FORMS_TRIED = 16  # in eager
 _FORMS_RUN = 4  # of those, with the compiler
-_EXPORTED = """
-def exported(function, **_):
-    class Whole(torch.nn.Module):
-        def forward(self, *args):
-            return self.function(*args)
-
-    whole = Whole()
-    whole.function = function
-    return lambda *args: torch.export.export(whole, args).module()(*args)
-"""
 
 
 def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str, bool]:
@@ -41,7 +29,7 @@ def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str
     working = (form for form in forms if failure.name == "raises" or bench.works(plain, form))
     for form in islice(working, _FORMS_RUN):
         if program.settings.route:
-            define(tree := parse(form.replace("run(torch.compile", "run(exported")), _EXPORTED)
+            writer.define(tree := parse(form), writer.export_wrapper())
             form = source_of(tree) or form
         ending = bench.plainly(plain, form)
         if ending and (failure.kind != "mismatch" or ending.name == "AssertionError"):
@@ -55,30 +43,33 @@ def written_out(neighbour: Neighbour) -> str:
     edits = []
     for mention in program.compile_calls if settings.compile else ():
         call = mention if isinstance(mention, ast.Call) else ast.Call(mention, [], [])
-        replaced = {*settings.compile, *["options"] * ("mode" in settings.compile)}
+        replaced = (
+            {*settings.compile, "options"} if "mode" in settings.compile else settings.compile
+        )
         kept = [keyword for keyword in call.keywords if keyword.arg not in replaced]
         new = [ast.keyword(k, syntax.expression(repr(v))) for k, v in settings.compile.items()]
         edits.append(Edit({mention: syntax.changed(call, keywords=[*kept, *new])}))
     tree = program.edited(edits)
-    define(tree, "torch._inductor.config.cpp_wrapper = True" * (settings.wrapper == "cpp"))
-    define(tree, "import torch._inductor.config" * (settings.wrapper == "cpp"))
+    if settings.wrapper == "cpp":
+        lines = writer.settings({"torch._inductor.config.cpp_wrapper": True})
+        writer.define(tree, "\n".join(["import torch._inductor.config", *lines]))
     return source_of(tree) or neighbour.source
 
 
 def _forms(neighbour: Neighbour, source: str, failure: Failure, bench: Bench) -> Iterator[str]:
     entry, flaky = neighbour.program.entry, neighbour.program.flaky
+    tool = "exported" if neighbour.program.settings.route else "torch.compile"
     if isinstance(entry, Repro) and failure.kind != "mismatch":
         yield source
-    elif isinstance(entry, Repro) and failure.call == RESULT:
+    # No comparison of values sees aliasing.
+    elif isinstance(entry, Repro) and failure.call == RESULT and failure.name != "aliasing":
         program = Candidate(source)
-        checks = list(standalone.checks(program, failure))
-        if failure.name == "aliasing":  # which no comparison of values sees
-            checks = []
-        for check in checks:
-            yield _ending_in(re.sub(r"\brun\(", f"{entry.function}(", check), program, entry)
+        for check in standalone.checks(program, failure, entry.function, tool):
+            yield _ending_in(check.text, program, entry)
     surveyed = bench.survey(neighbour.program, source)
     failure = bench.failure_of_a_call(failure)
-    yield from standalone.scripts(surveyed, failure, flaky.attempts if flaky else 1, bench.limit)
+    tries = flaky.attempts if flaky else 1
+    yield from standalone.scripts(surveyed, failure, tries, bench.limit, tool)
 
 
 def _ending_in(check: str, program: Candidate, repro: Repro) -> str:

@@ -9,12 +9,13 @@ from relapse.judge.runs import Runs
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.outcome import Outcome, State
+from relapse.model.parsing import parse
 from relapse.model.program import Program
 from relapse.model.rejections import is_refusal
 from relapse.model.signatures import Mismatch, Raises
 from relapse.model.trace import Call, Trace, Undefined
 from relapse.observe.tasks import Disturbance
-from relapse.source import deleting, preparing, standalone
+from relapse.source import deleting, preparing, syntax
 from relapse.source.candidate import Candidate, Edit
 from relapse.workflows.bench import Bench
 from relapse.workflows.vary.neighbours import Compiles, Neighbour, changes_of
@@ -177,7 +178,7 @@ def _excuse(program: Program, outcome: Outcome, own: bool) -> str:
 
 def _rounding(program: Program, neighbour: Neighbour, failure: Failure, bench: Bench) -> str:
     """Fused code keeps more bits of a half-precision value, which a comparison can magnify."""
-    if failure.name != "value" or not standalone.HALF.search(neighbour.source):
+    if failure.name != "value" or not syntax.mentions_half_precision(parse(neighbour.source)):
         return ""
     settings = replace(program.settings, config=_ROUNDING_LIKE_EAGER)
     passes = bench.judge(program.under(settings), neighbour.source).state is State.PASSES

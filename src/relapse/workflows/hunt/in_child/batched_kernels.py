@@ -20,7 +20,7 @@ class NotBuiltYet(Exception):
     """A kernel was called too soon. Call `build`, and run its graph again."""
 
 
-class Kernels:
+class BatchedKernels:
     """Once this is made, Inductor hands it every kernel."""
 
     def __init__(self) -> None:

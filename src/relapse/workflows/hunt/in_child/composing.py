@@ -14,7 +14,8 @@ from typing import Any
 import torch
 
 from relapse.workflows.hunt.in_child import operands
-from relapse.workflows.hunt.mixtures import Compose, Fragment, Line, Mixture, making
+from relapse.workflows.hunt.mixtures import Fragment, Line, Mixture, making
+from relapse.workflows.hunt.tasks import Compose
 from relapse.workflows.vary.in_child.definedness import Definedness
 
 _LENGTHS = (1, 2, 2, 3, 3, 4, 6, 8)

@@ -7,6 +7,8 @@ import math
 import random
 import re
 
+from relapse.source import tensors
+
 _SHAPES = (
     *((16,), (33,), (4, 4), (8, 8), (2, 3), (17, 17), (3, 33), (4, 1), (1, 5), (16, 32)),
     *((2, 4, 4), (2, 17, 3), (3, 1, 7), (2, 3, 8, 8), (1, 4, 5, 7), (2, 2, 3, 4, 5)),
@@ -64,22 +66,23 @@ def inputs(chance: random.Random, backward: bool) -> dict[str, str]:
 
     def tensor(shape: tuple[int, ...]) -> str:
         dtype, count = common if chance.random() < 0.8 else chance.choice(dtypes), math.prod(shape)
-        made = f"torch.randn({shape}).to(device)"
+        made = _drawn("randn", shape)
         if "int" in dtype:
-            made = f"(torch.randperm({count}).to(device).view({shape}) - {count // 2})"
+            made = f"({_drawn('randperm', count)}.view({shape}) - {count // 2})"
         elif dtype == "bool":
             made = f"({made} > 0)"
         elif dtype == "complex64":
-            made = f"torch.randn({shape}, dtype=torch.complex64).to(device)"
+            made = _drawn("randn", shape, dtype)
         elif has_edges and count > 1:
             where = f"0, torch.tensor({chance.randrange(count)}, device=device)"
             made = chance.choice(_EDGES).format(made, where=where, shape=shape)
         elif chance.random() < 0.2:  # for operators that take no negative values
-            made = made.replace("randn", "rand")
-        made += f".to(torch.{dtype})" * (dtype not in ("float32", "int64", "bool", "complex64"))
+            made = _drawn("rand", shape)
+        if dtype not in ("float32", "int64", "bool", "complex64"):
+            made += f".to(torch.{dtype})"
         made = chance.choice(_LAYOUTS).format(made, rank=len(shape)) if len(shape) > 1 else made
         # In eager, a leaf that is a view loses its gradient once its memory is written.
-        return made + ".detach().requires_grad_()" * backward
+        return f"{made}.detach().requires_grad_()" if backward else made
 
     return {
         "x": tensor(shape),
@@ -87,12 +90,16 @@ def inputs(chance: random.Random, backward: bool) -> dict[str, str]:
         "row": tensor(shape[-1:]),
         "column": tensor(shape[:2][-1:] if len(shape) > 2 else (*shape[:-1], 1)),
         "scalar": tensor(()),
-        "index": f"torch.randperm({chance.choice(shape)}).to(device)",
-        "indices": f"torch.rand({shape}).to(device).argsort({chance.choice((0, -1))})",
-        "mask": f"torch.randn({shape}).to(device) > 0",
+        "index": _drawn("randperm", chance.choice(shape)),
+        "indices": f"{_drawn('rand', shape)}.argsort({chance.choice((0, -1))})",
+        "mask": f"{_drawn('randn', shape)} > 0",
         "n": str(chance.choice((2, 3, 5, -3))),
         "s": str(chance.choice((0.5, 2.0, -1.5))),
     }
+
+
+def _drawn(factory: str, size: int | tuple[int, ...], dtype: str = "") -> str:
+    return f"{tensors.made(factory, str(size), dtype)}.to(device)"
 
 
 def filled(text: str, results: list[str], chance: random.Random) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 
 import torch
 
-from relapse.workflows.hunt.mixtures import HOLES, ListOperators
+from relapse.workflows.hunt.mixtures import HOLES
+from relapse.workflows.hunt.tasks import ListOperators
 
 _NAMESPACES = ("torch.nn.functional", "torch", "torch.linalg", "torch.special", "torch.fft")
 _INNER_WORKINGS = re.compile(
@@ -45,7 +46,9 @@ def _calls(name: str, arguments: list[Any]) -> Iterator[str]:
     tensors = cycle(HOLES)
     holes = {argument.name: _hole(argument, tensors) for argument in arguments}
     required = [
-        f"{a.name}=" * a.kwarg_only + holes[a.name] for a in arguments if not a.has_default_value()
+        f"{a.name}={holes[a.name]}" if a.kwarg_only else holes[a.name]
+        for a in arguments
+        if not a.has_default_value()
     ]
     optional = [f"{a.name}={holes[a.name]}" for a in arguments if a.has_default_value()]
     optional = [given for given in optional if not given.endswith("=")]

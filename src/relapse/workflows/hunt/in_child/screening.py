@@ -11,34 +11,39 @@ from typing import Any
 import torch
 
 from relapse.model.failure import Item
+from relapse.model.parsing import parse
 from relapse.model.rejections import is_refusal
 from relapse.model.settings import Comparison
 from relapse.observe import exceptions
 from relapse.observe.noise.jitter import Jitter
 from relapse.observe.values.compare import compare
 from relapse.observe.values.snapshot import MOST_ELEMENTS, Snapshot, take
-from relapse.workflows.hunt.in_child.batched_kernels import Kernels, NotBuiltYet
-from relapse.workflows.hunt.mixtures import AFTER_BACKWARD, TRYING, Mixture, Screen, Screened
+from relapse.process import journal
+from relapse.source import syntax, writer
+from relapse.workflows.hunt.endings import HuntEnding
+from relapse.workflows.hunt.in_child.batched_kernels import BatchedKernels, NotBuiltYet
+from relapse.workflows.hunt.mixtures import Mixture
+from relapse.workflows.hunt.tasks import Screen, Trying
 
 
-def perform(task: Screen) -> list[Screened]:
+def perform(task: Screen) -> list[HuntEnding]:
     warnings.simplefilter("ignore")
-    kernels, trials = Kernels(), list[_Trial]()
+    kernels, screenings = BatchedKernels(), list[_Screening]()
     for at, mixture in enumerate(task.mixtures):
-        with _trying(at):
-            trials.append(_Trial(mixture))
-    while waiting := [at for at, trial in enumerate(trials) if not trial.ending]:
+        with _trying(task, at):
+            screenings.append(_Screening(mixture))
+    while waiting := [at for at, screening in enumerate(screenings) if not screening.ending]:
         kernels.build()
         for at in waiting:
-            with _trying(at):
-                trials[at].go_on()
-    return [trial.ending for trial in trials if trial.ending]
+            with _trying(task, at):
+                screenings[at].go_on()
+    return [screening.ending for screening in screenings if screening.ending]
 
 
 @contextmanager
-def _trying(place: int) -> Iterator[None]:
+def _trying(task: Screen, index: int) -> Iterator[None]:
     """A fault on the GPU would fail every later mixture, so it ends the process as a crash does."""
-    print(f"{TRYING}{place}")
+    journal.append(task.journal, Trying(index))
     yield
     if torch.cuda.is_initialized():
         try:
@@ -49,26 +54,26 @@ def _trying(place: int) -> Iterator[None]:
 
 def is_steady(mixture: Mixture) -> bool:
     """Whether eager runs it, backward too, to a result that rounding does not decide."""
-    return _Trial(mixture).ending is None
+    return _Screening(mixture).ending is None
 
 
-class _Trial:
+class _Screening:
     def __init__(self, mixture: Mixture) -> None:
         self._mixture, self._names = mixture, dict[str, Any](torch=torch)
         # Dynamo knows a function by its file, and would share what it learns among these.
-        source, file = AFTER_BACKWARD + mixture.function, f"mixture_{id(self)}.py"
+        source, file = writer.AFTER_BACKWARD + mixture.function, f"mixture_{id(self)}.py"
         linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
         exec(compile(source, file, "exec"), self._names)
         # Otherwise most half-precision mixtures would be suspects, for keeping more bits.
         self._rounds_like_eager = True
-        self.ending: Screened | None = None
+        self.ending: HuntEnding | None = None
         self._compiled, self._graphs = eval(mixture.compiled, self._names), 0
         try:
             self._eager = self._run(self._names["f"])
             if _differ(self._eager, self._run(partial(_shaken, self._names["f"]))):
-                self.ending = "not compared"  # rounding decides its result
+                self.ending = HuntEnding.NOT_COMPARED  # rounding decides its result
         except Exception:
-            self.ending = "not valid"
+            self.ending = HuntEnding.NOT_VALID
 
     def go_on(self) -> None:
         """It stops at the first kernel that is not built, and starts again the next time."""
@@ -79,14 +84,18 @@ class _Trial:
         except NotBuiltYet:
             self._graphs += 1
         except Exception as error:
-            if self._rounds_like_eager and "float16" in self._mixture.script:
+            has_halves = syntax.mentions_half_precision(parse(self._mixture.script))
+            if self._rounds_like_eager and has_halves:
                 self._rounds_like_eager = False  # on older releases, that option is what raises
             else:
                 refused = is_refusal(exceptions.describe(error))
-                self.ending = "not compared" if refused else "raised"
+                self.ending = HuntEnding.NOT_COMPARED if refused else HuntEnding.RAISED
         else:
-            agreed: Screened = "agreed" if self._graphs or _graphs() > before else "not compared"
-            self.ending = "differed" if _differ(self._eager, found) else agreed
+            if _differ(self._eager, found):
+                self.ending = HuntEnding.DIFFERED
+            else:
+                was_compiled = self._graphs or _graphs() > before
+                self.ending = HuntEnding.AGREED if was_compiled else HuntEnding.NOT_COMPARED
 
     def _run(self, function: Callable[..., Any]) -> Snapshot:
         """What it returns, and what it leaves in its inputs and their gradients."""

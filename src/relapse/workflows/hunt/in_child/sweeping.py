@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from relapse.workflows.hunt.in_child import operands
 from relapse.workflows.hunt.in_child.composing import lines_of, made, runs, soundly
 from relapse.workflows.hunt.in_child.screening import is_steady
-from relapse.workflows.hunt.mixtures import NAME, Fragment, Line, Mixture, Sweep
+from relapse.workflows.hunt.mixtures import NAME, Fragment, Line, Mixture
+from relapse.workflows.hunt.tasks import Sweep
 
 _CALLS = 12
 _SETS_OF_INPUTS = 64

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from relapse.source import tensors
 from relapse.source.observations import Value
 
 _MOST_ITEMS = 8
@@ -17,7 +18,6 @@ _MOST_REMEMBERED = 1000
 _INDEXED = (list, tuple, range, torch.Size, torch.nn.Sequential, torch.nn.ModuleList)
 _NEEDLESS = re.compile(r"\b(in|out)_features=|, bias=True|(, )?inplace=False")
 _MINDS_TRAINING = re.compile(r"[Dd]ropout|BatchNorm|InstanceNorm|RReLU")
-_FEW_VALUES = 4  # so many integers are simply written out
 
 
 class Describer:
@@ -53,7 +53,7 @@ class Describer:
         length = len(value) if kind in _INDEXED or _is_chain(value) else None
         if issubclass(kind, torch.Tensor):
             shape = None if value.is_nested else tuple(value.shape)
-            return Value("tensor", _recipe(value), shape, str(value.dtype).removeprefix("torch."))
+            return Value("tensor", _recipe(value), shape, tensors.dtype_of(value))
         if _is_constant(value):
             return Value("constant", _recipe(value), length=length)
         if kind in (list, tuple, dict) and len(value) <= _MOST_ITEMS:
@@ -72,17 +72,6 @@ class Describer:
             return Value("module", recipe, length=length, callee=callee, bound=True, chain=chain)
         callee = _line_of(kind.__call__, self._path) if callable(value) else None
         return Value("other", self._recipe_of(value), length=length, callee=callee, bound=True)
-
-
-def modes_in_force() -> tuple[str, ...]:
-    modes = [
-        f"torch.autocast({device!r}, dtype={torch.get_autocast_dtype(device)})"
-        for device in ("cpu", "cuda")
-        if torch.is_autocast_enabled(device)
-    ]
-    if torch.is_inference_mode_enabled():
-        return "torch.inference_mode()", *modes
-    return tuple(modes) if torch.is_grad_enabled() else ("torch.no_grad()", *modes)
 
 
 def _is_chain(value: Any) -> bool:
@@ -110,7 +99,7 @@ def _recipe(value: Any) -> str | None:
     if kind in (torch.Tensor, torch.nn.Parameter):
         # Sparse and batched tensors, among others, will not say what they hold.
         with suppress(RuntimeError), torch._C.DisableTorchFunction():
-            return _tensor(value)
+            return tensors.like(value, value.requires_grad and torch.is_grad_enabled())
     elif kind in (list, tuple, torch.Size, dict) and len(value) <= _MOST_ITEMS:
         items = [_recipe(item) for item in (value.values() if kind is dict else value)]
         if None in items or (kind is dict and not all(map(_is_constant, value))):
@@ -123,40 +112,6 @@ def _recipe(value: Any) -> str | None:
     elif _is_constant(value):
         return repr(value.type if kind is torch.device else value)
     return None
-
-
-def _tensor(tensor: torch.Tensor) -> str:
-    """It has the shape, dtype, device, order of strides and range of values of `tensor`."""
-    order = list(range(tensor.dim()))
-    if not tensor.is_contiguous():
-        order.sort(key=lambda dim: -tensor.stride(dim))
-    stored = tuple(tensor.shape[dim] for dim in order)
-    factory, arguments = _factory(tensor.detach(), stored)
-    implied = torch.int64 if factory in ("randint", "tensor") else torch.float32
-    if tensor.dtype != implied:
-        arguments += f", dtype={tensor.dtype}"
-    if tensor.device.type != "cpu":
-        arguments += f", device={tensor.device.type!r}"
-    if tensor.requires_grad and torch.is_grad_enabled():
-        arguments += ", requires_grad=True"
-    made = f"torch.{factory}({arguments})"
-    if order == sorted(order):
-        return made
-    return f"{made}.permute({', '.join(str(order.index(dim)) for dim in sorted(order))})"
-
-
-def _factory(values: torch.Tensor, shape: tuple[int, ...]) -> tuple[str, str]:
-    sizes = ", ".join(map(str, shape)) or "()"
-    if values.is_complex() or not values.numel():
-        return "randn" if values.is_complex() else "zeros", sizes
-    low, high = (bound.item() for bound in values.double().aminmax())
-    if low == high and low in (0, 1):
-        return "ones" if low else "zeros", sizes
-    if values.is_floating_point():
-        return "rand" if low >= 0 else "randn", sizes
-    if values.numel() <= _FEW_VALUES and values.is_contiguous():
-        return "tensor", repr(values.tolist())
-    return "randint", f"{int(low)}, {int(high) + 1}, {shape}"
 
 
 def _layer(module: torch.nn.Module) -> str | None:

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch.utils._pytree import tree_leaves
 
 from relapse.observe.enter.entries import run_script
 from relapse.observe.intercept.interception import Interception
 from relapse.observe.observing import seed_generators
+from relapse.source import writer
 from relapse.source.observations import SURVEYED, Event, Observations, Span, Value, span_of
-from relapse.workflows.minimize.in_child.recipes import Describer, modes_in_force
+from relapse.workflows.minimize.in_child.recipes import Describer
 from relapse.workflows.minimize.tasks import Survey
 
 _LOOKS = 8  # at one expression; a long loop seldom shows anything new after that
@@ -80,6 +82,7 @@ class _Surveyor:
         self._stack: list[int] = []
         self._inside: list[int] | None = None  # the statements of the compiled call in progress
         self._compiled: set[int] = set()
+        self._devices: set[str] = set()
         self._events: list[Event] = []
         self._counts: collections.Counter[str] = collections.Counter()
         Interception(None, self._call, self._backward)
@@ -107,12 +110,18 @@ class _Surveyor:
             self._compiled.add(index)
         self._looks[index] += 1
         if self._looks[index] <= _LOOKS:
+            self._note_devices([value])
             seen = self._describer.describe(value)
             self._values[index] = _in_common(self._values.get(index, seen), seen)
         return value
 
+    def _note_devices(self, values: list[Any]) -> None:
+        with torch._C.DisableTorchFunction():
+            self._devices |= {v.device.type for v in values if issubclass(type(v), torch.Tensor)}
+
     def _call(self, name: str, model: Any, run: Callable[[], Any], args: Any, kwargs: Any) -> Any:
         self._counts[name] += 1
+        self._note_devices(tree_leaves((args, kwargs)))
         given = self._describer.arguments(args, kwargs, otherwise="None") or ""
         inside = self._inside = []
         try:
@@ -125,15 +134,21 @@ class _Surveyor:
         if not self._counts:
             return run()
         self._counts["backward pass"] += 1
-        return self._event(f"backward pass {self._counts['backward pass']}", run, [])
+        return self._event(f"backward pass {self._counts['backward pass']}", run, None)
 
-    def _event(self, label: str, run: Callable[[], Any], inside: list[int], given: str = "") -> Any:
-        stack, modes = tuple(self._spans[index] for index in self._stack), modes_in_force()
+    def _event(
+        self, label: str, run: Callable[[], Any], inside: list[int] | None, given: str = ""
+    ) -> Any:
+        """Notes one event. `inside` gathers a call's statements; a backward pass has None."""
+        stack, modes = (
+            tuple(self._spans[index] for index in self._stack),
+            writer.modes_in_force(torch),
+        )
         try:
             return run()
         finally:
             first = self._spans[inside[0]] if inside else None
-            self._events.append(Event(label, stack, first, given, modes))
+            self._events.append(Event(label, inside is None, stack, first, given, modes))
 
     def observations(self) -> Observations:
         spans = self._spans
@@ -141,6 +156,7 @@ class _Surveyor:
             values={spans[index]: value for index, value in self._values.items()},
             runs={spans[index]: dict(counts) for index, counts in self._runs.items()},
             compiled=frozenset(spans[index] for index in self._compiled),
+            devices=frozenset(self._devices),
             events=tuple(self._events),
             evaluations={spans[index]: count for index, count in self._looks.items()},
         )

@@ -131,8 +131,7 @@ def _arguments(
     if any(isinstance(a, ast.Starred) for a in positional) or not all(k.arg for k in call.keywords):
         return None
     ordered = [parameter.arg for parameter in (*given.posonlyargs, *given.args)]
-    bound = dict(zip(reversed(ordered), reversed(given.defaults), strict=False))
-    bound |= {p.arg: d for p, d in zip(given.kwonlyargs, given.kw_defaults, strict=True) if d}
+    bound = {parameter.arg: default for parameter, default in syntax.defaults_of(given).items()}
     bound |= dict(zip(ordered, positional, strict=False))
     bound |= {str(keyword.arg): keyword.value for keyword in call.keywords}
     if given.vararg:

@@ -8,7 +8,8 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from relapse.observe.noise.jitter import EXACT, Mode, name_of, written_by
+from relapse.observe.noise.jitter import EXACT, Mode, written_by
+from relapse.source.operators import name_of
 
 _LARGEST = 2**24  # elements of a storage whose addresses are worked out
 _RANKING = frozenset(

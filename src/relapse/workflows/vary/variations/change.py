@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from relapse.model.settings import Settings
-from relapse.source import syntax
+from relapse.source import syntax, writer
 from relapse.source.candidate import Candidate, Edit, source_of
 
 
@@ -15,23 +15,15 @@ class Change:
     words: str  # "bfloat16 in place of float32"
     edits: Sequence[Edit] = ()
     _: KW_ONLY
+    name: str = ""  # the new state as an identifier, such as "size_17", where it has one
     helper: str = ""  # a function that the edits call
     settings: Settings = Settings()
 
     def applied_to(self, program: Candidate) -> str | None:
         """None if the result is no Python."""
         tree = program.edited(self.edits)
-        define(tree, self.helper)
+        writer.define(tree, self.helper)
         return source_of(tree)
-
-
-def define(tree: ast.Module, statements: str) -> None:
-    """Put them just after the imports with which the program starts, or after that of torch."""
-    body = tree.body
-    at = next((at for at, one in enumerate(body) if "torch" in syntax.binds([one])), 0)
-    while at < len(body) and isinstance(body[at], ast.Import | ast.ImportFrom):
-        at += 1
-    body[at:at] = syntax.statements(statements)
 
 
 def swapping(node: ast.AST, text: str) -> Edit:

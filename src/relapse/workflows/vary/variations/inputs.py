@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from relapse.source import syntax
+from relapse.source import operators, syntax, writer
 from relapse.source.candidate import Candidate, Edit
-from relapse.workflows.hunt.mixtures import AFTER_BACKWARD
 from relapse.workflows.vary.variations.change import Change, quoted, swapping
 
 FLOATS = ("float32", "bfloat16", "float64", "float16")
@@ -22,6 +21,7 @@ _TAKES_SIZES = re.compile(
     r"randn?|rand(int|perm)|zeros|ones|full|empty|eye|arange|linspace|new_.*|view|reshape|expand"
     r"|unflatten|(layer|rms)_norm|[A-Z]\w*"
 )
+_REARRANGES = re.compile(r"m?T|t|(transpose|permute|expand|channels_last).*")
 _WITH_FIRST = """
 def with_first(value, tensor):
     tensor = tensor.clone()
@@ -111,7 +111,7 @@ def dtypes(program: Candidate) -> Iterator[Change]:
                 edits += [swapping(node, f"torch.{new}") for node in named if named[node] == old]
                 if old == "float32" and new in FLOATS:
                     edits += [_converted(layer, new) for layer in layers]
-                yield Change("dtype", f"{new} in place of {old}", edits)
+                yield Change("dtype", f"{new} in place of {old}", edits, name=new)
 
 
 def _siblings(dtype: str) -> tuple[str, ...]:
@@ -151,7 +151,7 @@ def sizes(program: Candidate) -> Iterator[Change]:
                 continue
             edits = [edit for one in inputs for edit in _refilled(one, resized[one])]
             edits += [swapping(c, repr(type(c.value)(new))) for c in written if c.value == old]
-            yield Change("size", f"size {new} in place of {old}", edits)
+            yield Change("size", f"size {new} in place of {old}", edits, name=f"size_{new}")
 
 
 def _is_a_size(program: Candidate, constant: ast.Constant) -> bool:
@@ -191,16 +191,22 @@ def layouts(program: Candidate) -> Iterator[Change]:
         for one in (one for one in inputs if takes(len(one.shape))):
             yield Change("layout", f"{one.name} {words}", [one.as_in(template)])
     for one in inputs:
-        if re.search(r"\.(m?T|t\(|transpose|permute|expand)|::|_last", ast.unparse(one.node)):
+        if _has_a_layout(one.node):
             yield Change("layout", f"{one.name} contiguous", [one.as_in("{}.contiguous()")])
         if one.shape[0] > 1:
             expanded = one.as_in(f"{{}}[:1].expand({list(one.shape)})")
             yield Change("layout", f"{one.name} expanded from its first row", [expanded])
 
 
+def _has_a_layout(node: ast.expr) -> bool:
+    """Says whether the expression may make a tensor that is not contiguous."""
+    steps = any(isinstance(part, ast.Slice) and part.step for part in ast.walk(node))
+    return steps or any(map(_REARRANGES.fullmatch, syntax.mentions(node)))
+
+
 def values(program: Candidate) -> Iterator[Change]:
     def of(one: Input) -> Iterator[Change]:
-        if one.dtype in FLOATS and "randn" not in ast.unparse(one.factory.func):
+        if one.dtype in FLOATS and not syntax.last_name(one.factory.func).startswith("randn"):
             yield Change(
                 "values", f"random values in {one.name}", [one.as_in("torch.randn_like({})")]
             )
@@ -222,7 +228,7 @@ def gradients(program: Candidate) -> Iterator[Change]:
     calls = list(dict.fromkeys(site.call for site in program.sites if not site.is_backward))
     if any(site.is_backward for site in program.sites) or not calls:
         return
-    writes = re.search(r"[a-z]_\(|\] = |[-+*/]= |out=", program.source)
+    writes = any(map(_writes, program.every(ast.AST)))
     edits, names = [], program.new_names()
     for call in calls:
         written = [given for given in call.args if writes and isinstance(given, ast.Name)]
@@ -235,10 +241,16 @@ def gradients(program: Candidate) -> Iterator[Change]:
             name = names.like("leaf")
             before = {program.statement_of(one.node): [syntax.assign(name, leaf)]}
             edits.append(Edit({one.node: syntax.expression(f"{name}.clone()")}, before))
-    if len(edits) > len(calls) or "nn." in program.source:  # or nothing would have a gradient
-        yield Change("gradients", "a backward pass", edits, helper=AFTER_BACKWARD)
+    has_layers = any(program.dotted(a).startswith("torch.nn.") for a in program.every(ast.expr))
+    if len(edits) > len(calls) or has_layers:  # or nothing would have a gradient
+        yield Change("gradients", "a backward pass", edits, helper=writer.AFTER_BACKWARD)
 
     mode = [ast.withitem(syntax.expression("torch.inference_mode()"))]
     statements = dict.fromkeys(map(program.statement_of, calls))
     blocks = [Edit({one: ast.With(mode, [one], lineno=0)}) for one in statements]
     yield Change("gradients", "torch.inference_mode", blocks)
+
+
+def _writes(node: ast.AST) -> bool:
+    is_out = isinstance(node, ast.keyword) and node.arg == "out"
+    return is_out or operators.writes(operators.name_in_source(node))

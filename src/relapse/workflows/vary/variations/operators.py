@@ -5,96 +5,15 @@ from collections.abc import Iterator
 
 from relapse.source import syntax
 from relapse.source.candidate import Candidate, Edit
+from relapse.source.operators import SIGNS, family_of, siblings_of, writes
 from relapse.workflows.vary.variations.change import Change, quoted, swapping
 
-# The members of a family take much the same arguments, and share much of the compiler's code.
-_FAMILIES = [
-    line.split()
-    for line in """
-    add sub mul div maximum minimum remainder fmod floor_divide pow copysign atan2 xlogy
-    bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor
-    eq ne lt le gt ge
-    neg abs sign floor ceil round trunc frac reciprocal
-    sin cos tanh sigmoid exp expm1 erf asinh log1p sqrt rsqrt log
-    relu gelu silu elu leaky_relu hardswish hardtanh softplus mish logsigmoid
-    sum mean amax amin prod nansum logsumexp var std any all count_nonzero
-    max min median nanmedian
-    argmax argmin argsort
-    cumsum cumprod logcumsumexp softmax log_softmax
-    cummax cummin sort
-    clamp_min clamp_max
-    addcmul addcdiv lerp
-    mm matmul bmm
-    addmm baddbmm addbmm
-    view reshape expand repeat tile
-    transpose swapaxes movedim
-    t flatten squeeze diagonal
-    unsqueeze squeeze unbind
-    split chunk tensor_split
-    flip roll
-    tril triu
-    cat stack
-    clone contiguous detach
-    zeros_like ones_like
-    zeros ones
-    fill mul add
-    index_add index_copy
-    scatter scatter_add
-    gather index_select take_along_dim
-    slice_scatter select_scatter diagonal_scatter
-    masked_fill masked_scatter
-    searchsorted bucketize
-    layer_norm rms_norm
-    batch_norm instance_norm
-    avg_pool1d max_pool1d
-    avg_pool2d max_pool2d adaptive_avg_pool2d adaptive_max_pool2d
-    avg_pool3d max_pool3d adaptive_avg_pool3d adaptive_max_pool3d
-    conv1d conv_transpose1d
-    conv2d conv_transpose2d
-    mse_loss l1_loss smooth_l1_loss huber_loss
-    cross_entropy nll_loss
-    """.strip().splitlines()
-]
 _HAS_A_FORM_IN_PLACE = {
     *("add", "bitwise_and", "eq", "neg", "sin", "relu", "cumsum", "clamp", "clamp_min", "addcmul"),
     *("addmm", "transpose", "t", "unsqueeze", "tril", "index_add", "index_fill", "index_put"),
     *("scatter", "scatter_reduce", "masked_fill", "nan_to_num", "as_strided"),
 }
-# What Python writes with a sign.
-SIGNS: dict[type, str] = {
-    ast.Add: "add",
-    ast.Sub: "sub",
-    ast.Mult: "mul",
-    ast.Div: "div",
-    ast.Mod: "remainder",
-    ast.FloorDiv: "floor_divide",
-    ast.Pow: "pow",
-    ast.MatMult: "matmul",
-    ast.USub: "neg",
-    ast.BitAnd: "bitwise_and",
-    ast.BitOr: "bitwise_or",
-    ast.BitXor: "bitwise_xor",
-    ast.Eq: "eq",
-    ast.NotEq: "ne",
-    ast.Lt: "lt",
-    ast.LtE: "le",
-    ast.Gt: "gt",
-    ast.GtE: "ge",
-}
-_SIGN_OF = {name: sign for sign, name in SIGNS.items() if name != "neg"}
-
-
-def family_of(operator: str) -> list[str]:
-    """Itself included, and without the marks of its foreach and in-place forms."""
-    plain = operator.removeprefix("_foreach_").rstrip("_")
-    return next((family for family in _FAMILIES if plain in family), [plain])
-
-
-def siblings_of(operator: str) -> list[str]:
-    """Those after it come first, so that each member has neighbours of its own."""
-    plain, family = operator.removeprefix("_foreach_").rstrip("_"), family_of(operator)
-    at = family.index(plain)
-    return [operator.replace(plain, other, 1) for other in family[at + 1 :] + family[:at]]
+_SIGN_OF = {name: sign for sign, name in SIGNS.items()}
 
 
 def siblings(program: Candidate) -> Iterator[Change]:
@@ -128,14 +47,14 @@ def in_place(program: Candidate) -> Iterator[Change]:
             case ast.Call(func=ast.Attribute(value=owner, attr=name) as called) if (
                 program.value(owner).kind == "tensor" and program.value(node).kind == "tensor"
             ):
-                if not (name.endswith("_") or _HAS_A_FORM_IN_PLACE & {*family_of(name)}):
+                if not (writes(name) or _HAS_A_FORM_IN_PLACE & {*family_of(name)}):
                     continue
-                other = name[:-1] if name.endswith("_") else f"{name}_"
+                other = name[:-1] if writes(name) else f"{name}_"
                 call = syntax.changed(node, func=syntax.changed(called, attr=other))
                 edit, statement = Edit({node: call}), program.parent(node)
                 if isinstance(statement, ast.Expr) and isinstance(owner, ast.Name):
                     edit = Edit({statement: syntax.assign(owner.id, call)})
-                way = "out of place" if name.endswith("_") else "in place"
+                way = "out of place" if writes(name) else "in place"
                 yield Change("in place", f"{quoted(node)} {way}", [edit])
             case ast.BinOp(left=left, op=sign, right=right) if (
                 type(sign) in SIGNS and program.value(left).kind == "tensor"
