@@ -17,7 +17,8 @@ from relapse.builds import cache as caches
 from relapse.builds import nightlies, wheels
 from relapse.builds.cache import Cache
 from relapse.builds.nightlies import NightlyIndex
-from relapse.builds.provider import BuildSpec, provide, releases
+from relapse.builds.provider import BuildSpec, provide
+from relapse.builds.stable import releases
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.workflows.bisect.ranges import range_of
 from support.index import NIGHTLY, SCRIPT, TAG, days_ago, save, torch_wheel, wheel

@@ -146,6 +146,6 @@ def test_the_results_of_another_suite_are_refused_and_kept(relapse, tmp_path):
 
 def test_two_commands_cannot_write_one_file(tmp_path):
     file = tmp_path / "results.json"
-    refused = pytest.raises(RelapseError, match="Another relapse matrix")
+    refused = pytest.raises(RelapseError, match="Another relapse command")
     with ledger.sole_use_of(file), refused, ledger.sole_use_of(file):
         pass

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from relapse.builds.provider import BuildSpec, provide, releases
+from relapse.builds.provider import BuildSpec, provide
+from relapse.builds.stable import releases
 from relapse.model.errors import CannotTell, RelapseError
 from support.index import NIGHTLY, SCRIPT, Index, days_ago, save, torch_wheel, wheel
 from support.suites import BUG, Suite

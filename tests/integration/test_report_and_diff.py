@@ -52,7 +52,7 @@ def test_a_loss_between_nightlies_comes_with_its_bisect_command(relapse, save):
     before = save("a.json", run("2.13.0.dev20260425+cu130", result("a_1")))
     after = save("b.json", run("2.14.0.dev20260427+cu130", result("a_1", "changed")))
     assert (
-        "`relapse bisect a_1::test_it --nightlies=2026-04-25..2026-04-27 --variant=cu130 "
+        "`relapse bisect a_1::test_it --nightlies=2026-04-25..2026-04-27 --flavour=cu130 "
         "--device=cpu --match=KeyError`"
     ) in relapse("diff", before, after, "--format=markdown").stdout
 

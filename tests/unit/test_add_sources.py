@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from relapse.model.errors import RelapseError
-from relapse.model.failure import Failure
+from relapse.model.failure import Difference, Failure
 from relapse.model.retries import Flaky
 from relapse.model.signatures import Hang, Mismatch, Raises, Signal
 from relapse.source.standalone import Harness
@@ -173,14 +173,27 @@ def test_a_name_leaves_out_what_every_title_says():
     assert files.symptom_of(title, CRASH) == "inplace_no_grad"
 
 
-def wrong(eager, compiled, more=""):
-    message = f"result: eager {eager}, compiled {compiled}{more}"
-    return Failure("mismatch", "value", message, "result", expected=eager, actual=compiled)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<details>\n<summary>Repro</summary>\n```python\nx = 1\n```\n</details>",
+        "Try:\n\n    ```\n    x = 1\n    ```\n",
+        "~~~ python title=`a`\r\nx = 1\r\n~~~\r\n",
+        "- ```\n  x = 1\n- The item ends the block.\n",
+    ],
+)
+def test_a_block_is_found_wherever_people_put_one(tmp_path, text):
+    assert [block.code for block in read(tmp_path, "issue.md", text).blocks] == ["x = 1\n"]
+
+
+def wrong(eager, compiled, parts=1):
+    one = Difference(role="result", item=(), aspect="value", expected=eager, actual=compiled)
+    return Failure.mismatch([one] * parts)
 
 
 def test_a_draft_pins_the_wrong_value_unless_it_is_a_race():
     pinned = replace(draft(""), signature=files.signature_of(wrong("6", "1.5"), None))
-    assert r'pattern=r"eager 6, compiled 1\.5$"' in pinned.module
+    assert "Mismatch(eager=6, compiled=1.5)" in pinned.module
     assert "Mismatch()" in replace(pinned, flaky=Flaky(hits=1, tries=9, on="a GPU")).module
 
 
@@ -197,10 +210,11 @@ def test_a_draft_pins_the_wrong_value_unless_it_is_a_race():
             Raises("TypeError", r"f\(x\) got \d+ at"),
         ),
         (Failure("mismatch", "dtype", "", "result"), Mismatch(aspect="dtype")),
-        (wrong("6", "1.5"), Mismatch(pattern=r"eager 6, compiled 1\.5$")),
-        (wrong("0.13203", "0"), Mismatch(pattern="compiled 0$")),
+        (wrong("6", "1.5"), Mismatch(eager=6, compiled=1.5)),
+        (wrong("0.13203", "0"), Mismatch(compiled=0)),
+        (wrong("1", "-0"), Mismatch(eager=1, compiled="-0")),
         (wrong("1", "0.13203"), Mismatch()),
-        (wrong("2", "nan", "\nresult[1]: ..."), Mismatch(pattern="(?m)eager 2, compiled nan$")),
+        (wrong("2", "nan", 2), Mismatch(eager=2, compiled="nan", parts=2)),
         (Failure("signal", "SIGSEGV"), Signal("SIGSEGV")),
         (Failure("hang", "hang"), Hang(20)),
     ],

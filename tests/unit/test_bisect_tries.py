@@ -224,7 +224,7 @@ def test_a_wheel_that_was_replaced_has_no_stored_answer(world):
 
 def test_the_first_releases_state_opens_and_its_pass_is_measured_again(world):
     """It has 2.0.0 as absent, and 2.1.0 as present in five runs of five."""
-    folder = Trials(Question(targets.resolve(str(world.script))))._folder
+    folder = Trials(Question(targets.resolve(str(world.script))))._folders[1]
     shutil.copytree(Path(__file__).parents[1] / "stored" / "bisection", folder)
     found = world.bisect("xx")
     assert (edges(found), set(world.runs)) == ([], {0})
@@ -242,4 +242,7 @@ def test_answers_are_looked_for_under_the_first_releases_key(tmp_path, monkeypat
             / "stored/suite/tests/regressions/ours/test_total_is_off_by_one_7.py"
         )
     )
-    assert Question(case, Options(attempts=2), {"A": "1"}, ("scipy",)).key() == "fee8628739013fb0"
+    assert (
+        Question(case, Options(attempts=2), {"A": "1"}, ("scipy",)).former_key()
+        == "fee8628739013fb0"
+    )

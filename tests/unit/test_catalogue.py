@@ -5,7 +5,7 @@ import pytest
 from relapse import Raises
 from relapse.reports import catalogue
 from relapse.storage import results as store
-from relapse.storage.digests import judged_again
+from relapse.storage.rejudging import judged_again
 from relapse.workflows import suite
 
 ROOT = suite.bundled_root()

@@ -10,12 +10,15 @@ from relapse.model import merging
 from relapse.model.case import Case
 from relapse.model.failure import Failure
 from relapse.model.machine import Gpu
+from relapse.model.program import Program
 from relapse.model.ranges import disagreements
 from relapse.reports import catalogue, html, markdown, markup, terminal
 from relapse.reports.grid import grid_of
 from relapse.storage import results as store
-from relapse.storage.conversion import from_json, to_json
-from relapse.storage.digests import judged_again
+from relapse.storage.abridging import to_json
+from relapse.storage.conversion import from_json
+from relapse.storage.digests import digest_of
+from relapse.storage.rejudging import judged_again
 from support.stored import WRONG, result, run, stored
 
 MARKUP = '</script><img src=x onerror="alert(1)"> [bold red]x[/] `a | b` @someone'
@@ -169,7 +172,6 @@ def case(tmp_path):
             area="made_up",
             title="It breaks <here>.",
             link="https://example.org/1",
-            digest="",
         )
 
     return make
@@ -185,7 +187,10 @@ def case(tmp_path):
     ],
 )
 def test_the_catalogue_objects_to_a_declaration_that_the_results_deny(case, fields, objection):
-    results = stored(run("2.12.1", result("a_1", "known")), run("2.13.0", result("a_1")))
+    ran = digest_of(Program.of(list(case().variants())[1]))
+    results = stored(
+        run("2.12.1", result("a_1", "known", digest=ran)), run("2.13.0", result("a_1", digest=ran))
+    )
     right = {"broken": Releases(fixed_in="2.13.0")}
 
     def objections(cases):

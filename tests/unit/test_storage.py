@@ -1,19 +1,25 @@
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from types import SimpleNamespace
+from typing import get_args
 
 import pytest
 
 from relapse.judge.options import Options
 from relapse.model import settings
+from relapse.model.claims import Claim
+from relapse.model.entries import Entry
 from relapse.model.failure import Failure, Frame, Operator
 from relapse.model.machine import Build
 from relapse.model.outcome import Outcome, State
 from relapse.model.program import Program, Subject
 from relapse.model.results import Results
+from relapse.model.signatures import Signature
 from relapse.storage import results as store
-from relapse.storage.digests import digest_of, judged_again
+from relapse.storage.digests import digest_of
+from relapse.storage.rejudging import judged_again
+from relapse.storage.spelling import WORDS, spelled
 from relapse.workflows import suite
 from relapse.workflows.run import run_test
 from support.stored import result, run, stored
@@ -94,3 +100,20 @@ def test_a_finding_keeps_its_results_when_it_gets_its_number(tmp_path):
     unfiled = Results({finding.id: Subject.of(finding)}, (replace(old, results=results),))
     assert judged_again(unfiled, [numbered]) == judged_again(before, [numbered])
     assert judged_again(unfiled, [numbered]).runs
+
+
+def test_renaming_a_class_or_a_field_leaves_its_spelling(monkeypatch):
+    @dataclass
+    class Closeness:
+        absolute: float | None = None
+        relative: float | None = None
+
+    monkeypatch.setitem(WORDS, Closeness, ("Comparison", {"relative": "rtol", "absolute": "atol"}))
+    before = spelled(settings.Comparison(rtol=1, atol=2))
+    assert spelled(Closeness(relative=1, absolute=2)) == before == "Comparison(rtol=1, atol=2)"
+
+
+def test_all_that_goes_into_a_digest_has_a_word_of_its_own():
+    assert {*get_args(Claim), *get_args(Signature), *Entry.__subclasses__()} <= WORDS.keys()
+    for kind, (_, words) in WORDS.items():
+        assert words.keys() == {field.name for field in fields(kind) if field.repr}, kind

@@ -11,12 +11,9 @@ from relapse.builds import stable, web, wheels
 from relapse.builds.environments import environment
 from relapse.builds.nightlies import NightlyIndex, parse_day
 from relapse.builds.source import Source
-from relapse.builds.stable import releases
 from relapse.builds.uv import Unsatisfiable
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Build
-
-__all__ = ["BuildSpec", "provide", "releases"]
 
 _FLAVOUR = r"[a-z0-9]+(?:\.[a-z0-9]+)*"
 
@@ -78,7 +75,7 @@ def _installed(name: str, spec: BuildSpec) -> Iterator[Build]:
     except Unsatisfiable:
         if source.wheel is None:  # a release that does not exist is wrong usage, which this says
             release, _, flavour = source.version.partition("+")
-            releases(release, flavour or None, spec.index)
+            stable.releases(release, flavour or None, spec.index)
         raise
 
 

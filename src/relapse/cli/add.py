@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from relapse.builds import provider
+from relapse.builds import stable
 from relapse.builds.provider import BuildSpec, provide
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress
@@ -62,7 +62,7 @@ def command(
         issue=issue, link=link or report.link, title=title or report.title, symptom=name, area=area
     )
     variables, options, given = judging.variables, judging.options, building.spec
-    others = provider.releases(releases, given.flavour, given.index) if releases else []
+    others = stable.releases(releases, given.flavour, given.index) if releases else []
     # With --releases alone, a flavour and packages are for those.
     spec = given if given.build or not others else BuildSpec(python=given.python)
     code = _approved(report, block, yes)

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from relapse.cli.output import progress
+from relapse.model.errors import RelapseError
 from relapse.reports import catalogue
 from relapse.storage import results as store
-from relapse.storage.digests import judged_again
 from relapse.storage.files import write_whole
+from relapse.storage.rejudging import judged_again
 from relapse.workflows import suite
 
 
@@ -29,6 +30,11 @@ def command(
     cases = suite.load(root)
     judged = judged_again(stored, cases)
     page = output or root / "docs" / "catalogue.md"
+    store.refuse_to_replace(page)
+    if not output and page.is_file() and catalogue.MARK.encode() not in page.read_bytes():
+        raise RelapseError(
+            f"{page} was not written by this command, and is left as it is. Name a file with -o."
+        )
     repros = os.path.relpath(root / "repros", page.parent)
     write_whole(
         page, catalogue.page(cases, judged, repros if repros.startswith("..") else f"./{repros}")

@@ -131,9 +131,9 @@ class Building:
     python: Annotated[str | None, of_build(metavar="PATH", help="An interpreter with torch.")] = (
         None
     )
-    flavour: Annotated[
-        str | None, of_build("--flavour", "--variant", help="Of the wheel: cpu, cu132, ...")
-    ] = None
+    flavour: Annotated[str | None, of_build("--flavour", help="Of the wheel: cpu, cu132, ...")] = (
+        None
+    )
     packages: Annotated[
         list[str] | None,
         of_build("--with", metavar="PACKAGE", help="Install this too. Repeatable."),

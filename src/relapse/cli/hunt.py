@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from relapse.builds import provider
+from relapse.builds import stable
 from relapse.builds.provider import BuildSpec, provide
 from relapse.cli import flags
 from relapse.cli.output import print_json, progress, show
@@ -19,7 +19,7 @@ from relapse.storage.ledger import sole_use_of
 from relapse.workflows import suite
 from relapse.workflows.hunt.hunting import Hunt
 from relapse.workflows.hunt.measuring import measure
-from relapse.workflows.hunt.record import Folder
+from relapse.workflows.hunt.record import Folder, write_keeping
 
 _INTERRUPTED = 130
 _LIMIT = 60.0  # seconds for each process; the programs are tiny
@@ -63,9 +63,11 @@ def command(
     """Search a build for bugs that no case has. Exits 1 if DIR holds a finding."""
     folder, part, given = Folder(out), parse_shard(shard), building.spec
     variables, options = judging.variables, replace(judging.options, limit=_LIMIT)
-    others = provider.releases(releases, given.flavour, given.index) if releases else []
+    others = stable.releases(releases, given.flavour, given.index) if releases else []
     # With --releases alone, a flavour and packages are for those.
     spec = given if given.build or not others else BuildSpec(python=given.python)
+    reports = {folder.place_of(finding): report.report(finding) for finding in folder.findings()}
+    is_resumed = bool(reports or folder.all_progress())
     interrupted = False
     try:
         if budget:
@@ -83,9 +85,12 @@ def command(
         progress(f"Interrupted. The same command goes on from {out}.")
 
     for finding in folder.findings():
-        write_whole(folder.place_of(finding) / "report.md", report.report(finding))
+        place, text = folder.place_of(finding), report.report(finding)
+        if text != reports.get(place) or not (place / "report.md").exists():
+            write_keeping(place / "report.md", text, reports.get(place))
     found = report.document(folder)
-    write_whole(out / "findings.md", report.summary(found))
+    write = write_whole if is_resumed else write_keeping
+    write(out / "findings.md", report.summary(found))
     if as_json:
         print_json(**found)
     else:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from relapse.builds import provider
+from relapse.builds import stable
 from relapse.builds.provider import BuildSpec
 from relapse.cli import flags
 from relapse.cli.output import aside_from, print_json, progress
@@ -23,8 +23,8 @@ from relapse.reports import terminal
 from relapse.reports.grid import grid_of
 from relapse.storage import ledger
 from relapse.storage import results as store
-from relapse.storage.digests import judged_again
 from relapse.storage.files import is_stream
+from relapse.storage.rejudging import judged_again
 from relapse.workflows import matrix, suite
 
 
@@ -73,8 +73,7 @@ def command(
     stream = output if output and is_stream(output) else None
     file = None if stream else output
     with ledger.sole_use_of(file):
-        book = ledger.Ledger(file, _resumed(file, cases))
-        book.save()
+        book = _resumed(file, cases)
         try:
             troubles = matrix.measure(plan, specs, book, progress)
         finally:
@@ -104,18 +103,17 @@ def command(
 def _specs(
     releases: str | None, builds: Sequence[str], pythons: Sequence[str], base: BuildSpec
 ) -> list[BuildSpec]:
-    listed = provider.releases(releases, base.flavour, base.index) if releases else []
+    listed = stable.releases(releases, base.flavour, base.index) if releases else []
     specs = [replace(base, build=build) for build in (*listed, *builds)]
     # Beside a build, the flavour is that build's. With none, `provide` explains that it has no use.
     specs += [replace(BuildSpec() if specs else base, python=python) for python in pythons]
     return list(dict.fromkeys(specs)) or [base]
 
 
-def _resumed(path: Path | None, at_hand: Sequence[Case]) -> Results:
-    if path is None or not store.exists(path):
-        return Results()
-    stored = store.read(path)
-    current = judged_again(stored, matrix.cases_in(stored, at_hand))
+def _resumed(path: Path | None, at_hand: Sequence[Case]) -> ledger.Ledger:
+    stored = store.read(path) if path and store.exists(path) else Results()
+    cases = matrix.cases_in(stored, at_hand)
+    current = judged_again(stored, cases)
     kept = {
         name for subject in current.subjects.values() for name in (subject.id, subject.former_id)
     }
@@ -125,8 +123,15 @@ def _resumed(path: Path | None, at_hand: Sequence[Case]) -> Results:
                 f"{path} holds only cases that are not in this suite, such as {gone[0]}. "
                 "Run from their project's folder, or choose another file."
             )
-        progress(f"dropping the results of cases that no longer exist: {', '.join(gone)}")
-    return current
+        if path and path.resolve().is_relative_to(suite.default_root().resolve()):
+            progress(f"dropping the results of cases that no longer exist: {', '.join(gone)}")
+        else:  # they may be those of the suite that the file lies in
+            current = judged_again(stored, cases, keep_others=True)
+    book = ledger.Ledger(path, current)
+    book.save()
+    if path:
+        store.forget(path, [s for s in stored.subjects.values() if s.id not in current.subjects])
+    return book
 
 
 def _only(results: Results, plan: matrix.Plan) -> Results:

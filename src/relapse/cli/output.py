@@ -10,7 +10,7 @@ from typing import Any
 
 from relapse.model.outcome import Outcome
 from relapse.model.text import plain
-from relapse.storage.conversion import to_json
+from relapse.storage.abridging import to_json
 from relapse.storage.files import descriptor
 from relapse.storage.results import SCHEMA
 

@@ -40,8 +40,8 @@ def command(
     """Merge stored results, and show them in the terminal, as Markdown or as an HTML page."""
     form = Format.JSON if as_json else form or _BY_SUFFIX.get(output.suffix if output else "")
     parts = [store.read(file) for file in files]
-    if output and form is not Format.JSON and output.resolve() in map(Path.resolve, files):
-        raise RelapseError(f"The report would replace the results in {output}. Name another file.")
+    if output and form is not Format.JSON:
+        store.refuse_to_replace(output)
     results, gaps = merging.merged(parts), merging.gaps(parts)
     if not results.runs:
         raise RelapseError(f"{files[0]} holds no results. Run the tests again to replace it.")
@@ -62,7 +62,9 @@ def command(
         for gap in gaps:
             progress(gap)
     if output and form is Format.JSON:
-        store.write(output, results)
+        save = store.add if store.folder_for(output) else store.write
+        for copy in save(output, results):
+            progress(f"A file that did not hold results was in the way, and is kept as {copy}.")
     elif output:
         write_whole(output, text)
     else:

@@ -189,7 +189,7 @@ class _Weighing:
         """Those that are evidence, by either comparison."""
         sieve, signatures = self._sieve, self._program.signatures or ()
         raw = [found for found in _as_failures(sieve.standing) if found.call == RESULT]
-        pinned = [s for s in signatures if isinstance(s, Mismatch) and s.pattern]
+        pinned = [s for s in signatures if isinstance(s, Mismatch) and (s.pattern or s.has_fields)]
         if any(signature.matches(found) for found in raw for signature in pinned):
             return raw  # no noise hits upon the very values that a case has written down
         sieve.sift(most=1)

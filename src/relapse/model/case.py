@@ -221,7 +221,6 @@ class Case:
     area: str
     title: str  # the first line of the repro's docstring
     link: str
-    digest: str  # as the first release made it, from the repro's very bytes
 
     @property
     def name(self) -> str:

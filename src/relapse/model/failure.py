@@ -108,7 +108,7 @@ class Failure:
     """
     kind       name                                 where
     exception  the innermost exception's type       the function that raised it
-    mismatch   the aspect: value, dtype, ...        the roles of the values that differ
+    mismatch   the aspect: value, dtype, ...        its `roles`, in words
     signal     SIGSEGV and the like
     hang       the case's own deadline passed
     claim      the claim that does not hold
@@ -127,30 +127,48 @@ class Failure:
     function: str = ""  # the compiled function of that call
     place: str = ""  # the test, cell or process that made the call
     frames: tuple[Frame, ...] = field(default=(), compare=False)  # outermost first
+    roles: tuple[str, ...] = ()  # of the values that differ
+    parts: int = 0  # how many tensors and plain values differ
     # The first value that differs.
     item: Item = ()
     index: tuple[int, ...] = ()
     expected: str = ""
     actual: str = ""
+    # These three are given for a tensor of several elements, as in `Difference`.
+    size: int = 0
+    count: int = 0
+    largest: str = ""
     shared_with: Item = ()
     of_keys: bool = False
     rejection: Any = field(default=None, compare=False)  # eager's Failure, where compiled returns
     graph: int = 0  # the number of the graph, where lockstep found it
     operator: Operator | None = None
 
+    def __post_init__(self) -> None:
+        if self.kind == "mismatch" and self.where and not self.roles:
+            object.__setattr__(self, "roles", (self.where,))
+        object.__setattr__(self, "parts", self.parts or len(self.roles))
+
     @classmethod
     def mismatch(cls, differences: Sequence[Difference], call: str = "") -> "Failure":
         first, lead = differences[0], f"{call}, " if call else ""
+        roles = tuple(dict.fromkeys(difference.role for difference in differences))
+        several = first.size > 1
         return cls(
             "mismatch",
             first.aspect,
             "\n".join(f"{lead}{difference}" for difference in differences[:10]),
-            ", ".join(dict.fromkeys(difference.role for difference in differences)),
+            ", ".join(roles),
             call=call,
+            roles=roles,
+            parts=len(differences),
             item=first.item,
             index=first.index,
             expected=first.expected,
             actual=first.actual,
+            size=first.size if several else 0,
+            count=first.count if several else 0,
+            largest=f"{first.largest:.3g}" if several else "",
             shared_with=first.shared_with,
             of_keys=first.of_keys,
         )
@@ -197,8 +215,8 @@ class Failure:
         if not edited:
             marks += [(self.function, other.function), (self.place, other.place)]
             marks += [] if self.graph or other.graph else [(self.item, other.item)]
-        roles = {side.where for side in (self, other)}
-        moved = edited and roles == {"input", "state"}  # an argument may have become a global
+        roles = {self.roles, other.roles}
+        moved = edited and roles == {("input",), ("state",)}  # an argument may have become a global
         return (len(roles) == 1 or moved) and all(a == b for a, b in marks if a and b)
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from relapse.model.results import Results, Run, gathered, joined
+from relapse.model.transitions import fails
 
 
 def merged(parts: Sequence[Results]) -> Results:
@@ -16,6 +17,35 @@ def merged(parts: Sequence[Results]) -> Results:
         by_setting[run.setting].append(replace(run, shard=None, complete=_job(run) not in lacking))
     subjects = {name: subject for part in parts for name, subject in part.subjects.items()}
     return gathered(subjects, map(joined, by_setting.values()))
+
+
+def added(old: Results, new: Results) -> Results:
+    """Put `new` on top of `old`. A result gives way only to that of its test in its setting."""
+    runs = list(old.runs)
+    for run in new.runs:
+        again, whole = {result.id for result in run.results}, [run]
+        others = [other for other in runs if other.setting != run.setting]
+        for same in (other for other in runs if other.setting == run.setting):
+            rest = replace(same, results=tuple(r for r in same.results if r.id not in again))
+            # What is left of a shard keeps its date, since another shard may have those tests now.
+            (others if same.shard or run.shard else whole).append(rest)
+        together = replace(joined(whole), date=run.date, complete=run.complete)
+        runs = [*others, together]
+    return gathered({**old.subjects, **new.subjects}, runs)
+
+
+def repeats_whole(old: Results, new: Results) -> bool:
+    """Say whether `old` is one run, and `new` answers each of its tests again, on any build."""
+
+    def answered(run: Run) -> set[str]:
+        return {result.id for result in run.results if fails(result) is not None}
+
+    match old.runs, new.runs:
+        case [before], [after]:
+            return (
+                after.complete and before.env == after.env and answered(before) <= answered(after)
+            )
+    return False
 
 
 def gaps(parts: Sequence[Results]) -> list[str]:

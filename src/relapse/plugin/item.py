@@ -22,7 +22,7 @@ from relapse.model.verdict import Verdict
 from relapse.plugin.options import Choices
 from relapse.process.environment import cleared_variables
 from relapse.process.runner import DEFAULT_LIMIT
-from relapse.storage.conversion import to_json
+from relapse.storage.abridging import to_json
 from relapse.workflows.run import run_test
 
 # The property that carries a result from a worker to the summary, which takes it off again.

@@ -33,7 +33,7 @@ def add_options(parser: pytest.Parser) -> None:
     add("--shard", metavar="I/N", help="run the I-th of N parts, counting from 1")
     add("--python", metavar="PATH", help="test the torch of this interpreter")
     add("--build", help="test this release, nightly, nightly:DATE or wheel file")
-    add("--flavour", "--variant", help="the flavour of --build: cpu, cu132, ...")
+    add("--flavour", help="the flavour of --build: cpu, cu132, ...")
     add("--with", action="append", dest="packages", metavar="PACKAGE", help="install this too")
     add("--index", metavar="URL", help="take --build from this mirror of PyTorch's index")
     add("--offline", action="store_true", help="contact no index")

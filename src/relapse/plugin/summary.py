@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from datetime import datetime, timezone
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -18,6 +19,9 @@ from relapse.plugin.item import RECORD
 from relapse.plugin.options import Choices
 from relapse.storage import results as store
 from relapse.storage.conversion import from_json
+from relapse.storage.ledger import sole_use_of
+
+_LOCK_SECONDS = 60  # for another shard to finish writing the same results
 
 
 class Summary:
@@ -30,6 +34,7 @@ class Summary:
         self._edits: dict[str, None] = {}
         self._cleared: set[str] = set()
         self._errors: dict[str, None] = {}
+        self._kept: list[Path] = []
         self._something_ran = False
 
     @pytest.hookimpl(tryfirst=True)
@@ -57,7 +62,8 @@ class Summary:
         results = self._all()
         if self._choices.results and (results or self._choices.shard):
             try:
-                store.write(self._choices.results, self._stored(session))
+                with sole_use_of(self._choices.results, wait=_LOCK_SECONDS):
+                    self._kept = store.add(self._choices.results, self._stored(session))
             except RelapseError as error:
                 self._errors[str(error)] = None
         if self._errors:
@@ -110,6 +116,8 @@ class Summary:
             line(f"{len(found):>4} {verdict.value}", bold=True, **{colour: True})
             for detail in self._details(verdict, found):
                 line(f"       {detail}")
+        for copy in self._kept:
+            line(f"A file that did not hold results was in the way, and is kept as {copy}.")
         for error in self._errors:
             line(error, red=True, bold=True)
 

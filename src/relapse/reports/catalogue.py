@@ -15,8 +15,9 @@ from relapse.reports import markup
 from relapse.reports.grid import grid_of
 from relapse.storage.digests import digest_of
 
-_INTRODUCTION = """\
-`relapse catalogue` writes this page from the cases and from `results/current.d`. Layers and
+MARK = "`relapse catalogue` writes this page"  # tells the page from one of the user's own
+_INTRODUCTION = f"""\
+{MARK} from the cases and from `results/current.d`. Layers and
 descriptions are model-labelled; outcomes are measured.
 
 - Under each **report** are its repro and the layer at fault.

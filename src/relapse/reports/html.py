@@ -13,6 +13,7 @@ from relapse.model.results import Result, Results
 from relapse.model.transitions import fails, shift_between
 from relapse.reports.grid import Cell, Column, Row, grid_of, short_names
 from relapse.reports.sheet import sheet_of
+from relapse.storage import migrate
 from relapse.storage.digests import digest_of
 from relapse.workflows import suite
 from relapse.workflows.diff import Side, bisect_command, sides_of, span_between
@@ -27,13 +28,14 @@ class _Numbers(dict[Hashable, int]):
 
 
 def page(results: Results, gaps: Sequence[str]) -> str:
-    grid, sides = grid_of(results), sides_of(results)
     measured = {subject.partition("::")[0] for subject in results.subjects}
     installed = {suite.id_of(module): module for module in suite.installed_modules()}
     at_hand = suite.installed(
         (installed[name] for name in installed if name in measured), lenient=True
     )
     cases = {case.id: case for case in at_hand}
+    results = migrate.with_todays_digests(results, at_hand)
+    grid, sides = grid_of(results), sides_of(results)
 
     # A case that was skipped everywhere has no row in the grid, and must not vanish from here.
     rows, names = {row.subject.id: row for row in grid.rows}, short_names(results.subjects.values())
@@ -123,7 +125,7 @@ def _outcome(test: Result) -> tuple[object, ...]:
 def _was_edited(case: Case, row: Row) -> bool:
     ran = {cell.deciding.variant: cell.deciding.digest for cell in row.cells if cell}
     now = (v for v in case.variants() if ran.get(v.name))
-    return any(ran[v.name] not in (digest_of(Program.of(v)), case.digest) for v in now)
+    return any(ran[v.name] != digest_of(Program.of(v)) for v in now)
 
 
 def _build(column: Column) -> dict[str, str]:

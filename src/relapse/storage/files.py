@@ -1,8 +1,10 @@
-"""Write a file whole, or not at all."""
+"""Write a file whole or not at all, and read one within a limit."""
 
 import errno
+import itertools
 import os
 import re
+import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +32,28 @@ def write_whole(path: Path, text: str) -> None:
         raise RelapseError(
             f"Cannot write {path}: {error.strerror}. {step} another place."
         ) from None
+
+
+def set_aside(file: Path) -> Path:
+    """Copy a file that is about to be replaced to a free name beside it, and return that name."""
+    names = (file.with_name(f"{file.name}.kept-{number}") for number in itertools.count(1))
+    copy = next(name for name in names if not os.path.lexists(name))
+    try:
+        return Path(shutil.copy2(file, copy))
+    except OSError as error:
+        raise RelapseError(
+            f"Cannot keep a copy of {file}, so it is left as it is: {error.strerror}. "
+            "Choose another place."
+        ) from None
+
+
+def read_at_most(path: Path, limit: int) -> bytes | None:
+    """Read a file or a pipe. Return None if it holds more than `limit` bytes."""
+    content = bytearray()
+    with path.open("rb") as stream:
+        while len(content) <= limit and (chunk := stream.read(2**20)):
+            content += chunk
+    return bytes(content) if len(content) <= limit else None
 
 
 def is_stream(path: Path) -> bool:

@@ -70,17 +70,17 @@ def _now() -> str:
 
 
 @contextmanager
-def sole_use_of(path: Path | None) -> Iterator[None]:
-    """Two writers would each drop what the other has measured."""
+def sole_use_of(path: Path | None, wait: float = 0) -> Iterator[None]:
+    """Lock a results file, since two writers would each drop what the other has measured."""
     if path is None:
         yield
         return
     name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
     try:
-        held = FileLock(cache_folder("locks") / f"results-{name}").acquire(timeout=0)
+        held = FileLock(cache_folder("locks") / f"results-{name}").acquire(timeout=wait)
     except Timeout:
         raise RelapseError(
-            f"Another relapse matrix is writing {path}. Wait for it, or choose another file."
+            f"Another relapse command is writing {path}. Wait for it, or choose another file."
         ) from None
     with held:
         yield

@@ -5,7 +5,7 @@ Where a folder NAME.d lies beside NAME.json, it stands for that file, and has on
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,8 +16,10 @@ from relapse.model.errors import RelapseError
 from relapse.model.program import Subject
 from relapse.model.results import Results, Run, gathered
 from relapse.model.versions import Version
-from relapse.storage.conversion import from_json, to_json
-from relapse.storage.files import write_whole
+from relapse.storage import migrate
+from relapse.storage.abridging import to_json
+from relapse.storage.conversion import from_json
+from relapse.storage.files import is_stream, read_at_most, set_aside, write_whole
 
 SCHEMA = 1
 MAX_BYTES = 256 * 2**20
@@ -56,33 +58,94 @@ def dumps(results: Results) -> str:
     def run_text(run: Run) -> str:
         data = to_json(run)
         head = json.dumps({**data, "results": None})
-        return head.replace('"results": null', f'"results": {lines(data["results"])}')
+        tests = lines(list(map(migrate.as_first_stored, data["results"])))
+        return head.replace('"results": null', f'"results": {tests}')
 
     subjects = lines(list(map(to_json, results.subjects.values())))
     runs = ",\n".join(map(run_text, results.runs))
     return f'{{"schema": {SCHEMA},\n"subjects": {subjects},\n"runs": [\n{runs}\n]}}\n'
 
 
-def write(path: Path, results: Results, only: Subject | None = None) -> None:
-    """`only` says that nothing else has changed, which spares a folder's other files."""
+def write(path: Path, results: Results, only: Subject | None = None) -> list[Path]:
+    """Replace a file's results, or in a folder those of the subjects that `results` has.
+
+    `only` says that nothing else has changed, which spares a folder's other files. Returns the
+    copies that it kept of files in the way.
+    """
     folder = folder_for(path)
     if folder is None:
         write_whole(path, dumps(results))
+        return []
+    return _update_folder(folder, results, only, lambda _, new: new)
+
+
+def add(path: Path, results: Results) -> list[Path]:
+    """Store `results`, and keep every stored result that they do not supersede.
+
+    Returns the copies that it kept of files in the way.
+    """
+    if folder := folder_for(path):
+        return _update_folder(folder, results, None, merging.added)
+    if is_stream(path):
+        return write(path, results)
+    old, kept = _read_or_set_aside(path)
+    if old.runs and not merging.repeats_whole(old, results):
+        results = merging.added(old, results)
+    write_whole(path, dumps(results))
+    return kept
+
+
+def forget(path: Path, subjects: Collection[Subject]) -> None:
+    """Delete from a folder the files that hold results of these subjects, and nothing else."""
+    if folder := folder_for(path):
+        gone = {subject.id for subject in subjects}
+        for file in {file_for(subject, folder) for subject in subjects}:
+            with suppress(RelapseError):
+                if _read_file(file).subjects.keys() <= gone:
+                    file.unlink()
+
+
+def refuse_to_replace(path: Path) -> None:
+    """Raise an error if `path`, which is to get a page, holds results."""
+    if is_stream(path):
         return
+    try:
+        _read_file(path)
+    except RelapseError:
+        return
+    raise RelapseError(f"The report would replace the results in {path}. Name another file.")
+
+
+def _update_folder(
+    folder: Path,
+    results: Results,
+    only: Subject | None,
+    combine: Callable[[Results, Results], Results],
+) -> list[Path]:
     files = {subject.id: file_for(subject, folder) for subject in results.subjects.values()}
-    for file in () if only else {*folder.rglob("*.json")} - {*files.values()}:
-        file.unlink()
+    kept = []
     for file in [files[only.id]] if only else dict.fromkeys(files.values()):
         own = (tuple(r for r in run.results if files[r.subject] == file) for run in results.runs)
         runs = (
             replace(r, results=part, complete=True)
             for r, part in zip(results.runs, own, strict=True)
         )
-        part = gathered(results.subjects, runs)
-        with suppress(RelapseError):  # a file that is missing or damaged is written anew
-            if _undated(_read_file(file)) == _undated(part):
-                continue
-        write_whole(file, dumps(part))
+        old, copies = _read_or_set_aside(file)
+        kept += copies
+        new = combine(old, gathered(results.subjects, runs))
+        if _undated(old) != _undated(new):
+            write_whole(file, dumps(new))
+    return kept
+
+
+def _read_or_set_aside(file: Path) -> tuple[Results, list[Path]]:
+    """Read the results that `file` holds. If it holds anything else, keep a copy of it."""
+    if not file.is_file() or not file.stat().st_size:
+        return Results(), []
+    try:
+        return _read_file(file), []
+    except RelapseError:
+        return Results(), [set_aside(file)]
 
 
 def file_for(subject: Subject, folder: Path) -> Path:
@@ -100,20 +163,32 @@ def read(path: Path) -> Results:
     folder = folder_for(path)
     if folder is None:
         return _read_file(path)
-    return merging.merged([_read_file(file) for file in sorted(folder.rglob("*.json"))])
+    parts = []
+    for file in sorted(filter(Path.is_file, folder.rglob("*.json"))):
+        data = _parsed(file)
+        if isinstance(data, dict) and data.keys() & {"subjects", "runs"}:  # else it is the user's
+            parts.append(_results_in(data, file))
+    return merging.merged(parts)
 
 
 def _read_file(path: Path) -> Results:
+    return _results_in(_parsed(path), path)
+
+
+def _parsed(path: Path) -> Any:
     try:
-        if path.stat().st_size > MAX_BYTES:
+        if (content := read_at_most(path, MAX_BYTES)) is None:
             raise RelapseError(f"{path} is over the limit of 256 MiB. Split it by build.")
-        data = json.loads(path.read_bytes())
+        return migrate.loads(content)
     except OSError as error:
         raise RelapseError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except (ValueError, RecursionError) as error:
         raise RelapseError(
             f"{path} is cut short, or is not JSON ({error}). Run the tests again to replace it."
         ) from None
+
+
+def _results_in(data: Any, path: Path) -> Results:
     match data:
         case {"schema": int(schema) | float(schema)} if schema > SCHEMA:
             raise RelapseError(

@@ -145,5 +145,5 @@ def span_between(before: Machine, after: Machine) -> list[str]:
     if old.date and new.date:
         days = (datetime.strptime(date, "%Y%m%d").date() for date in (old.date, new.date))
         flavour = after.torch.partition("+")[2]
-        return ["--nightlies={}..{}".format(*days), *([f"--variant={flavour}"] if flavour else [])]
+        return ["--nightlies={}..{}".format(*days), *([f"--flavour={flavour}"] if flavour else [])]
     return [] if old.development or new.development else [f"--releases={old}..{new}"]

@@ -12,7 +12,7 @@ from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.program import Program, Target
 from relapse.model.results import JUDGE, Result, Results
 from relapse.model.verdict import Verdict
-from relapse.storage.conversion import is_abridged
+from relapse.storage.abridging import is_abridged
 from relapse.storage.ledger import Ledger
 from relapse.workflows import suite
 from relapse.workflows.run import digest_under, run_test

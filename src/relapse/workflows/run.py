@@ -15,6 +15,7 @@ from relapse.model.outcome import Outcome
 from relapse.model.program import Program
 from relapse.model.results import JUDGE, Result
 from relapse.model.verdict import Verdict, verdict_of
+from relapse.storage import migrate
 from relapse.storage import results as store
 from relapse.storage.digests import digest_of
 from relapse.workflows import suite
@@ -68,7 +69,8 @@ def _seen_broken(program: Program, machine: Machine) -> str:
     path = suite.root_of(case.module) / store.CURRENT
     folder = store.folder_for(path)
     with suppress(RelapseError):  # a suite need not have results
-        for run in store.read(store.file_for(program.subject, folder) if folder else path).runs:
+        stored = store.read(store.file_for(program.subject, folder) if folder else path)
+        for run in migrate.with_todays_digests(stored, [case]).runs:
             commits = {
                 one.commit
                 for one in (run.machine, machine)
@@ -77,7 +79,7 @@ def _seen_broken(program: Program, machine: Machine) -> str:
             if run.machine.version != machine.version or run.machine.patched or len(commits) > 1:
                 continue
             for result in (result for result in run.results if result.id == program.id):
-                current = result.digest in (digest_of(program), case.digest)
+                current = result.digest == digest_of(program)
                 if current and result.judged_again(program, run.machine).verdict.shows_bug:
                     gpu = run.machine.gpu if result.device == "cuda" else None
                     return f"on {gpu.name if gpu else f'CPU {run.machine.cpu}'}"

@@ -8,14 +8,12 @@ import difflib
 import re
 import runpy
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 import relapse
 from relapse.model.case import Case, Regression
 from relapse.model.errors import RelapseError
 from relapse.model.parsing import parse
-from relapse.storage.first_release import case_digest
 
 MODULES = Path("tests", "regressions")
 
@@ -60,7 +58,6 @@ def locate(declared: Regression, form: str, module: Path) -> Case:
         area=area.as_posix(),
         title=" ".join(docstring.split("\n\n")[0].split()),
         link=link[0] if link else "",
-        digest=case_digest(source, declared),
     )
 
 
@@ -94,11 +91,14 @@ def id_of(module: Path) -> str:
 
 
 def installed(chosen: Iterable[Path] | None = None, *, lenient: bool = False) -> list[Case]:
-    """With `lenient`, a module that does not load is passed over."""
+    """Load the cases of these modules. With `lenient`, pass over one that does not load."""
     cases = []
     for module in installed_modules() if chosen is None else chosen:
-        with suppress(*[RelapseError] * lenient):
+        try:
             cases += load_module(module)
+        except RelapseError:
+            if not lenient:
+                raise
     return cases
 
 

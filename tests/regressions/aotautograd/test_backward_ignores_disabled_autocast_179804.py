@@ -4,7 +4,7 @@ test_gradient = regression(
     issue=179804,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 100000, compiled inf$"),
+    fails=Mismatch(eager=100000, compiled="inf"),
     broken=Releases(),
     controls={
         "no_outer_autocast": Control(

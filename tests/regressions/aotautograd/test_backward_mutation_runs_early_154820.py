@@ -4,7 +4,7 @@ test_counted_in_both_passes = regression(
     issue=154820,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch("after_forward", pattern=r"eager 1, compiled 2$"),
+    fails=Mismatch("after_forward", eager=1, compiled=2),
     broken=Releases(fixed_in="2.9.1"),
     controls={"forward_only": {"in_backward": False}},
 )

@@ -6,7 +6,7 @@ test_mixed_layouts = regression(
     issue=198364,
     layer="decompositions",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="stride", pattern=r"eager \(1, 2\), compiled \(3, 1\)"),
+    fails=Mismatch(aspect="stride", eager=(1, 2), compiled=(3, 1)),
     broken=Releases(),
     controls={"mul": {"op": torch.mul}},
 )

@@ -4,7 +4,7 @@ test_slope = regression(
     issue=181581,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager True, compiled False$"),
+    fails=Mismatch(eager=True, compiled=False),
     broken=Releases(fixed_in="2.13.0"),
     fix=181606,
     controls={"trained_weight": Control({"train_weight": True})},

@@ -4,7 +4,7 @@ test_mutation_of_input = regression(
     issue=195422,
     layer="decompositions",
     devices=("cpu", "cuda"),
-    fails=Mismatch("input", pattern=r"eager 1, compiled 0$"),
+    fails=Mismatch("input", eager=1, compiled=0),
     broken=Releases(fixed_in="2.14.0"),
     controls={
         "no_dropout": Control(

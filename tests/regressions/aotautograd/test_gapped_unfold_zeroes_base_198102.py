@@ -4,7 +4,7 @@ test_gaps_between_windows = regression(
     issue=198102,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"2 of 6 .* eager 1, compiled 0$"),
+    fails=Mismatch(count=2, size=6, eager=1, compiled=0),
     broken=Releases(),
     controls={"no_gaps": {"step": 2}},
 )

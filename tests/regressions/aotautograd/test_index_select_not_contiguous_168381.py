@@ -4,7 +4,7 @@ test_permuted_input = regression(
     issue=168381,
     layer="decompositions",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="stride", pattern=r"compiled \(8, 1, 4\)"),
+    fails=Mismatch(aspect="stride", compiled=(8, 1, 4)),
     broken=Releases(fixed_in="2.10.0"),
     controls={"contiguous": {"contiguous": True}},
 )

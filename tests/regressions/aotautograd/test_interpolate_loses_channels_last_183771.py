@@ -4,7 +4,7 @@ test_channels_last = regression(
     issue=183771,
     layer="decompositions",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="stride", pattern=r"compiled \(80, 40, 20, 5, 1\)"),
+    fails=Mismatch(aspect="stride", compiled=(80, 40, 20, 5, 1)),
     broken=Releases(fixed_in="2.13.0"),
     controls={"contiguous": {"channels_last": False}},
 )

@@ -4,7 +4,7 @@ test_channels_last = regression(
     issue=187173,
     fix=187195,
     layer="decompositions",
-    fails=Mismatch(aspect="stride", pattern=r"compiled \(32, 16, 4, 1\)"),
+    fails=Mismatch(aspect="stride", compiled=(32, 16, 4, 1)),
     broken=Releases(fixed_in="2.14.1"),
     controls={"contiguous": {"channels_last": False}},
 )

@@ -4,7 +4,7 @@ test_padded = regression(
     issue=185464,
     layer="decompositions",
     devices=("cpu", "cuda"),
-    fails=Mismatch("loss, gradient", pattern=r"loss: eager 1, compiled 1\.16667"),
+    fails=Mismatch("loss, gradient", eager=1, compiled=1.16667),
     broken=Releases(fixed_in="2.14.1"),
     controls={"unpadded": {"labels": (0, 1, 1)}},
 )

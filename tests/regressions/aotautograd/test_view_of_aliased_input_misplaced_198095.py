@@ -4,7 +4,7 @@ test_row = regression(
     issue=198095,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"2 of 2 values differ, by up to 4;"),
+    fails=Mismatch(count=2, size=2, largest=4),
     broken=Releases(),
     controls={"clone": Control({"clone": True}, workaround="Return a clone of the view.")},
 )

@@ -4,7 +4,7 @@ test_second_call = regression(
     issue=165444,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    fails=Mismatch(eager=3, compiled=2),
     broken=Releases(fixed_in="2.15.0"),
     controls={"larger": {"size": 16}},
 )

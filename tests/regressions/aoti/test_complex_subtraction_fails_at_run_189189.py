@@ -5,7 +5,7 @@ test_default_alpha = regression(
     layer="inductor",
     devices=("cpu", "cuda"),
     fails={
-        "2.8.0": Mismatch(aspect="structure", pattern=r"eager a tensor, compiled None$"),
+        "2.8.0": Mismatch(aspect="structure", eager="a tensor", compiled=None),
         "2.13.0": Raises("RuntimeError", r"Mismatch between ints consumed and num_ints"),
     },
     broken=Releases(fixed_in="2.15.0"),

@@ -4,7 +4,7 @@ test_first_call = regression(
     issue=169118,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager -1, compiled 1$"),
+    fails=Mismatch(eager=-1, compiled=1),
     broken=Releases(fixed_in="2.10.0"),
     controls={"no_update": {"update": False}},
 )

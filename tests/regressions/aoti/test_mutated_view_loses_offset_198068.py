@@ -4,7 +4,7 @@ test_last_row = regression(
     issue=198068,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"6 of 9 values differ.*at \[0, 0\]: eager 0, compiled 1$"),
+    fails=Mismatch(count=6, size=9, at=(0, 0), eager=0, compiled=1),
     broken=Releases(since="2.10.0"),
     controls={"static": Control({"dynamic": False}, workaround="Export with static shapes.")},
 )

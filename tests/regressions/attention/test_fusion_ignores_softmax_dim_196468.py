@@ -4,7 +4,7 @@ from relapse import Control, Mismatch, Releases, regression
 test_softmax_over_heads = regression(
     issue=196468,
     layer="inductor",
-    fails=Mismatch(pattern=r"12\d of 128 values differ"),
+    fails=Mismatch(count=range(120, 129), size=128),
     broken=Releases(fixed_in="2.15.0"),
     controls={
         "last_dim": {"dim": -1},

@@ -5,7 +5,7 @@ test_widest_tile = regression(
     fix=183989,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern=r"\d{5} of 23120 values differ"),
+    fails=Mismatch(count=range(10000, 23121), size=23120),
     broken=Releases(),
     measured_from="2.11.0",
     needs=Needs(sms=68),

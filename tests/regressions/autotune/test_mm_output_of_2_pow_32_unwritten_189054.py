@@ -4,7 +4,7 @@ test_huge_output = regression(
     issue=189054,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="6[0-4] of 64 values differ"),
+    fails=Mismatch(count=range(60, 65), size=64),
     broken=Releases(fixed_in="2.12.1"),
     measured_from="2.10.0",
     needs=Needs(sms=68, capability="8.0", gpu_memory_gb=10),

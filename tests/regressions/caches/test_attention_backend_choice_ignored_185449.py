@@ -4,7 +4,7 @@ test_math_after_flash = regression(
     issue=185449,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch("ran flash", pattern=r"eager False, compiled True$"),
+    fails=Mismatch("ran flash", eager=False, compiled=True),
     broken=Releases(),
     controls={"cache_off": Control({"cache": False}, workaround="Turn off `fx_graph_cache`.")},
 )

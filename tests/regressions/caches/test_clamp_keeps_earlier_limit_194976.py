@@ -5,7 +5,7 @@ test_third_call = regression(
     fix=195040,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch("call 3", pattern=r"eager 12\.25, compiled 8\.75$"),
+    fails=Mismatch("call 3", eager=12.25, compiled=8.75),
     broken=Releases(fixed_in="2.15.0"),
     controls={"cache_off": Control({"cache": False}, workaround="Turn off `fx_graph_cache`.")},
 )

@@ -4,7 +4,7 @@ test_second_version = regression(
     issue=144344,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    fails=Mismatch(eager=3, compiled=2),
     broken=Releases(),
     controls={
         "cache_off": Control(

@@ -5,7 +5,7 @@ test_second_version = regression(
     layer="inductor",
     devices=("cpu", "cuda"),
     fails={
-        "2.8.0": Mismatch(aspect="dtype", pattern=r"eager torch.float32, compiled torch.int32"),
+        "2.8.0": Mismatch(aspect="dtype", eager="torch.float32", compiled="torch.int32"),
         "2.14.1": Raises("RuntimeError", r"but got torch.int32\nError in op: torch.ops.demo.cast"),
     },
     broken=Releases(),

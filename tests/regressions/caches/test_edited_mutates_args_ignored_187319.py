@@ -4,7 +4,7 @@ test_second_version = regression(
     issue=187319,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 4, compiled 2$"),
+    fails=Mismatch(eager=4, compiled=2),
     broken=Releases(),
     controls={
         "cache_off": Control(

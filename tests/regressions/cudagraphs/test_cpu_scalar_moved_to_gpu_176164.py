@@ -4,7 +4,7 @@ test_used_on_both = regression(
     issue=176164,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch("on_cpu", pattern="eager True, compiled False$"),
+    fails=Mismatch("on_cpu", eager=True, compiled=False),
     broken=Releases(),
     measured_from="2.11.0",
     controls={"no_cuda_graphs": Control({"mode": "default"}, workaround="Leave CUDA graphs off.")},

@@ -4,7 +4,7 @@ test_same_shape = regression(
     issue=139257,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 2, compiled 1$"),
+    fails=Mismatch(eager=2, compiled=1),
     broken=Releases(),
     controls={"builtin": Control({"custom": False}, workaround="Call `set_` outside the op.")},
 )

@@ -4,7 +4,7 @@ test_strides = regression(
     issue=167430,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="stride", pattern=r"eager \(2, 1\), compiled \(1, 3\)"),
+    fails=Mismatch(aspect="stride", eager=(2, 1), compiled=(1, 3)),
     broken=Releases(fixed_in="2.11.0"),
     controls={"contiguous": Control({"contiguous": True}, workaround="Make the input contiguous.")},
 )

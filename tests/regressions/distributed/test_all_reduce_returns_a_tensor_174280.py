@@ -4,7 +4,7 @@ test_work_handle = regression(
     issue=174280,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager False, compiled True$"),
+    fails=Mismatch(eager=False, compiled=True),
     broken=Releases(fixed_in="2.12.1"),
     controls={"asynchronous": {"async_op": True}},
 )

@@ -5,7 +5,7 @@ test_after_any = regression(
     found_from=152262,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 3, compiled 0$"),
+    fails=Mismatch(eager=3, compiled=0),
     broken=Releases(),
     controls={
         "generator": Control({"generator": True}, workaround="Give `any` a generator expression.")

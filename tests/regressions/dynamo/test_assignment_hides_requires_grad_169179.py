@@ -4,7 +4,7 @@ test_branch = regression(
     issue=169179,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 1, compiled -1$"),
+    fails=Mismatch(eager=1, compiled=-1),
     broken=Releases(fixed_in="2.9.1"),
     controls={
         "index_put": Control({"inplace": False}, workaround="Use `index_put`, out of place.")

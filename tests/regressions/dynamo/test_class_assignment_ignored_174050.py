@@ -4,7 +4,7 @@ test_reclassed = regression(
     issue=174050,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager -1, compiled 1$"),
+    fails=Mismatch(eager=-1, compiled=1),
     broken=Releases(fixed_in="2.11.0"),
     controls={"constructed": Control({"assign": False})},
 )

@@ -5,7 +5,7 @@ test_changed_between_calls = regression(
     fix=177191,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    fails=Mismatch(eager=3, compiled=2),
     broken=Releases(fixed_in="2.12.0"),
     controls={
         "instance": Control(

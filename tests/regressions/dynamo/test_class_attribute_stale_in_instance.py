@@ -5,7 +5,7 @@ test_set_inside = regression(
     found_from=176851,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    fails=Mismatch(eager=3, compiled=2),
     broken=Releases(since="2.13.0"),
     controls={
         "class": Control(

@@ -4,7 +4,7 @@ test_append = regression(
     issue=169253,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 1, compiled 0$"),
+    fails=Mismatch(eager=1, compiled=0),
     broken=Releases(fixed_in="2.12.0"),
     controls={
         "closure": Control({"through_class": False}, workaround="Reach the list through a closure.")

@@ -4,7 +4,7 @@ test_append = regression(
     issue=197896,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 1, compiled 0$"),
+    fails=Mismatch(eager=1, compiled=0),
     broken=Releases(),
     controls={
         "made_outside": Control(

@@ -4,7 +4,7 @@ test_after_error = regression(
     issue=195488,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 2, compiled 1$"),
+    fails=Mismatch(eager=2, compiled=1),
     broken=Releases(),
     controls={"no_error": Control({"fail": False})},
 )

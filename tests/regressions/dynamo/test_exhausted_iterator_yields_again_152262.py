@@ -4,7 +4,7 @@ test_after_list = regression(
     issue=152262,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 2, compiled 4$"),
+    fails=Mismatch(eager=2, compiled=4),
     broken=Releases(fixed_in="2.9.1"),
     controls={
         "comprehension": Control({"loop": True}, workaround="Consume the iterator in a loop.")

@@ -4,7 +4,7 @@ test_dual_input = regression(
     issue=187284,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch("tangent", "structure", "eager a tensor, compiled None"),
+    fails=Mismatch("tangent", aspect="structure", eager="a tensor", compiled=None),
     broken=Releases(fixed_in="2.14.0"),
     graphless=True,  # fixed releases leave a function with dual inputs to eager
     controls={"eager_backend": Control(compile={"backend": "eager"})},

@@ -4,7 +4,7 @@ test_func_grad = regression(
     issue=193279,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager -1, compiled 2$"),
+    fails=Mismatch(eager=-1, compiled=2),
     broken=Releases(fixed_in="2.15.0"),
     controls={
         "autograd": Control(

@@ -4,7 +4,7 @@ test_gradient = regression(
     issue=180642,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch("grad", pattern=r"eager 3, compiled 0$"),
+    fails=Mismatch("grad", eager=3, compiled=0),
     broken=Releases(since="2.11.0", fixed_in="2.12.0"),
     controls={
         "out_of_place": Control(

@@ -4,7 +4,7 @@ test_alternating = regression(
     issue=196173,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 1, compiled -1$"),
+    fails=Mismatch(eager=1, compiled=-1),
     broken=Releases(),
     controls={
         "strings": Control({"named": True}, workaround="Keep the state in a string or a flag.")

@@ -4,7 +4,7 @@ test_size_after_restriding = regression(
     issue=185888,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch("shape", pattern=r"compiled .torch\.Size\(\[4\]\)"),
+    fails=Mismatch("shape", compiled="torch.Size([4])"),
     broken=Releases(fixed_in="2.14.1"),
     controls={
         "read_from_result": Control(

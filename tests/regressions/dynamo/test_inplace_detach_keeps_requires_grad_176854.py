@@ -4,7 +4,7 @@ test_branch = regression(
     issue=176854,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 1, compiled 3$"),
+    fails=Mismatch(eager=1, compiled=3),
     broken=Releases(fixed_in="2.12.1"),
     controls={"out_of_place": Control({"inplace": False}, workaround="Use `y = y.detach()`.")},
 )

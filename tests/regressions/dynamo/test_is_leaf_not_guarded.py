@@ -5,7 +5,7 @@ test_leaf_then_computed = regression(
     found_from=197811,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    fails=Mismatch(eager=3, compiled=2),
     broken=Releases(),
     controls={"never_a_leaf": Control({"leaf_first": False})},
 )

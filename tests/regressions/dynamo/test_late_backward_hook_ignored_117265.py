@@ -4,7 +4,7 @@ test_gradient = regression(
     issue=117265,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager -2, compiled 2$"),
+    fails=Mismatch(eager=-2, compiled=2),
     broken=Releases(),
     also=115750,
     same_bug_as=117758,

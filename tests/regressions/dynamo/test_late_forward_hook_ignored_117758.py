@@ -4,7 +4,7 @@ test_output = regression(
     issue=117758,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager -1, compiled 1$"),
+    fails=Mismatch(eager=-1, compiled=1),
     broken=Releases(),
     same_bug_as=117265,
     controls={

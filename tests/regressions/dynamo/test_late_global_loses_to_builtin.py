@@ -5,7 +5,7 @@ test_defined_between_calls = regression(
     found_from=167400,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager -1, compiled 1$"),
+    fails=Mismatch(eager=-1, compiled=1),
     broken=Releases(),
     controls={
         "defined_first": Control(

@@ -4,7 +4,7 @@ test_shared_buffer = regression(
     issue=152994,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 2, compiled 3$"),
+    fails=Mismatch(eager=2, compiled=3),
     broken=Releases(),
     disputed="Dynamo warns that it ignores the cache, and the report asks for real support.",
     controls={"unchanged": Control({"change": False})},

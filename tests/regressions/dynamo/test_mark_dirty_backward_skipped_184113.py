@@ -5,7 +5,7 @@ test_result_discarded = regression(
     fix=184267,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 7, compiled 1$"),
+    fails=Mismatch(eager=7, compiled=1),
     broken=Releases(fixed_in="2.13.0"),
     controls={
         "result_used": Control(

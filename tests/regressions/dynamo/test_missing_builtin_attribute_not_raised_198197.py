@@ -4,7 +4,7 @@ test_probe = regression(
     issue=198197,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager -1, compiled 1$"),
+    fails=Mismatch(eager=-1, compiled=1),
     broken=Releases(fixed_in="2.15.0"),
     controls={"user_class": Control({"builtin": False})},
 )

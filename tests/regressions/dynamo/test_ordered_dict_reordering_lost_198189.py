@@ -4,7 +4,7 @@ test_move_to_end = regression(
     issue=198189,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 'ba', compiled 'ab'"),
+    fails=Mismatch(eager="ba", compiled="ab"),
     broken=Releases(fixed_in="2.16.0"),
     controls={
         "reinsert": Control({"reinsert": True}, workaround="Pop the key and insert it again.")

@@ -5,7 +5,7 @@ test_missing_file = regression(
     found_from=198192,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 2, compiled 3$"),
+    fails=Mismatch(eager=2, compiled=3),
     broken=Releases(),
     controls={
         "subclass": Control(

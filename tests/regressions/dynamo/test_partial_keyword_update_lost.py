@@ -5,7 +5,7 @@ test_keyword_replaced = regression(
     found_from=169010,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    fails=Mismatch(eager=3, compiled=2),
     broken=Releases(),
     controls={
         "new_partial": Control(

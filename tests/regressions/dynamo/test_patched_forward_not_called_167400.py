@@ -4,7 +4,7 @@ test_patched = regression(
     issue=167400,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 2, compiled -1$"),
+    fails=Mismatch(eager=2, compiled=-1),
     broken=Releases(fixed_in="2.12.1"),
     fix=177521,
     controls={

@@ -5,7 +5,7 @@ test_first_call = regression(
     fix=197221,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 137, compiled 864$"),
+    fails=Mismatch(eager=137, compiled=864),
     broken=Releases(since="2.14.0", fixed_in="2.15.0"),
     controls={
         "seed_outside": Control(

@@ -4,7 +4,7 @@ test_new_code = regression(
     issue=197860,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 3, compiled 2$"),
+    fails=Mismatch(eager=3, compiled=2),
     broken=Releases(fixed_in="2.16.0"),
     controls={"plain_function": Control({"bound": False})},
 )

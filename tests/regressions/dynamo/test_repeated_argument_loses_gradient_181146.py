@@ -4,7 +4,7 @@ test_same_tensor_twice = regression(
     issue=181146,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"2 of 2 .* eager 3, compiled 2$"),
+    fails=Mismatch(count=2, size=2, eager=3, compiled=2),
     broken=Releases(since="2.11.0", fixed_in="2.13.0"),
     controls={"clone": Control({"clone": True}, workaround="Pass a clone as the second argument.")},
 )

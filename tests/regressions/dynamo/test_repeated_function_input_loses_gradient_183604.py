@@ -4,7 +4,7 @@ test_gradient = regression(
     issue=183604,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 2, compiled 1$"),
+    fails=Mismatch(eager=2, compiled=1),
     broken=Releases(since="2.11.0", fixed_in="2.13.0"),
     graphless=True,
     controls={"clone": Control({"clone": True}, workaround="Pass a clone as the second argument.")},

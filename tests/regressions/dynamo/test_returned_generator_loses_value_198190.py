@@ -4,7 +4,7 @@ test_return_value = regression(
     issue=198190,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 7, compiled None$"),
+    fails=Mismatch(eager=7, compiled=None),
     broken=Releases(),
     controls={
         "made_outside": Control(

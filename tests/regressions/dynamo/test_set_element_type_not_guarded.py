@@ -5,7 +5,7 @@ test_integers_then_floats = regression(
     found_from=196173,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="dtype", pattern=r"eager torch.float32, compiled torch.int64$"),
+    fails=Mismatch(aspect="dtype", eager="torch.float32", compiled="torch.int64"),
     broken=Releases(),
     controls={"list": Control({"container": "list"}, workaround="Pass the numbers in a list.")},
 )

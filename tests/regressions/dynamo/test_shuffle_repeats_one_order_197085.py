@@ -4,7 +4,7 @@ test_distinct_orders = regression(
     issue=197085,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 3, compiled 1$"),
+    fails=Mismatch(eager=3, compiled=1),
     broken=Releases(since="2.14.0"),
     controls={
         "drawn_outside": Control(

@@ -4,7 +4,7 @@ test_shadowed_between_calls = regression(
     issue=197859,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager -0.5, compiled 0$"),
+    fails=Mismatch(eager=-0.5, compiled=0),
     broken=Releases(fixed_in="2.16.0"),
     controls={
         "assignment": Control(

@@ -5,7 +5,7 @@ test_list_subclass = regression(
     found_from=175855,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 6, compiled 3$"),
+    fails=Mismatch(eager=6, compiled=3),
     broken=Releases(since="2.15.0"),
     controls={
         "generator": Control({"generator": True}, workaround="Give `sum` a generator expression.")

@@ -5,7 +5,7 @@ test_input = regression(
     found_from=174187,
     layer="export",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 2, compiled 1$"),
+    fails=Mismatch(eager=2, compiled=1),
     broken=Releases(),
     controls={"copy": Control({"copy": True}, workaround="Use `copy_`.")},
 )

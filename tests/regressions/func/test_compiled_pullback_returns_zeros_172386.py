@@ -4,7 +4,7 @@ test_pullback = regression(
     issue=172386,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 6, compiled 0$"),
+    fails=Mismatch(eager=6, compiled=0),
     broken=Releases(fixed_in="2.12.1"),
     graphless=True,
     controls={

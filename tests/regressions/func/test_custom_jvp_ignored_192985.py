@@ -4,7 +4,7 @@ test_tangent = regression(
     issue=192985,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 1, compiled 0$"),
+    fails=Mismatch(eager=1, compiled=0),
     broken=Releases(fixed_in="2.16.0"),
     same_bug_as=193279,
     controls={"detach": Control({"custom": False}, workaround="Express the rule with `detach`.")},

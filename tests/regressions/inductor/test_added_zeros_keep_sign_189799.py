@@ -4,7 +4,7 @@ test_negative_zero = regression(
     issue=189799,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager inf, compiled -inf$"),
+    fails=Mismatch(eager="inf", compiled="-inf"),
     broken=Releases(),
     controls={
         "zeros_passed_in": Control(

@@ -6,7 +6,7 @@ test_empty_list = regression(
     devices=("cpu", "cuda"),
     fails={
         "2.8.0": Raises("AssertionError", r"^size=\[\], stride=\[1\]"),
-        "2.10.0": Mismatch(aspect="shape", pattern=r"compiled \(\)$"),
+        "2.10.0": Mismatch(aspect="shape", compiled=()),
     },
     broken=Releases(),
     controls={"one_dim": {"dims": (0,)}},

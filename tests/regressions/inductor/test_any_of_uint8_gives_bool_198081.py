@@ -6,7 +6,7 @@ test_any = regression(
     issue=198081,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="dtype", pattern=r"compiled torch\.bool$"),
+    fails=Mismatch(aspect="dtype", compiled="torch.bool"),
     broken=Releases(),
     controls={"all": {"reduce": torch.all}},
 )

@@ -4,7 +4,7 @@ test_transposed_input = regression(
     issue=193492,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 15, compiled 27$"),
+    fails=Mismatch(eager=15, compiled=27),
     broken=Releases(fixed_in="2.15.0"),
     controls={"contiguous": Control({"contiguous": True}, workaround="Pass a contiguous input.")},
 )

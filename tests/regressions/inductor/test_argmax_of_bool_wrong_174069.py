@@ -7,7 +7,7 @@ test_one_true_row = regression(
     fix=174076,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager 4, compiled 1$"),
+    fails=Mismatch(eager=4, compiled=1),
     broken=Releases(fixed_in="2.12.1"),
     measured_from="2.11.0",
     controls={"int32": Control({"dtype": torch.int32}, workaround="Cast the mask to int32 first.")},

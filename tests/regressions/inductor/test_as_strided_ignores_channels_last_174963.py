@@ -3,7 +3,7 @@ from relapse import Mismatch, Releases, regression
 test_channels_last = regression(
     issue=174963,
     layer="inductor",
-    fails=Mismatch(pattern=r"3 of 4 .* eager 12, compiled 9$"),
+    fails=Mismatch(count=3, size=4, eager=12, compiled=9),
     broken=Releases(since="2.10.0", fixed_in="2.12.1"),
     controls={"contiguous": {"channels_last": False}},
 )

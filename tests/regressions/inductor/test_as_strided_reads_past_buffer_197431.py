@@ -5,7 +5,7 @@ test_strided_slice = regression(
     layer="inductor",
     devices=("cpu", "cuda"),
     fails={
-        "2.8.0": Mismatch("values_in_storage", pattern=r"eager 6, compiled 3$"),
+        "2.8.0": Mismatch("values_in_storage", eager=6, compiled=3),
         "2.15.0": Raises("NotImplementedError", r"requires 6 elements but buf\d+ holds only 3"),
     },
     broken=Releases(),

@@ -4,7 +4,7 @@ test_five_subtractions = regression(
     issue=195442,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"20 of 20 .* eager -1, compiled 0$"),
+    fails=Mismatch(count=20, size=20, eager=-1, compiled=0),
     broken=Releases(fixed_in="2.15.0"),
     controls={"too_few_to_batch": {"pairs": 4}},
 )

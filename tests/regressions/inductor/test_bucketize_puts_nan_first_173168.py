@@ -5,7 +5,7 @@ test_nan = regression(
     also=173133,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager 3, compiled 0$"),
+    fails=Mismatch(eager=3, compiled=0),
     broken=Releases(fixed_in="2.12.1"),
     measured_from="2.11.0",
     controls={

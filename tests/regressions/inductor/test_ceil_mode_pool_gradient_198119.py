@@ -4,7 +4,7 @@ test_overhanging_window = regression(
     issue=198119,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"2 of 5 values differ.*eager 0\.5, compiled 0\.333333$"),
+    fails=Mismatch(count=2, size=5, eager=0.5, compiled=0.333333),
     broken=Releases(),
     controls={
         "padding_not_counted": Control(

@@ -5,7 +5,7 @@ test_is_negative = regression(
     same_bug_as=125557,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager 1, compiled 0$"),
+    fails=Mismatch(eager=1, compiled=0),
     broken=Releases(),
     measured_from="2.11.0",
     disputed="The proposed fix keeps subnormals only under `emulate_precision_casts`.",

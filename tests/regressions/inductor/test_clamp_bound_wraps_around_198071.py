@@ -7,7 +7,7 @@ test_int8 = regression(
     needs=Needs(torch="2.15.0", because="eager rejects the bound before that"),
     measured_from="2.15.0",
     layer="inductor",
-    fails=Mismatch(pattern=r"eager 127, compiled 44$"),
+    fails=Mismatch(eager=127, compiled=44),
     broken=Releases(),
     controls={
         "int16": Control({"dtype": torch.int16}, workaround="Use a dtype that holds the bound.")

@@ -4,7 +4,7 @@ test_offset_slice = regression(
     issue=197489,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 0, compiled 1$"),
+    fails=Mismatch(eager=0, compiled=1),
     broken=Releases(),
     controls={"no_offset": {"start": 0}},
 )

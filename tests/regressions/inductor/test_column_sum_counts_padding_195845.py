@@ -4,7 +4,7 @@ test_odd_rows = regression(
     issue=195845,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern=r"eager 40961, compiled 409[67]\d$"),
+    fails=Mismatch(eager=40961, compiled=range(40960, 40980)),
     broken=Releases(),
     measured_from="2.11.0",
     rtol=0,

@@ -4,7 +4,7 @@ test_broadcast_constant = regression(
     issue=174891,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"4 of 8 .* eager 0, compiled 1$"),
+    fails=Mismatch(count=4, size=8, eager=0, compiled=1),
     broken=Releases(fixed_in="2.12.1"),
     controls={"real": {"real": True}},
 )

@@ -4,7 +4,7 @@ test_forced_layout = regression(
     issue=197514,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="stride", pattern=r"compiled \(48, 1, 12, 3\)"),
+    fails=Mismatch(aspect="stride", compiled=(48, 1, 12, 3)),
     broken=Releases(fixed_in="2.16.0"),
     controls={
         "no_layout_optimization": Control(

@@ -4,7 +4,7 @@ test_source_mutated_afterwards = regression(
     issue=198131,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch("previous", pattern=r"6 of 6 .* eager 1, compiled 2$"),
+    fails=Mismatch("previous", count=6, size=6, eager=1, compiled=2),
     broken=Releases(fixed_in="2.15.0"),
     controls={"partial_slice": {"start": 1}},
 )

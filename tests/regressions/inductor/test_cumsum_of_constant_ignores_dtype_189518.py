@@ -5,7 +5,7 @@ test_bool_constant = regression(
     fix=190328,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="dtype", pattern=r"eager torch.float32, compiled torch.int64"),
+    fails=Mismatch(aspect="dtype", eager="torch.float32", compiled="torch.int64"),
     broken=Releases(fixed_in="2.14.0"),
     controls={
         "argument": Control({"constant": False}, workaround="Pass the tensor in as an argument.")

@@ -5,7 +5,7 @@ test_data_replaced_by_zeros = regression(
     fix=174938,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"2 of 2 .* eager 3, compiled 0$"),
+    fails=Mismatch(count=2, size=2, eager=3, compiled=0),
     broken=Releases(fixed_in="2.12.1"),
     controls={"nonzero": {"fill": 2}},
 )

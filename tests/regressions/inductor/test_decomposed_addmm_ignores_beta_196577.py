@@ -4,7 +4,7 @@ test_beta_of_zero = regression(
     issue=196577,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"24 of 24 .* eager 24, compiled 34$"),
+    fails=Mismatch(count=24, size=24, eager=24, compiled=34),
     broken=Releases(fixed_in="2.15.0"),
     controls={"default_beta": {"beta": 1}},
 )

@@ -4,7 +4,7 @@ test_changed_between_calls = regression(
     issue=184405,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="dtype", pattern=r"eager torch.float64, compiled torch.float32"),
+    fails=Mismatch(aspect="dtype", eager="torch.float64", compiled="torch.float32"),
     broken=Releases(fixed_in="2.13.0"),
     controls={
         "explicit_dtype": Control(

@@ -4,7 +4,7 @@ test_floats = regression(
     issue=174386,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch("all_nan", pattern=r"eager True, compiled False$"),
+    fails=Mismatch("all_nan", eager=True, compiled=False),
     broken=Releases(),
     controls={
         "full_like": Control(

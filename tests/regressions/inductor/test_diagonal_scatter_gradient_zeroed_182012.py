@@ -4,7 +4,7 @@ test_gradient_of_matrix = regression(
     issue=182012,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch("matrix.grad", pattern=r"6 of 9 .* eager 1, compiled 0$"),
+    fails=Mismatch("matrix.grad", count=6, size=9, eager=1, compiled=0),
     broken=Releases(fixed_in="2.13.0"),
     controls={
         "sum_outside": Control(

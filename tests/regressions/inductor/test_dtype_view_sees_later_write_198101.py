@@ -4,7 +4,7 @@ test_input_written_afterwards = regression(
     issue=198101,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"12 of 24 .* compiled 17179869192$"),
+    fails=Mismatch(count=12, size=24, compiled=17179869192),
     broken=Releases(fixed_in="2.16.0"),
     controls={"same_item_size": {"wide": False}},
 )

@@ -5,7 +5,7 @@ test_strided_input = regression(
     fix=173062,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"10 of 12 .* eager 20, compiled 10$"),
+    fails=Mismatch(count=10, size=12, eager=20, compiled=10),
     broken=Releases(fixed_in="2.11.0"),
     controls={"static": Control({"dynamic": False}, workaround="Compile with `dynamic=False`.")},
 )

@@ -3,7 +3,7 @@ from relapse import Mismatch, Releases, regression
 test_sorted_after_write = regression(
     issue=177631,
     layer="inductor",
-    fails=Mismatch(pattern=r"2 of 4 .* eager 0, compiled 1$"),
+    fails=Mismatch(count=2, size=4, eager=0, compiled=1),
     broken=Releases(since="2.9.1", fixed_in="2.12.1"),
     controls={"one_element": {"index": (0, 0)}},
 )

@@ -3,7 +3,7 @@ from relapse import Mismatch, Releases, regression
 test_row_written_after_matmul = regression(
     issue=175791,
     layer="inductor",
-    fails=Mismatch(pattern=r"4 of 8 .* eager 0, compiled 4$"),
+    fails=Mismatch(count=4, size=8, eager=0, compiled=4),
     broken=Releases(since="2.9.1", fixed_in="2.12.1"),
     controls={"one_element": {"index": (0, 1, 1)}},
 )

@@ -5,7 +5,7 @@ test_infinite_divisor = regression(
     fix=188049,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern="eager -1, compiled -0$"),
+    fails=Mismatch(eager=-1, compiled=-0.0),
     broken=Releases(fixed_in="2.14.1"),
     controls={"finite": {"large": 1e30}},
 )

@@ -8,7 +8,7 @@ test_exact_quotients = regression(
     also=177740,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager 4, compiled 3$"),
+    fails=Mismatch(eager=4, compiled=3),
     broken=Releases(fixed_in="2.12.1"),
     measured_from="2.11.0",
     controls={"float64": Control({"dtype": torch.float64}, workaround="Divide in float64.")},

@@ -4,7 +4,7 @@ test_tenths = regression(
     issue=197895,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern="eager 9, compiled 10$"),
+    fails=Mismatch(eager=9, compiled=10),
     broken=Releases(),
     controls={"exact_width": {"width": 0.125}},
 )

@@ -6,7 +6,7 @@ test_gradient = regression(
     issue=185472,
     layer="decompositions",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 1, compiled 0$"),
+    fails=Mismatch(eager=1, compiled=0),
     broken=Releases(since="2.12.1", fixed_in="2.13.0"),
     controls={"float32": {"dtype": torch.float32}},
 )

@@ -5,7 +5,7 @@ test_infinity = regression(
     also=187332,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager nan, compiled inf$"),
+    fails=Mismatch(eager="nan", compiled="inf"),
     broken=Releases(),
     measured_from="2.11.0",
     controls={"finite": {"value": 1.0}},

@@ -5,7 +5,7 @@ test_expanded_destination = regression(
     fix=184488,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"32 of 32 .* eager 0, compiled 2$"),
+    fails=Mismatch(count=32, size=32, eager=0, compiled=2),
     broken=Releases(fixed_in="2.14.1"),
     controls={
         "allocated_in_full": Control(

@@ -5,7 +5,7 @@ test_constant_scale = regression(
     also=183901,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager 3000000000, compiled -1294967296$"),
+    fails=Mismatch(eager=3000000000, compiled=-1294967296),
     broken=Releases(),
     measured_from="2.11.0",
     controls={

@@ -6,7 +6,7 @@ test_sum = regression(
     issue=None,
     found_from=189895,
     layer="inductor",
-    fails=Mismatch(pattern="eager 16, compiled 64$"),
+    fails=Mismatch(eager=16, compiled=64),
     broken=Releases(),
     hardware=Hardware("it takes a vector that is partly filled", cpu=("AVX2", "AVX512")),
     controls={

@@ -3,7 +3,7 @@ from relapse import Mismatch, Releases, regression
 test_vectors = regression(
     issue=191308,
     layer="inductor",
-    fails=Mismatch(aspect="dtype", pattern=r"eager torch.int8, compiled torch.int64"),
+    fails=Mismatch(aspect="dtype", eager="torch.int8", compiled="torch.int64"),
     broken=Releases(fixed_in="2.15.0"),
     controls={"matrices": {"rows": 2}},
 )

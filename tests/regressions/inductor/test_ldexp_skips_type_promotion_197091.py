@@ -6,7 +6,7 @@ test_half_mantissa = regression(
     issue=197091,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="dtype", pattern=r"eager torch.float32, compiled torch.float16"),
+    fails=Mismatch(aspect="dtype", eager="torch.float32", compiled="torch.float16"),
     broken=Releases(since="2.11.0"),
     controls={
         "same_dtype": Control({"dtype": torch.float32}, workaround="Cast the mantissa first.")

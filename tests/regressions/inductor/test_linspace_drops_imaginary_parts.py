@@ -4,7 +4,7 @@ test_tensor_ends = regression(
     issue=None,
     layer="decompositions",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager [123], compiled 0$"),
+    fails=Mismatch(eager={1, 2, 3}, compiled=0),
     broken=Releases(),
     controls={
         "numbers": Control({"tensors": False}, workaround="Give the ends as Python numbers.")

@@ -5,7 +5,7 @@ test_is_negative = regression(
     same_bug_as=(125557, 185480),
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager 1, compiled 0$"),
+    fails=Mismatch(eager=1, compiled=0),
     broken=Releases(),
     measured_from="2.11.0",
     controls={"normal_result": {"logit": 80.0}},

@@ -5,7 +5,7 @@ test_chunked_table = regression(
     fix=193103,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="of 4096 values differ"),
+    fails=Mismatch(size=4096),
     broken=Releases(since="2.10.0"),
     measured_from="2.9.1",
     hardware=Hardware("how a reduction is split depends on the number of SMs", gpu="9.0"),

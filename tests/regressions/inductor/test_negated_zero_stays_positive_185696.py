@@ -4,7 +4,7 @@ test_atan2 = regression(
     issue=185696,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern=r"eager 3\.14159, compiled 0$"),
+    fails=Mismatch(eager=3.14159, compiled=0),
     broken=Releases(),
     measured_from="2.11.0",
     controls={"nonzero": {"value": 1.0}},

@@ -4,7 +4,7 @@ test_imaginary_part_of_conjugate = regression(
     issue=145093,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"2 of 2 .* eager -2, compiled 2$"),
+    fails=Mismatch(count=2, size=2, eager=-2, compiled=2),
     broken=Releases(),
     controls={
         "resolved": Control(

@@ -5,7 +5,7 @@ test_copysign = regression(
     fix=176035,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager -1, compiled 1$"),
+    fails=Mismatch(eager=-1, compiled=1),
     broken=Releases(fixed_in="2.12.1"),
     measured_from="2.11.0",
     controls={"minus_one": Control({"sign": -1.0}, workaround="Take the sign from -1.0.")},

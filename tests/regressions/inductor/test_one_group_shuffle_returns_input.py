@@ -4,7 +4,7 @@ test_one_group = regression(
     issue=None,
     found_from=197109,
     layer="decompositions",
-    fails=Mismatch(pattern="eager 1, compiled 0$"),
+    fails=Mismatch(eager=1, compiled=0),
     broken=Releases(),
     controls={"two_groups": {"groups": 2}},
 )

@@ -5,7 +5,7 @@ test_two_columns = regression(
     also=152520,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(aspect="stride", pattern=r"eager \(2, 1\), compiled \(8, 1\)$"),
+    fails=Mismatch(aspect="stride", eager=(2, 1), compiled=(8, 1)),
     broken=Releases(),
     measured_from="2.11.0",
     controls={"aligned": {"columns": 8}},

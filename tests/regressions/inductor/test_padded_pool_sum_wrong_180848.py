@@ -5,7 +5,7 @@ test_second_sample = regression(
     also=(179931, 180956),
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern=r"1 of 2 values differ.*at \[1\]"),
+    fails=Mismatch(count=1, size=2, at=(1,)),
     broken=Releases(),
     measured_from="2.11.0",
     controls={

@@ -5,7 +5,7 @@ test_sequence_offsets = regression(
     fix=189896,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager 0, compiled 16384$"),
+    fails=Mismatch(eager=0, compiled=16384),
     broken=Releases(fixed_in="2.14.1"),
     measured_from="2.11.0",
     controls={"short": {"length": 128}},

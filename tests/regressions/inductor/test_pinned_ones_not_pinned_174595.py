@@ -5,7 +5,7 @@ test_ones = regression(
     fix=174595,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager True, compiled False$"),
+    fails=Mismatch(eager=True, compiled=False),
     broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
     controls={

@@ -4,7 +4,7 @@ test_subnormal_result = regression(
     issue=125557,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager -127, compiled -inf$"),
+    fails=Mismatch(eager=-127, compiled="-inf"),
     broken=Releases(),
     measured_from="2.11.0",
     controls={"normal_result": {"exponent": -126.0}},

@@ -4,7 +4,7 @@ test_view = regression(
     issue=191449,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="shape", pattern=r"eager \(1,\), compiled \(4,\)"),
+    fails=Mismatch(aspect="shape", eager=(1,), compiled=(4,)),
     broken=Releases(fixed_in="2.15.0"),
     controls={"clone": Control({"alias": "clone"}, workaround="Resize a clone.")},
 )

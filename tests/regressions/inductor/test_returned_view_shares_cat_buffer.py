@@ -4,7 +4,7 @@ test_flattened = regression(
     issue=None,
     found_from=185535,
     layer="inductor",
-    fails=Mismatch(pattern="eager 2, compiled 0$"),
+    fails=Mismatch(eager=2, compiled=0),
     broken=Releases(),
     controls={
         "unflattened": Control(

@@ -5,7 +5,7 @@ test_five_values = regression(
     fix=179833,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="eager 5, compiled 8$"),
+    fails=Mismatch(eager=5, compiled=8),
     broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
     controls={"power_of_two": {"length": 8}},

@@ -4,7 +4,7 @@ test_copied_back = regression(
     issue=195451,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch("output", "aliasing", "compiled shares memory with input"),
+    fails=Mismatch("output", aspect="aliasing", compiled="shares memory with input"),
     broken=Releases(),
     controls={"no_copy": {"copy_back": False}},
 )

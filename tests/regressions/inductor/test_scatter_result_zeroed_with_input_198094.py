@@ -4,7 +4,7 @@ test_input_zeroed_afterwards = regression(
     issue=198094,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"6 of 6 .* compiled 0$"),
+    fails=Mismatch(count=6, size=6, compiled=0),
     broken=Releases(fixed_in="2.16.0"),
     controls={"not_zeroed": {"zero": False}},
 )

@@ -5,7 +5,7 @@ test_sliced_boundaries = regression(
     fix=182344,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="3 of 3 values differ, by up to 1;"),
+    fails=Mismatch(count=3, size=3, largest=1),
     broken=Releases(),
     measured_from="2.11.0",
     controls={

@@ -3,7 +3,7 @@ from relapse import Control, Flaky, Hardware, Mismatch, Releases, regression
 test_shift_down = regression(
     issue=197829,
     layer="inductor",
-    fails=Mismatch(pattern=r"32 of 64 values differ, by up to 32"),
+    fails=Mismatch(count=32, size=64, largest=32),
     broken=Releases(fixed_in="2.15.0"),
     controls={"shift_up": {"source": slice(1, None), "target": slice(None, -1)}},
 )

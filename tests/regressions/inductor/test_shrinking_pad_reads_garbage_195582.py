@@ -3,7 +3,7 @@ from relapse import Control, Mismatch, Releases, regression
 test_negative_padding = regression(
     issue=195582,
     layer="inductor",
-    fails=Mismatch(pattern=r"of 30 values differ"),
+    fails=Mismatch(size=30),
     broken=Releases(),
     controls={
         "slice": Control(

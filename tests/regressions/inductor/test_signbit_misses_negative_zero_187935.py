@@ -7,7 +7,7 @@ test_float64 = regression(
     fix=187941,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern=r"at \[0\]: eager 1, compiled 0$"),
+    fails=Mismatch(at=(0,), eager=1, compiled=0),
     broken=Releases(fixed_in="2.14.1"),
     measured_from="2.11.0",
     controls={"float32": Control({"dtype": torch.float32}, workaround="Cast to float32 first.")},

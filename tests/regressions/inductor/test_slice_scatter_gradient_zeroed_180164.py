@@ -4,7 +4,7 @@ test_gradient_of_base = regression(
     issue=180164,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch("base.grad", pattern=r"12 of 24 .* eager 1, compiled 0$"),
+    fails=Mismatch("base.grad", count=12, size=24, eager=1, compiled=0),
     broken=Releases(fixed_in="2.12.0"),
     controls={
         "sum_outside": Control(

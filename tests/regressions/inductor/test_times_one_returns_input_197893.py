@@ -4,7 +4,7 @@ test_times_one = regression(
     issue=197893,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch("output", "aliasing", "compiled shares memory with input"),
+    fails=Mismatch("output", aspect="aliasing", compiled="shares memory with input"),
     broken=Releases(since="2.14.0"),
     controls={"times_two": {"factor": 2.0}},
 )

@@ -5,7 +5,7 @@ test_product = regression(
     fix=187580,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"2 of 3 .* eager nan, compiled 0$"),
+    fails=Mismatch(count=2, size=3, eager="nan", compiled=0),
     broken=Releases(fixed_in="2.14.0"),
     controls={"float_zero": Control({"zero": 0.0}, workaround="Multiply by `0.0`.")},
 )

@@ -3,7 +3,7 @@ from relapse import Control, Mismatch, Releases, regression
 test_sum = regression(
     issue=187018,
     layer="inductor",
-    fails=Mismatch(pattern=r"eager 124, compiled -900$"),
+    fails=Mismatch(eager=124, compiled=-900),
     broken=Releases(fixed_in="2.14.0"),
     controls={
         "no_abs": Control(

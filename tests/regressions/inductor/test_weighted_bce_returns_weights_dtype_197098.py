@@ -6,7 +6,7 @@ test_float32_weights = regression(
     issue=197098,
     layer="decompositions",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="dtype", pattern=r"eager torch\.bfloat16, compiled torch\.float32$"),
+    fails=Mismatch(aspect="dtype", eager="torch.bfloat16", compiled="torch.float32"),
     broken=Releases(),
     controls={
         "one_dtype": Control(

@@ -4,7 +4,7 @@ test_third_step = regression(
     issue=185382,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager -0\.34375, compiled -0\.09375$"),
+    fails=Mismatch(eager=-0.34375, compiled=-0.09375),
     broken=Releases(since="2.13.0", fixed_in="2.15.0"),
     controls={
         "tensor_rate": Control({"item": False}, workaround="Keep the step size as a tensor.")

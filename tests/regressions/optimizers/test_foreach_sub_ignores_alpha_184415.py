@@ -5,7 +5,7 @@ test_alpha = regression(
     fix=184421,
     layer="inductor",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 0\.75, compiled 0$"),
+    fails=Mismatch(eager=0.75, compiled=0),
     broken=Releases(fixed_in="2.13.0"),
     controls={
         "add": Control({"subtract": False}, workaround="Use `_foreach_add`, with `alpha` negated.")

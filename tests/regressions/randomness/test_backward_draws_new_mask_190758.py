@@ -5,7 +5,7 @@ test_budget_of_zero = regression(
     also=190717,
     layer="aotautograd",
     devices=("cpu", "cuda"),
-    fails=Mismatch("same mask", pattern=r"eager True, compiled False$"),
+    fails=Mismatch("same mask", eager=True, compiled=False),
     broken=Releases(),
     controls={
         "full_budget": Control({"budget": 1.0}, workaround="Leave `activation_memory_budget` at 1.")

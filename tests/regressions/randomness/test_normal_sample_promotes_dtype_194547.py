@@ -6,7 +6,7 @@ test_half_mean = regression(
     issue=194547,
     layer="decompositions",
     devices=("cpu", "cuda"),
-    fails=Mismatch(aspect="dtype", pattern=r"eager torch.float16, compiled torch.float32"),
+    fails=Mismatch(aspect="dtype", eager="torch.float16", compiled="torch.float32"),
     broken=Releases(fixed_in="2.15.0"),
     controls={
         "same_dtype": Control(

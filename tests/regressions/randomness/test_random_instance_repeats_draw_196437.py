@@ -4,7 +4,7 @@ test_second_size = regression(
     issue=196437,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch("size 3", pattern=r"eager 98, compiled 50$"),
+    fails=Mismatch("size 3", eager=98, compiled=50),
     broken=Releases(fixed_in="2.15.0"),
     controls={
         "global_generator": Control(

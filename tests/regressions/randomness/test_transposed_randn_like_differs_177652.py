@@ -6,7 +6,7 @@ test_sixteen_elements = regression(
     layer="inductor",
     fails={
         "2.8.0": FailedClaim("the draws are those of eager"),
-        "2.9.1": Mismatch("output", pattern=r"12 of 16 values differ"),
+        "2.9.1": Mismatch("output", count=12, size=16),
     },
     broken=Releases(fixed_in="2.12.1"),
     controls={

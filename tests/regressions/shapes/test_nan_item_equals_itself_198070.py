@@ -4,7 +4,7 @@ test_self_comparison = regression(
     issue=198070,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 1, compiled 0$"),
+    fails=Mismatch(eager=1, compiled=0),
     broken=Releases(),
     controls={
         "no_capture": Control({"capture": False}, workaround="Leave `capture_scalar_outputs` off.")

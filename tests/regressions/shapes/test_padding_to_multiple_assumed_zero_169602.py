@@ -4,7 +4,7 @@ test_padding = regression(
     issue=169602,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 12, compiled 10$"),
+    fails=Mismatch(eager=12, compiled=10),
     broken=Releases(fixed_in="2.10.0"),
     controls={
         "positive_dividend": Control({"negate": False}, workaround="Write `(4 - n % 4) % 4`.")

@@ -4,7 +4,7 @@ test_negative_digits = regression(
     issue=198064,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 10, compiled 13$"),
+    fails=Mismatch(eager=10, compiled=13),
     broken=Releases(fixed_in="2.16.0"),
     controls={
         "static": Control(compile={"dynamic": False}, workaround="Compile with `dynamic=False`.")

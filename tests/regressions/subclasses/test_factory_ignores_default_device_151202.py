@@ -3,7 +3,7 @@ from relapse import Control, Mismatch, Releases, regression
 test_device = regression(
     issue=151202,
     layer="dynamo",
-    fails=Mismatch(pattern=r"eager 'meta', compiled 'cpu'$"),
+    fails=Mismatch(eager="meta", compiled="cpu"),
     broken=Releases(fixed_in="2.12.1"),
     controls={"explicit": Control({"explicit": True}, workaround="Pass `device=`.")},
 )

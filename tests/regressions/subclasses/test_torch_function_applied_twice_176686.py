@@ -5,7 +5,7 @@ test_biased_negation = regression(
     also=176679,
     layer="dynamo",
     devices=("cpu", "cuda"),
-    fails=Mismatch(pattern=r"eager 1, compiled 2$"),
+    fails=Mismatch(eager=1, compiled=2),
     broken=Releases(fixed_in="2.12.1"),
     controls={"made_inside": {"inside": True}},
 )

@@ -4,7 +4,7 @@ test_reverse_in_place = regression(
     issue=198031,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="of 16384 values differ"),
+    fails=Mismatch(size=16384),
     broken=Releases(),
     measured_from="2.11.0",
     flaky=Flaky(hits=200, tries=200, on="an H200"),

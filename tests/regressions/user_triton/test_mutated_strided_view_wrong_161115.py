@@ -5,7 +5,7 @@ test_left_columns = regression(
     fix=184050,
     layer="inductor",
     devices="cuda",
-    fails=Mismatch(pattern="of 64 values differ"),
+    fails=Mismatch(size=64),
     broken=Releases(),
     measured_from="2.11.0",
     controls={

@@ -4,7 +4,7 @@ test_same_tensor = regression(
     issue=196657,
     layer="aotautograd",
     devices="cuda",
-    fails=Mismatch(pattern="eager 3, compiled 2$"),
+    fails=Mismatch(eager=3, compiled=2),
     broken=Releases(),
     measured_from="2.11.0",
     controls={"two_tensors": {"same": False}},

@@ -1,5 +1,6 @@
 """The text of a new case, and its place in a repository."""
 
+import ast
 import re
 import subprocess
 import sys
@@ -68,7 +69,7 @@ class Draft:
     def module(self) -> str:
         tolerance, signature = self.harness.tolerance, self.signature
         if self.flaky and isinstance(signature, Mismatch):  # a race has no one wrong value
-            signature = replace(signature, pattern="")
+            signature = Mismatch(signature.items, signature.aspect)
         controls = ", ".join(f"{c.control!r}: {_control(c)}" for c in self.controls)
         fields = [
             f"issue={self.issue}",
@@ -113,11 +114,8 @@ def _spelled(signature: Signature) -> str:
             return f"Raises({kind!r}, inside={inside!r})"
         case Raises(kind, pattern):
             return f"Raises({kind!r}, {_raw(pattern)})"
-        case Mismatch(items, aspect, pattern):
-            said = [repr(items)] * (items != "result")
-            said += [f"aspect={aspect!r}"] * (aspect != "value")
-            said += [f"pattern={_raw(pattern)}"] * bool(pattern)
-            return f"Mismatch({', '.join(said)})"
+        case Mismatch():
+            return repr(signature)
     return f"{type(signature).__name__}({', '.join(map(repr, vars(signature).values()))})"
 
 
@@ -130,7 +128,7 @@ def _raw(pattern: str) -> str:
 def signature_of(failure: Failure, limit: float | None) -> Signature:
     """`limit` is the time after which the script counted as hanging."""
     if failure.kind == "mismatch":
-        return Mismatch(failure.where, failure.name, _wrong_value(failure))
+        return _mismatch_of(failure)
     if failure.kind == "signal":
         return Signal(failure.name)
     if failure.kind in ("timeout", "hang"):
@@ -138,12 +136,26 @@ def signature_of(failure: Failure, limit: float | None) -> Signature:
     return raises_of(failure)
 
 
-def _wrong_value(failure: Failure) -> str:
-    """A pattern for the values that rounding cannot have touched, if the wrong one is such."""
+def _mismatch_of(failure: Failure) -> Mismatch:
+    """Pin the values that rounding cannot have touched, if the wrong one is such."""
+    signature = Mismatch(", ".join(failure.roles), failure.name)
     if failure.name == "raises" or not _ROUND.fullmatch(failure.actual):
-        return ""
-    eager = f"eager {failure.expected}, " if _ROUND.fullmatch(failure.expected) else ""
-    return "(?m)" * ("\n" in failure.message) + _escaped(f"{eager}compiled {failure.actual}") + "$"
+        return signature
+    return replace(
+        signature,
+        eager=_literal(failure.expected) if _ROUND.fullmatch(failure.expected) else ...,
+        compiled=_literal(failure.actual),
+        parts=None if failure.parts == len(failure.roles) else failure.parts,
+    )
+
+
+def _literal(text: str) -> object:
+    """Give the value that `text` spells, or the text where it has no literal, as "nan" has not."""
+    try:
+        value = ast.literal_eval(text)
+    except ValueError:
+        return text
+    return value if str(value) == text else text
 
 
 def _escaped(words: str) -> str:

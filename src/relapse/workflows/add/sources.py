@@ -3,20 +3,19 @@
 import json
 import re
 import textwrap
-from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.util import decode_source
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from relapse.model.errors import RelapseError
 from relapse.model.parsing import parse
+from relapse.storage.files import read_at_most
 from relapse.workflows.targets import MAX_SCRIPT_BYTES, parse_script
 
-# A fence may stand in a quotation or a list, or both.
-_FENCE = re.compile(r"(?P<lead>(?:[ \t>]|[-*+] |\d+[.)] )*)(?P<fence>`{3,}|~{3,})[^`]*")
-_HEADING = re.compile(r"^ {0,3}#{1,6}[ \t](.+)|^(.+)\n {0,3}={2,}[ \t]*$", re.MULTILINE)
 # The headings of an issue form, which every report has.
 _STOCK_HEADING = re.compile(
     r"(\W|\b(a|the|to|how|of|bug|issue|problem|report|describe|description|summary|steps|minimal"
@@ -63,13 +62,13 @@ class Report:
 
 
 def read(path: Path) -> Report:
-    if path.stat().st_size > MAX_SCRIPT_BYTES:
+    if (content := read_at_most(path, MAX_SCRIPT_BYTES)) is None:
         raise RelapseError(f"{path} is over the limit of 1 MiB. Save the code on its own.")
     if path.suffix == ".py":
         parse_script(path)
-        return Report((Block(1, decode_source(path.read_bytes())),))
+        return Report((Block(1, decode_source(content)),))
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise RelapseError(f"{path} is not UTF-8 text. Save it as that.") from None
     is_json = path.suffix == ".json" or text.lstrip().startswith("{")
@@ -103,37 +102,27 @@ def _from_gh(path: Path, text: str) -> Report:
     raise RelapseError(f"{path} has no `body`. {advice}")
 
 
+def _tokens(text: str) -> list[Token]:
+    """Parse Markdown's blocks. People also indent a fence, or put it right after `<details>`."""
+    return MarkdownIt().disable(["code", "html_block", "inline"]).parse(text)
+
+
 def _title(text: str) -> str:
-    """The first heading, unless code comes before it: there a `#` starts a comment."""
-    prose = "\n".join(takewhile(lambda line: not _FENCE.fullmatch(line), _lines(text)))
-    found = _HEADING.search(prose)
-    # GitHub's page has the number after the title.
-    title = re.sub(r" #+\d*$", "", (found[1] or found[2]).strip()) if found else ""
+    """Find the first heading, unless code comes before it."""
+    prose = takewhile(lambda token: token.type != "fence", _tokens(text))
+    headings = (
+        words.content.rpartition("\n")[2]
+        for opening, words in pairwise(prose)
+        # Dashes under a line are more often meant as a rule.
+        if opening.type == "heading_open" and opening.level == 0 and opening.markup != "-"
+    )
+    title = re.sub(r" #\d+$", "", next(headings, ""))  # GitHub's page has the number there
     return "" if _STOCK_HEADING.fullmatch(title) else title
 
 
-def _lines(text: str) -> list[str]:
-    return text.replace("\r\n", "\n").split("\n")
-
-
 def _blocks(texts: list[str]) -> tuple[Block, ...]:
-    fenced = (code for text in texts for code in _fenced(text))
+    fenced = (token.content for text in texts for token in _tokens(text) if token.type == "fence")
     return tuple(_block(number, code) for number, code in enumerate(fenced, 1))
-
-
-def _fenced(text: str) -> Iterator[str]:
-    """A block ends at its closing fence, or with the quotation that it stands in."""
-    lines = deque(_lines(text))
-    while lines:
-        if opening := _FENCE.fullmatch(lines.popleft()):
-            quoted = re.compile(r"[ \t]*> ?" * opening["lead"].count(">"))
-            code = []
-            while lines and (marks := quoted.match(lines[0])):
-                line = lines.popleft()[marks.end() :]
-                if line.strip().startswith(opening["fence"]) and not line.strip("`~ \t"):
-                    break
-                code.append(f"{line}\n")
-            yield "".join(code)
 
 
 def _block(number: int, text: str) -> Block:

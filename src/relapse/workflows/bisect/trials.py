@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from relapse import __version__
 from relapse.builds.environments import environment
 from relapse.builds.source import Source, say
 from relapse.judge.judgement import digests_of
@@ -20,16 +19,20 @@ from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome, State
 from relapse.model.program import Target
+from relapse.model.results import JUDGE
 from relapse.model.trace import Trace
 from relapse.process.environment import cache_folder
-from relapse.storage import first_release
-from relapse.storage.conversion import from_json, to_json
-from relapse.storage.digests import own_files, short_hash
+from relapse.storage import migrate
+from relapse.storage.abridging import to_json
+from relapse.storage.conversion import from_json
+from relapse.storage.digests import short_hash
 from relapse.storage.files import write_whole
+from relapse.storage.own_files import own_files
+from relapse.storage.spelling import spelled
 from relapse.workflows.check import check
 from relapse.workflows.run import digest_under
 
-SCHEMA = 2
+SCHEMA = 3
 _MOST_TRIES = 10**6
 _TELLING = ("CXX", "CC", "LD_", "PYTHONPATH", "ATEN_", "CUDA_", "OMP_", "TORCH", "PYTORCH_")
 
@@ -38,7 +41,7 @@ _TELLING = ("CXX", "CC", "LD_", "PYTHONPATH", "ATEN_", "CUDA_", "OMP_", "TORCH",
 class Trial:
     outcome: Outcome
     machine: Machine | None = None  # None if the build did not install or import
-    measured: bool = False  # the outcome's rate was
+    measured: bool = False  # True once the rate of its failure has been measured
 
     @property
     def is_lasting(self) -> bool:
@@ -70,17 +73,27 @@ class Question:
     packages: tuple[str, ...] = ()
 
     def key(self) -> str:
-        """It names the folder of answers, as it has since the first release."""
-        entry = self.target.programs[0].entry
+        """Name the folder of answers. Relapse's version is no part of it, so they outlast one."""
+        programs = [program for program in self.target.programs if program.role == "compiled"]
+        entry = programs[0].entry
         files = sorted(own_files(entry).items()) if entry.folder else []
+        signatures = [spelled(program.signatures) for program in programs]
+        place = (sys.version, platform.node())
+        asked = (self.digests(), signatures, files, self._options(), self._setting(), place)
+        return short_hash(json.dumps(asked, default=os.fsdecode))
+
+    def former_key(self) -> str:
+        """Name the folder in which earlier releases kept the answers."""
+        return migrate.bisection_key(self.target, self._options(), self._setting())
+
+    def _options(self) -> tuple[object, ...]:
+        options, comparison = self.options, self.options.comparison
+        running = (options.attempts, options.limit, options.keep, options.device, options.match)
+        return (*running, comparison.rtol, comparison.atol, comparison.strides)
+
+    def _setting(self) -> tuple[object, ...]:
         variables = sorted(item for item in os.environ.items() if item[0].startswith(_TELLING))
-        options = first_release.OPTIONS.format(self.options, self.options.comparison)
-        rest = repr((sorted(self.env.items()), sorted(self.packages), variables))[1:]
-        place = (__version__, sys.version, platform.node())
-        digest = first_release.target_digest(self.target)
-        return short_hash(
-            first_release.Verbatim(f"({digest!r}, {files!r}, ({options}, {rest}, {place!r})")
-        )
+        return sorted(self.env.items()), sorted(self.packages), variables
 
     def digests(self) -> list[str]:
         """An answer that was given under other tolerances or options is none to this question."""
@@ -94,19 +107,22 @@ class Trials:
         self.question = question
         self._key, self._digests = question.key(), question.digests()
         self._folder = cache_folder("bisections") / self._key
-        for stale in self._folder.glob("*.json") if fresh else ():
-            stale.unlink()
+        self._folders = (self._folder, self._folder.with_name(question.former_key()))
+        for folder in self._folders if fresh else ():
+            for stale in folder.glob("*.json"):
+                stale.unlink()
 
     def recall(self, source: Source) -> Trial | None:
-        """A file that is damaged, or in another format, only costs a new trial."""
+        """Find the stored answer that still holds. A damaged file only costs a new trial."""
+        files = [folder / _file_name(source) for folder in self._folders]
         with suppress(OSError, ValueError, KeyError, TypeError, RecursionError, RelapseError):
-            data = json.loads(self._file(source).read_bytes())
-            if data["schema"] == 1 and data["answer"] == "present":  # its other answers were laxer
-                outcome = from_json({**data, "state": State.BUG}, Outcome)
-                trial = Trial(outcome, from_json(data["machine"], Machine), bool(outcome.rate))
-            elif data["schema"] == SCHEMA and data["digests"] == self._digests:
-                trial = from_json(data, Trial)
-            else:
+            content = next(filter(Path.exists, files), files[0]).read_bytes()
+            data = migrate.bisection_answer(migrate.loads(content), self._digests)
+            if data["schema"] != SCHEMA or data["digests"] != self._digests:
+                return None
+            trial = from_json(data, Trial)
+            if trial.outcome.state is State.PASSES and data["judge"] < JUDGE:
+                say(f"{source.version}: an older judge saw no bug here, so it is tested again")
                 return None
             sources = trial.outcome.sources
             return trial if trial.is_sound and sources == digests_of(tuple(sources)) else None
@@ -147,9 +163,9 @@ class Trials:
             )
         if trial.machine and trial.is_lasting:
             data = to_json(replace(trial, outcome=replace(trial.outcome, trace=Trace())))
-            write_whole(
-                self._file(source), json.dumps({**data, "digests": self._digests, "schema": SCHEMA})
-            )
+            data |= {"digests": self._digests, "judge": JUDGE, "schema": SCHEMA}
+            write_whole(self._folder / _file_name(source), json.dumps(data))
 
-    def _file(self, source: Source) -> Path:
-        return self._folder / f"{source.version}-{short_hash(source)}.json"
+
+def _file_name(source: Source) -> str:
+    return f"{source.version}-{short_hash(source)}.json"

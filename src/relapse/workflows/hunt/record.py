@@ -1,8 +1,8 @@
 """What a hunt keeps in its folder. docs/hunt.md describes the files."""
 
 import json
-import shutil
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -11,8 +11,10 @@ from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
 from relapse.model.outcome import Answer
-from relapse.storage.conversion import from_json, to_json
-from relapse.storage.files import write_whole
+from relapse.storage import migrate
+from relapse.storage.abridging import to_json
+from relapse.storage.conversion import from_json
+from relapse.storage.files import set_aside, write_whole
 from relapse.workflows.hunt.causes import Cause
 
 T = TypeVar("T")
@@ -89,11 +91,31 @@ class Folder:
         ]
 
     def add(self, finding: Finding) -> None:
-        write_whole(self.place_of(finding) / "repro.py", finding.script)
+        """Save a finding. A repro that is there stays, since its reader may have edited it."""
+        repro = self.place_of(finding) / "repro.py"
+        saved = repro.with_name("finding.json")
+        if (
+            not repro.exists()
+            or not saved.exists()
+            or read(saved, Finding).script != finding.script
+        ):
+            write_keeping(repro, finding.script)
         write(self.place_of(finding) / "finding.json", finding)
 
     def remove(self, finding: Finding) -> None:
-        shutil.rmtree(self.place_of(finding))
+        """Delete what `add` wrote, and the folder if nothing else is in it."""
+        place = self.place_of(finding)
+        for name in ("finding.json", "repro.py"):
+            (place / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            place.rmdir()
+
+
+def write_keeping(file: Path, text: str, former: str | None = None) -> None:
+    """Write a file. Keep a copy of what it held, unless that is the `former` text of ours."""
+    if file.is_file() and file.read_text("utf-8", "replace") not in (text, former):
+        set_aside(file)
+    write_whole(file, text)
 
 
 def write(file: Path, value: Finding | Progress) -> None:
@@ -102,7 +124,7 @@ def write(file: Path, value: Finding | Progress) -> None:
 
 def read(file: Path, kind: type[T]) -> T:
     try:
-        data = json.loads(file.read_bytes())
+        data = migrate.loads(file.read_bytes())
         if (schema := data.pop("schema")) > SCHEMA:
             raise ValueError(f"it has format {schema}, which needs a newer Relapse")
         return from_json(data, kind)
