@@ -1,4 +1,4 @@
-"""Other people's text, made fit to show."""
+"""Makes other people's text fit to show."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A script together with what its eager run showed, and the candidates that edits make of it."""
+"""Joins a script to what its eager run showed, and makes new candidates from it by edits."""
 
 import ast
 import re
@@ -31,7 +31,7 @@ _COMPILE = ("torch.compile", "torch.compiler.compile")
 
 @dataclass(frozen=True)
 class Edit:
-    """Nodes to replace, and statements to insert. New nodes may hold the program's own.
+    """Lists nodes to replace, and statements to insert. New nodes may hold the program's own.
 
     A list stands for any number of nodes where the program has a list: `[]` deletes.
     """
@@ -42,7 +42,7 @@ class Edit:
 
 
 class Size(NamedTuple):
-    """Smaller is better, and the first field counts the most."""
+    """Measures a script. Smaller is better, and the first field counts the most."""
 
     lines: int
     nodes: int
@@ -63,7 +63,7 @@ def size_of(source: str) -> Size:
 
 @dataclass(frozen=True)
 class Site:
-    """Where the script made a compiled call, or began a backward pass."""
+    """Says where the script made a compiled call, or began a backward pass."""
 
     label: str
     is_backward: bool
@@ -109,7 +109,7 @@ class Candidate:
         return next(b for b in syntax.blocks_of(self.parent(statement)) if statement in b)
 
     def is_conditional(self, node: ast.expr) -> bool:
-        """Might its statement run without evaluating it exactly once?"""
+        """Says whether its statement might run without evaluating it exactly once."""
         statement = self.statement_of(node)
         lazy = syntax.Scope | ast.IfExp | ast.BoolOp | ast.While
         for above in self.ancestors(node):
@@ -126,12 +126,12 @@ class Candidate:
 
     @cached_property
     def compilers(self) -> list[ast.expr]:
-        """Each mention of `torch.compile`, however it is spelled."""
+        """Returns each mention of `torch.compile`, however it is spelled."""
         return [node for node in self.every(ast.expr) if self.dotted(node) in _COMPILE]
 
     @cached_property
     def compile_calls(self) -> list[ast.expr]:
-        """Each call of it or of a repro's `compile`, and each use of either as a bare decorator."""
+        """Returns each call of `torch.compile` or a repro's `compile`, and each bare decorator."""
         found: list[ast.expr] = []
         for node in self.every(ast.expr):
             if node in self.compilers or getattr(node, "id", "") == "compile":
@@ -167,12 +167,12 @@ class Candidate:
         return "cuda" in self._seen.devices or not called.isdisjoint(_NEED_A_GPU)
 
     def value(self, node: ast.AST) -> Value:
-        """Of kind "other" where nothing is known."""
+        """Returns what an expression came to, which is of kind "other" where nothing is known."""
         known = isinstance(node, ast.expr) and self._seen.values.get(span_of(node))
         return known or Value("other")
 
     def runs(self, statement: ast.stmt, until: int | None = None) -> int:
-        """How often it began: in all, or before the site of that index was done with."""
+        """Counts how often a statement began: in all, or until the site of that index had ended."""
         counts = self._seen.runs.get(span_of(statement), {})
         return sum(count for clock, count in counts.items() if until is None or clock <= until)
 
@@ -180,7 +180,7 @@ class Candidate:
         return self._seen.evaluations.get(span_of(node), 0)
 
     def variable_for(self, literal: ast.expr) -> str | None:
-        """The one that it is assigned to or is the default of, alone or among other literals."""
+        """Returns the variable or parameter that is given this literal, alone or among others."""
         above = self.parent(literal)
         while isinstance(above, ast.Tuple | ast.List | ast.Set):
             literal, above = above, self.parent(above)
@@ -189,7 +189,7 @@ class Candidate:
         return syntax.assigned_name(above)
 
     def is_used(self, literal: ast.expr) -> bool:
-        """By the program in eager, and not only by a back end or a pass that it brings along."""
+        """Says whether the program uses it in eager, and not only in a back end or a pass."""
         if name := self.variable_for(literal):
             return any(read.id == name and self.evaluations(read) for read in self.every(ast.Name))
         lazy = next((a for a in self.ancestors(literal) if isinstance(a, ast.Lambda)), None)
@@ -203,7 +203,7 @@ class Candidate:
 
     @cached_property
     def compiled_code(self) -> list[ast.AST]:
-        """The nodes that ran inside a compiled call, leaving out any branch that was not taken."""
+        """Returns the nodes that ran inside a compiled call, less any branch not taken."""
 
         def ran(node: ast.AST) -> bool:
             if isinstance(node, ast.stmt):
@@ -216,7 +216,7 @@ class Candidate:
 
     @cached_property
     def sites(self) -> list[Site]:
-        """One for each event, in order."""
+        """Returns a site for each event of the eager run, in order."""
         nodes = {span_of(n): n for n in self._nodes if isinstance(n, ast.Call | ast.stmt)}
         sites = []
         for event in self._seen.events:
@@ -233,7 +233,7 @@ class Candidate:
         return sites
 
     def site_index(self, failure: Failure | None) -> int | None:
-        """Which of the compiled calls and backward passes the failure names, if it does."""
+        """Returns the index of the site that the failure names, if it names one."""
         labels = [site.label for site in self.sites]
         return labels.index(failure.call) if failure and failure.call in labels else None
 
@@ -252,7 +252,7 @@ class Candidate:
         return self._functions.get(self.value(call.func).callee)
 
     def calls_to(self, function: ast.FunctionDef) -> list[ast.Call]:
-        """Direct calls, and calls of its compiled or decorated form."""
+        """Returns a function's direct calls, and those of its compiled or decorated form."""
         calls = self.every(ast.Call)
         wrapped = {site.call for site in self.sites if site.root is function}
         if function.decorator_list:
@@ -260,7 +260,7 @@ class Candidate:
         return [call for call in calls if call in wrapped or self.callee(call) is function]
 
     def has_effect(self, call: ast.Call) -> bool:
-        """A guess: would anything but its result be missed?"""
+        """Guesses whether anything but the call's result would be missed."""
         acts = _ACTION.fullmatch(syntax.last_name(call.func))
         return bool(acts or call in self.site_calls or self.callee(call))
 
@@ -268,7 +268,10 @@ class Candidate:
 
     @cached_property
     def dead(self) -> deadcode.Dead:
-        """What is dead already. It may be there for an effect, so it goes only when asked."""
+        """Returns the code that is dead already.
+
+        It may be there for an effect, so it goes only when asked.
+        """
         return deadcode.unread(self.tree, self.has_effect)
 
     @cached_property
@@ -276,11 +279,11 @@ class Candidate:
         return syntax.unbound(self.tree)
 
     def edited(self, edits: Iterable[Edit], part: ast.Module | None = None) -> ast.Module:
-        """A copy of the program, or of a `part` made from its nodes."""
+        """Returns an edited copy of the program, or of a `part` made from its nodes."""
         return _Rebuilder(edits).module(part or self.tree)
 
     def candidate(self, edits: Iterable[Edit]) -> str | None:
-        """The source after the edits, less the code that they leave dead; None if it cannot run."""
+        """Returns the edited source less the code left dead, or None if it cannot run."""
         rebuilder = _Rebuilder(edits)
         tree = rebuilder.module(self.tree)
         origins = rebuilder.origins
@@ -299,7 +302,7 @@ class Candidate:
 
 
 def source_of(tree: ast.Module) -> str | None:
-    """None if Python would refuse it, as it does a `break` whose loop has gone."""
+    """Returns a tree's text, or None if Python would refuse it, as it does a stray `break`."""
     source = ast.unparse(ast.fix_missing_locations(tree)) + "\n"
     try:
         with warnings.catch_warnings(record=True):
@@ -342,7 +345,10 @@ class _Rebuilder:
         return copies
 
     def _only(self, node: ast.AST) -> ast.AST:
-        """Where one edit has deleted what another put here, and something must be, it stays."""
+        """Rebuilds a node that Python requires.
+
+        If one edit deletes what another put here, it stays.
+        """
         copies = self._expand(node)
         return copies[0] if copies else self._copy(node)
 

@@ -21,7 +21,7 @@ Dead = dict[ast.stmt, list[ast.stmt]]  # what is left of each dead statement
 
 
 def unread(tree: ast.Module, has_effect: HasEffect) -> Dead:
-    """The statements that are dead as the program stands, not those that only they keep alive."""
+    """Returns the statements that are dead now, and not those that only they keep alive."""
     analysis = _Liveness(tree, has_effect, spared=set(ast.walk(tree)))
     analysis.scope(tree.body)
     return analysis.remains
@@ -47,7 +47,7 @@ def _remove(tree: ast.Module, remains: Dead) -> None:
 
 
 class _Liveness:
-    """Variables are followed through each scope, backwards. Attributes go by their name alone."""
+    """Follows variables backwards through each scope. Attributes go by their name alone."""
 
     def __init__(self, tree: ast.Module, has_effect: HasEffect, spared: Container[ast.AST]) -> None:
         self.remains: Dead = {}
@@ -69,7 +69,7 @@ class _Liveness:
         self._block(body, set(), shared)
 
     def _block(self, block: list[ast.stmt], live: set[str], always: set[str]) -> set[str]:
-        """From the names that are live after the block to those that are live before it."""
+        """Returns the names that are live before the block, given those that are live after it."""
         for statement in reversed(block):
             left = self._left_of(statement, live | always, alone=len(block) == 1)
             if left is not None:
@@ -108,7 +108,7 @@ class _Liveness:
                 self.remains[member] = []
 
     def _left_of(self, statement: ast.stmt, live: set[str], alone: bool) -> list[ast.stmt] | None:
-        """None if it is needed as it is."""
+        """Returns what is left of a dead statement, or None if it is needed as it is."""
         match statement:
             case ast.Pass() if not alone:
                 return []

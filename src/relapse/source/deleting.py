@@ -1,4 +1,4 @@
-"""Passes that take things out: statements, branches, arguments and returned values."""
+"""These passes take things out: statements, branches, arguments and returned values."""
 
 import ast
 import re
@@ -16,7 +16,7 @@ _DESTRUCTIVE = re.compile(
 
 
 def is_check(statement: ast.AST) -> bool:
-    """Is it a verdict of the script's own?"""
+    """Says whether a statement is one of the script's own checks."""
     match statement:
         case ast.Assert() | ast.Raise():
             return True
@@ -33,14 +33,20 @@ def _leaving_sites(program: Candidate, statement: ast.stmt) -> Edit:
 
 
 def delete_checks(program: Candidate) -> Iterator[Edit]:
-    """Relapse compares every compiled call with eager, so the script need not."""
+    """Deletes the script's own checks.
+
+    Relapse compares every compiled call with eager, so the script need not.
+    """
     for statement in program.every(ast.stmt):
         if is_check(statement) and not program.is_compiled(statement):
             yield _leaving_sites(program, statement)
 
 
 def delete_chatter(program: Candidate) -> Iterator[Edit]:
-    """A print inside compiled code breaks the graph, so that one may matter."""
+    """Deletes prints, logging and calls that destroy files.
+
+    A print inside compiled code breaks the graph, so that one stays.
+    """
     for statement in program.every(ast.Expr):
         if isinstance(call := statement.value, ast.Call) and not program.is_compiled(statement):
             name = syntax.last_name(call.func)
@@ -50,7 +56,10 @@ def delete_chatter(program: Candidate) -> Iterator[Edit]:
 
 
 def delete_unused(program: Candidate) -> Iterator[Edit]:
-    """A definition that nothing names, and that ran all the same, is in some registry."""
+    """Deletes dead code.
+
+    A definition that nothing names, and that ran all the same, is in some registry.
+    """
     for statement, left in program.dead.items():
         if not any(program.runs(f.body[0]) for f in program.every(ast.FunctionDef, statement)):
             yield Edit({statement: left})
@@ -60,7 +69,7 @@ def delete_unused(program: Candidate) -> Iterator[Edit]:
 
 
 def delete_reference_runs(program: Candidate) -> Iterator[Edit]:
-    """The script's own eager runs of what it also compiles."""
+    """Deletes the script's own eager runs of what it also compiles."""
     for statement in program.every(ast.Expr):
         function = isinstance(statement.value, ast.Call) and program.callee(statement.value)
         if not function or program.holds_site(statement) or program.is_compiled(statement):
@@ -70,7 +79,7 @@ def delete_reference_runs(program: Candidate) -> Iterator[Edit]:
 
 
 def delete_unreached(program: Candidate, until: int | None = None) -> Iterator[Edit]:
-    """What never ran; or, given a site's index, what had not run when that site was done."""
+    """Deletes what never ran or, given a site's index, what had not run when that site ended."""
 
     def ran(block: list[ast.stmt]) -> int:
         return program.runs(block[0], until) if block else 0
@@ -109,7 +118,7 @@ def without_try(statement: ast.Try) -> Edit:
 
 
 def delete_statements(program: Candidate) -> Iterator[Edit]:
-    """Last first, so that a definition is tried once its uses have gone."""
+    """Deletes each statement, the last first, so that a definition is tried after its uses."""
     for statement in reversed(program.every(ast.stmt)):
         owed = isinstance(statement, ast.Return) and _is_called_by_torch(program, statement)
         if not (ast.unparse(statement) in ("pass", "import torch") or owed):
@@ -117,7 +126,10 @@ def delete_statements(program: Candidate) -> Iterator[Edit]:
 
 
 def _is_called_by_torch(program: Candidate, statement: ast.stmt) -> bool:
-    """A custom backward or a region that returns nothing runs, but it meets bugs of its own."""
+    """Says whether the statement is in a custom backward, or in a function that torch decorates.
+
+    Such a function runs without its `return`, but then meets bugs of its own.
+    """
     match program.parent(statement):
         case ast.FunctionDef(name=name, decorator_list=decorators):
             wrappers = {getattr(d, "func", d) for d in decorators} - set(program.compilers)
@@ -128,7 +140,10 @@ def _is_called_by_torch(program: Candidate, statement: ast.stmt) -> bool:
 
 
 def delete_setup(program: Candidate) -> Iterator[Edit]:
-    """Statements around the compiled calls. They seldom matter, so as a rule all go in one run."""
+    """Deletes the statements around the compiled calls.
+
+    They seldom matter, so as a rule all go in one run.
+    """
     for edit in delete_statements(program):
         (statement,) = edit.swaps
         is_around = not (program.is_compiled(statement) or program.holds_site(statement))
@@ -157,13 +172,13 @@ def _is_static(decorator: ast.expr) -> bool:
 
 
 def drop_static(program: Candidate) -> Iterator[Edit]:
-    """An autograd function works without them, though it looks odd."""
+    """Drops `@staticmethod`, which an autograd function can do without, though it looks odd."""
     for function in program.every(ast.FunctionDef):
         yield from (Edit({d: []}) for d in function.decorator_list if _is_static(d))
 
 
 def drop_options(program: Candidate) -> Iterator[Edit]:
-    """Keyword arguments, those of `torch.compile` among them. A cheaper back end stays."""
+    """Drops keyword arguments, those of `torch.compile` among them. A cheaper back end stays."""
     for keyword in program.every(ast.keyword):
         if keyword.arg != "backend" or ast.unparse(keyword.value) == "'inductor'":
             yield Edit({keyword: []})
@@ -208,16 +223,17 @@ def drop_returned_values(program: Candidate) -> Iterator[Edit]:
 
 
 def drop_parameters(program: Candidate) -> Iterator[Edit]:
-    """Those that are never read, along with what each call passes for them."""
+    """Drops the parameters that are never read, along with what each call passes for them."""
     for function in program.every(ast.FunctionDef):
         given, used = function.args, syntax.reads(*function.body)
         calls = program.calls_to(function)
         owner = program.parent(function)
         if isinstance(owner, ast.ClassDef) and function.name == "__init__":
             calls = [c for c in program.every(ast.Call) if syntax.last_name(c.func) == owner.name]
-        skipped = given.args[:1] and given.args[0].arg in ("self", "cls", "ctx")
+        has_receiver = given.args[:1] and given.args[0].arg in ("self", "cls", "ctx")
+        passed = given.args[1:] if has_receiver else given.args
         defaults = syntax.defaults_of(given)
-        positions = {parameter: at for at, parameter in enumerate(given.args[bool(skipped) :])}
+        positions = {parameter: at for at, parameter in enumerate(passed)}
         for parameter in {**positions, **defaults}:
             if parameter.arg in used:
                 continue

@@ -8,7 +8,10 @@ from relapse.source.syntax import WIDTH
 
 
 def formatted(source: str) -> str:
-    """Its imports are sorted, and a trailing comma keeps a call's arguments a line each."""
+    """Formats source and sorts its imports.
+
+    A trailing comma keeps a call's arguments a line each.
+    """
     settings = ("--isolated", "--no-cache", "--quiet", f"--line-length={WIDTH}")
     ours = "--config=lint.isort.known-first-party = ['relapse']"
     for action in (("check", "--select=I001", "--fix-only", ours), ("format",)):

@@ -1,4 +1,4 @@
-"""What reducing a script needs to know of its eager run."""
+"""These values hold what a script's eager run showed, which edits to the script go by."""
 
 import ast
 from collections.abc import Mapping
@@ -21,7 +21,10 @@ def span_of(node: ast.expr | ast.stmt) -> Span:
 
 @dataclass(frozen=True)
 class Value:
-    """What an expression came to. Whatever changed from one evaluation to the next is left out."""
+    """Says what an expression came to.
+
+    Whatever changed from one evaluation to the next is left out.
+    """
 
     kind: Literal["tensor", "tensors", "constant", "module", "function", "other"]
     recipe: str | None = None  # an expression that makes one like it
@@ -35,7 +38,7 @@ class Value:
 
 @dataclass(frozen=True)
 class Event:
-    """A compiled call, or a backward pass after one."""
+    """Records a compiled call, or a backward pass after one."""
 
     label: str  # as a failure names it: "call 2 of forward"
     is_backward: bool

@@ -1,4 +1,4 @@
-"""Passes that run once, at the start, to give the others a plain script to work on."""
+"""These passes run once, at the start, to give the others a plain script to work on."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,11 @@ BACKENDS = tuple(LADDER)  # from the cheapest
 
 
 def normalised(tree: ast.Module, arguments: Sequence[str] = (), file: str = "") -> str:
-    """One statement a line, no docstrings, `torch` imported by that name, and no command line."""
+    """Returns the script in a plain form.
+
+    That has one statement a line, no docstrings and no command line, and imports `torch` by that
+    name.
+    """
     program = Candidate(ast.unparse(tree))
     edits = [Edit({s: []}) for s in program.every(ast.Expr) if isinstance(s.value, ast.Constant)]
     edits += [Edit({s: [ast.Import([a]) for a in s.names]}) for s in program.every(ast.Import)]
@@ -24,7 +28,7 @@ def normalised(tree: ast.Module, arguments: Sequence[str] = (), file: str = "") 
     body = program.edited(
         [*_call_torch_by_name(program), *edits, *_run_tests_directly(program)]
     ).body
-    imports = [at for at, s in enumerate(body) if isinstance(s, ast.Import | ast.ImportFrom)]
+    imports = [at for at, s in enumerate(body) if isinstance(s, syntax.Import)]
     if "torch" not in syntax.binds(body):
         at = next((at for at in imports if syntax.may_import_torch(body[at])), None)
         at = max(imports[:1], default=-1) + 1 if at is None else at
@@ -43,7 +47,7 @@ def _call_torch_by_name(program: Candidate) -> Iterator[Edit]:
 
 
 def _run_tests_directly(program: Candidate) -> Iterator[Edit]:
-    """A test runner would reduce every failure to "exit status 1"."""
+    """Calls a script's unit tests directly, since a runner makes each failure an exit status."""
     calls = []
     for case in program.every(ast.ClassDef):
         methods = [member.name for member in case.body if isinstance(member, ast.FunctionDef)]
@@ -55,7 +59,7 @@ def _run_tests_directly(program: Candidate) -> Iterator[Edit]:
 
 
 def call_compile_by_name(program: Candidate) -> Iterator[Edit]:
-    """`net.compile()` becomes `net = torch.compile(net)`, which has an eager counterpart."""
+    """Turns `net.compile()` into `net = torch.compile(net)`, which has an eager counterpart."""
     for statement in program.every(ast.Expr):
         match statement.value:
             case ast.Call(func=ast.Attribute(value=owner, attr="compile"), keywords=options):
@@ -66,7 +70,7 @@ def call_compile_by_name(program: Candidate) -> Iterator[Edit]:
 
 
 def drop_annotations(program: Candidate) -> Iterator[Edit]:
-    """A decorator may read them, as those of Triton and `torch.library` do."""
+    """Drops annotations, but for those of a Triton kernel, whose decorator reads them."""
     for function in program.every(ast.FunctionDef):
         if any(program.dotted(d).startswith("triton") for d in function.decorator_list):
             continue
@@ -80,7 +84,7 @@ def drop_annotations(program: Candidate) -> Iterator[Edit]:
 
 
 def spell_out_options(program: Candidate) -> Iterator[Edit]:
-    """`torch.compile(f, **SETTINGS)` becomes `torch.compile(f, backend="eager")`."""
+    """Turns `torch.compile(f, **SETTINGS)` into `torch.compile(f, backend="eager")`."""
     for compiler in program.compilers:
         for keyword in getattr(program.parent(compiler), "keywords", ()):
             value = program.value(keyword.value)
@@ -89,7 +93,7 @@ def spell_out_options(program: Candidate) -> Iterator[Edit]:
 
 
 def backend_of(program: Candidate) -> str | None:
-    """The dearest that the script uses, unless it has one of its own."""
+    """Returns the dearest back end that the script uses, or None if it has one of its own."""
     asked = []
     for compiler in program.compilers:
         options = {k.arg: k.value for k in getattr(program.parent(compiler), "keywords", ())}

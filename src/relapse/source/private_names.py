@@ -1,4 +1,4 @@
-"""What a repro's source uses that torch does not promise to keep: private names and config keys.
+"""Finds the private names and config keys that a repro uses, which torch may take away.
 
 Each is a dotted name, such as `torch._inductor.config.triton.cudagraphs`. Only what the source
 spells out is found, and so no method of a tensor, nor a key that is computed.
@@ -14,7 +14,7 @@ _INDUCTOR = "torch._inductor.config"
 
 
 def private_names(source: bytes, function: str) -> list[str]:
-    """Those that a call of `function` may meet, unless the repro itself allows for their lack."""
+    """Returns the names that a call of `function` may meet, unless the repro allows for a lack."""
     nodes = _reachable(parse(source), function)
     scope = _Scope(nodes)
     names = [*scope.imported]
@@ -27,7 +27,7 @@ def private_names(source: bytes, function: str) -> list[str]:
 
 
 def option_names(compile: Mapping[str, object]) -> list[str]:
-    """The config keys among these arguments of `torch.compile`."""
+    """Returns the config keys among these arguments of `torch.compile`."""
     options = compile.get("options")
     return _under(_INDUCTOR, options) if isinstance(options, Mapping) else []
 
@@ -45,7 +45,7 @@ def _is_private(name: str) -> bool:
 
 
 def _reachable(module: ast.Module, function: str) -> list[ast.AST]:
-    """The top-level code, `function`, and the definitions that they mention."""
+    """Returns the top-level code, `function`, and the definitions that they mention."""
     unseen = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
     unseen = {name: node for name, node in unseen.items() if not node.decorator_list}
     nodes: list[ast.AST] = [node for node in module.body if node not in unseen.values()]
@@ -68,7 +68,10 @@ def _is_optional(node: ast.AST) -> bool:
 
 
 class _Scope:
-    """What the repro's variables stand for. A repro is short, so all its functions share one."""
+    """Knows what the repro's variables stand for.
+
+    A repro is short, so all its functions share one.
+    """
 
     def __init__(self, nodes: Iterable[ast.AST]) -> None:
         self.imported: list[str] = []

@@ -15,7 +15,7 @@ from relapse.source.candidate import Candidate, Edit, Site
 
 
 @dataclass(frozen=True)
-class Probe:
+class ValueProbe:
     edits: list[Edit]
     opening: list[ast.stmt]  # goes before the script
     returned: ast.expr
@@ -23,14 +23,14 @@ class Probe:
 
 @dataclass(frozen=True)
 class _Named:
-    """An expression, and the edits that give a name to what it mentions."""
+    """Holds an expression, and the edits that give a name to what it mentions."""
 
     text: str
     edits: tuple[Edit, ...] = ()
 
 
-def probes(program: Candidate, failure: Failure) -> Iterator[Probe]:
-    """The likeliest first."""
+def probes(program: Candidate, failure: Failure) -> Iterator[ValueProbe]:
+    """Yields ways to hand back the value that differed, the likeliest first."""
     if not program.sites:
         return
     index = program.site_index(failure)
@@ -45,12 +45,12 @@ def probes(program: Candidate, failure: Failure) -> Iterator[Probe]:
     for value in _values(program, failure, sites, result, names):
         if reached and last_turn and not program.function_of(statement):
             probe = _after(program, site, result, f"{store} = {value.text}")
-            yield Probe([*value.edits, probe], [], syntax.load(store))
+            yield ValueProbe([*value.edits, probe], [], syntax.load(store))
         clones = [] if value.text == "True" else [f"({value.text}).clone()"]
         for text in (*clones, value.text):
             probe = _after(program, site, result, f"{store}.append({text})")
             opening = syntax.statements(f"{store} = []")
-            yield Probe([*value.edits, probe], opening, syntax.load(store))
+            yield ValueProbe([*value.edits, probe], opening, syntax.load(store))
 
 
 def _after(program: Candidate, site: Site, result: str, line: str) -> Edit:
@@ -87,11 +87,14 @@ def _values(
         yield _Named(f"str({failure.item[0]})")
     elif failure.kind != "mismatch" or failure.graph:  # anything that the call computes may do
         is_backward = sites[-1].is_backward or failure.where == "gradient"
-        items: list[Item] = [("(a source)", ".grad")] * is_backward
+        items: list[Item] = [("(a source)", ".grad")] if is_backward else []
         returned = program.value(sites[-1].call)
         if returned.kind in ("tensor", "tensors"):
             items.insert(0, ("output",))
-        for item in (*items, ("args[0]",), *[("output",)] * (returned.recipe != "None")):
+        items.append(("args[0]",))
+        if returned.recipe != "None":
+            items.append(("output",))
+        for item in items:
             yield from spelled(item)
         yield _Named("True")
     elif failure.name == "aliasing":
@@ -113,7 +116,10 @@ def _values(
 def _roots(
     program: Candidate, sites: list[Site], root: str, result: str, names: syntax.Names
 ) -> Iterator[_Named]:
-    """A gradient's path starts from a compiled call before the backward pass."""
+    """Yields the script's expressions for the value that a failure's path starts from.
+
+    A gradient's path starts from a compiled call before the backward pass.
+    """
 
     def named(node: ast.expr, wish: str) -> _Named:
         if syntax.is_reference(node):

@@ -31,7 +31,7 @@ else:
 
 @dataclass(frozen=True)
 class Harness:
-    """A script as a function of `compile`, which is the form that a repro has too."""
+    """Holds a script as a function of `compile`, which is the form that a repro has too."""
 
     head: tuple[ast.stmt, ...]
     body: tuple[ast.stmt, ...]
@@ -108,7 +108,7 @@ def _letting_errors_out(program: Candidate) -> list[Edit]:
 
 
 def _split(body: list[ast.stmt]) -> tuple[list[ast.stmt], list[ast.stmt]]:
-    """The imports, with whatever must precede torch's; and the rest."""
+    """Splits a script into its imports, with whatever must precede torch's, and the rest."""
     imports = [s for s in body if isinstance(s, syntax.Import)]
     first = next((body.index(s) for s in imports if syntax.may_import_torch(s)), 0)
     head = [s for at, s in enumerate(body) if at < first or s in imports]
@@ -116,14 +116,14 @@ def _split(body: list[ast.stmt]) -> tuple[list[ast.stmt], list[ast.stmt]]:
 
 
 def _still_needed(head: list[ast.stmt], body: list[ast.stmt]) -> list[ast.stmt]:
-    """`from torch import compile` is not, once `compile` is a parameter."""
+    """Drops the imports that are not needed, as `from torch import compile` is no longer."""
     needed = (syntax.reads(*head, *body) - {"compile"}) | {"torch"}
     kept = [s for s in head if not isinstance(s, ast.ImportFrom) or syntax.binds([s]) & needed]
     return kept if "torch" in syntax.binds(kept) else [*kept, *syntax.statements("import torch")]
 
 
 def seeds(program: Candidate) -> list[ast.stmt]:
-    """The streams begin where they began for every candidate."""
+    """Returns the lines that seed the random streams as they were seeded for every candidate."""
     by_module = {"random": "{}.seed(0)", "numpy": "{}.random.seed(0)"}
     lines = [by_module[m].format(name) for name, m in program.imports.items() if m in by_module]
     named = [node for node in program.every(ast.expr) if isinstance(node, ast.Attribute | ast.Name)]
@@ -136,7 +136,7 @@ def seeds(program: Candidate) -> list[ast.stmt]:
 
 
 def _shortened(body: list[ast.stmt]) -> list[ast.stmt]:
-    """`y = f(x)` and `return y[0]` are one line."""
+    """Joins a closing `y = f(x)` and `return y[0]` into one line."""
     while (name := syntax.assigned_name(body[-2])) and not _is_read_elsewhere(name, body):
         value = body[-2].value  # type: ignore[attr-defined]
         merged = syntax.substituted(body[-1], {name: value})
@@ -161,7 +161,7 @@ def _is_read_elsewhere(name: str, body: list[ast.stmt]) -> bool:
 def _homes(
     head: list[ast.stmt], body: list[ast.stmt]
 ) -> Iterator[tuple[list[ast.stmt], list[ast.stmt]]]:
-    """Where the script's globals live: outside `run` if they can, as its locals, or as globals."""
+    """Yields homes for the script's globals: outside `run`, as its locals, or declared global."""
     outer, inner = list(head), []
     known = (syntax.BUILTINS | syntax.binds(head)) - syntax.binds(body) - {"compile"}
     for statement in body:

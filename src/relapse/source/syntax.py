@@ -1,4 +1,4 @@
-"""Questions about Python syntax, and ways to build it, that `ast` leaves to its user."""
+"""Answers questions about Python syntax, and builds it, where `ast` leaves that to its user."""
 
 import ast
 import builtins
@@ -46,7 +46,7 @@ def method_call(receiver: ast.expr, name: str) -> ast.expr:
 
 
 def spread(name: str | None, value: ast.expr) -> list[ast.keyword]:
-    """The argument `name=value`; with no name, the arguments that `**{...}` stands for."""
+    """Returns the argument `name=value` or, with no name, those that `**{...}` stands for."""
     keys = [str(getattr(key, "value", "")) for key in getattr(value, "keys", ())]
     if name is None and isinstance(value, ast.Dict) and all(map(str.isidentifier, keys)):
         return list(map(ast.keyword, keys, value.values))
@@ -54,12 +54,12 @@ def spread(name: str | None, value: ast.expr) -> list[ast.keyword]:
 
 
 def changed(node: N, **fields: object) -> N:
-    """A new node that shares its other fields with `node`, so that edits to those reach it too."""
+    """Returns a node that shares its other fields with `node`, so that edits to those reach it."""
     return type(node)(**{**vars(node), **fields})
 
 
 def assigned_name(node: ast.AST) -> str | None:
-    """The `x` of a plain `x = ...`."""
+    """Returns the `x` of a plain `x = ...`."""
     match node:
         case ast.Assign(targets=[ast.Name(id=name)]):
             return name
@@ -71,19 +71,19 @@ def first_line(statement: ast.stmt) -> int:
 
 
 def in_order(node: ast.AST) -> Iterator[ast.AST]:
-    """Like `ast.walk`, but as the text reads."""
+    """Yields the nodes that `ast.walk` does, in the order of the text."""
     yield node
     for child in ast.iter_child_nodes(node):
         yield from in_order(child)
 
 
 def interleaved(rows: Iterable[Iterable[T]]) -> Iterator[T]:
-    """The first of each, then the second of each, so that a budget is shared among them."""
+    """Yields the first of each, then the second of each, so that a budget is shared among them."""
     return (item for column in zip_longest(*rows) for item in column if item is not None)
 
 
 def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """The nodes and all below them, down to but not into nested scopes."""
+    """Yields the nodes and all below them, down to but not into nested scopes."""
     for node in nodes:
         yield node
         if not isinstance(node, Scope):
@@ -161,7 +161,7 @@ def imported_as(alias: ast.alias) -> str:
 
 
 def binds(nodes: Iterable[ast.AST]) -> set[str]:
-    """The names that these nodes bind in their own scope."""
+    """Returns the names that these nodes bind in their own scope."""
     names = set()
     for node in in_scope(nodes):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
@@ -174,7 +174,7 @@ def binds(nodes: Iterable[ast.AST]) -> set[str]:
 
 
 def declared(nodes: Iterable[ast.AST]) -> set[str]:
-    """The names that `global` and `nonlocal` hand to an outer scope."""
+    """Returns the names that `global` and `nonlocal` hand to an outer scope."""
     found = (node for node in in_scope(nodes) if isinstance(node, ast.Global | ast.Nonlocal))
     return {name for node in found for name in node.names}
 
@@ -184,7 +184,7 @@ def locals_of(function: Function) -> set[str]:
 
 
 def reads(*nodes: ast.AST) -> set[str]:
-    """The names that these nodes need from their scope, nested scopes' needs included."""
+    """Returns the names that these nodes, and the scopes in them, need from their own scope."""
     names: set[str] = set()
     for node in in_scope(nodes):
         if isinstance(node, ast.Name):
@@ -212,7 +212,7 @@ def unbound(tree: ast.Module) -> set[str]:
 
 
 def names_in(*nodes: ast.AST) -> set[str]:
-    """Every variable's name, in any scope."""
+    """Returns every variable's name, in any scope."""
     names = set()
     for node in (inner for outer in nodes for inner in ast.walk(outer)):
         if isinstance(node, ast.Name):
@@ -225,19 +225,19 @@ def names_in(*nodes: ast.AST) -> set[str]:
 
 
 def root_name(node: ast.AST) -> str | None:
-    """The `a` of `a.b[0].c()`."""
+    """Returns the `a` of `a.b[0].c()`."""
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else None
 
 
 def last_name(node: ast.AST) -> str:
-    """The `c` of `a.b.c`."""
+    """Returns the `c` of `a.b.c`."""
     return getattr(node, "attr", None) or getattr(node, "id", "")
 
 
 def is_literal(node: ast.AST) -> bool:
-    """A constant as it is written, `-1`, `(2, 3)` and `torch.int8` included."""
+    """Says whether it is a constant as written, which `-1`, `(2, 3)` and `torch.int8` are too."""
     match node:
         case ast.Constant() | ast.UnaryOp(op=ast.USub() | ast.UAdd(), operand=ast.Constant()):
             return True
@@ -253,7 +253,7 @@ def is_main(statement: ast.stmt) -> bool:
 
 
 def spelled(value: object) -> str:
-    """An argument of a case, as source. It is a literal, or something that can be imported."""
+    """Returns the source of a value, which is a literal or something that can be imported."""
     if isinstance(value, float) and not math.isfinite(value):
         return f"float('{value}')"
     if callable(value) and hasattr(value, "__name__"):
@@ -262,7 +262,7 @@ def spelled(value: object) -> str:
 
 
 def is_reference(node: ast.AST) -> bool:
-    """Does it only look something up, as `a.b[0]` does?"""
+    """Says whether it only looks something up, as `a.b[0]` does."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         if isinstance(node, ast.Subscript) and not is_literal(node.slice):
             return False
@@ -271,7 +271,10 @@ def is_reference(node: ast.AST) -> bool:
 
 
 def substituted(node: N, values: Mapping[str, ast.expr]) -> N:
-    """A copy with these variables replaced. One replaced by a name is renamed where it is bound."""
+    """Returns a copy with these variables replaced.
+
+    One replaced by a name is renamed where it is bound.
+    """
 
     class Substitution(ast.NodeTransformer):
         def visit_Name(self, name: ast.Name) -> ast.expr:

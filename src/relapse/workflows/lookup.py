@@ -32,7 +32,7 @@ _SURE, _NEAR = 0.8, 0.6
 
 @dataclass(frozen=True)
 class Clues:
-    """What one case can be found by."""
+    """Holds what one case can be found by."""
 
     numbers: tuple[int, ...]  # its own report first
     lines: tuple[str, ...]  # that a query may hold whole: the title, and each error's headline
@@ -47,7 +47,7 @@ class Hit:
 
 
 def stored_for(cases: Sequence[Case]) -> Results:
-    """What the cases' own suites have measured. Only the files of these cases are read."""
+    """Returns what the cases' own suites have measured. Only the files of these cases are read."""
     files: dict[Path, None] = {}
     for case in cases:
         current = suite.root_of(case.module) / store.CURRENT
@@ -92,7 +92,9 @@ def _clues(subject: Subject, case: Case | None, failures: list[Failure], more: l
 
 
 def search(query: str, clues: Sequence[Clues]) -> list[Hit]:
-    """The best first. A hit has all of the query's words, or the query has one of its lines.
+    """Returns the hits, the best first.
+
+    A hit has all of the query's words, or the query has one of its lines.
 
     Where no case is like that, those that come near are given, and are not `sure`.
     """
@@ -126,6 +128,9 @@ def _words(text: str) -> list[str]:
 
 
 def _share(line: str, words: list[str]) -> float:
-    """Of the line's letters, that are in these words. A number counts as at most three."""
+    """Returns the share of the line's letters that are in these words.
+
+    A number counts as at most three.
+    """
     sizes = {word: len(word[:3] if word.isdigit() else word) for word in _words(line)}
     return sum(sizes.get(word, 0) for word in words) / max(sum(sizes.values()), 1)

@@ -25,7 +25,10 @@ _FRAME = re.compile(r'File "(.*)", line (\d+), in (\S+)')
 
 
 def locate(graph: GraphModule, sample: Sample, compile: Callable[..., Any]) -> Operator | None:
-    """None if no operator is wrong on its own, as when the fault lies in how two are fused."""
+    """Returns the first operator that is wrong on its own.
+
+    There is none where the fault lies in how two are fused.
+    """
     seen = _EagerRun(graph)
     sample.eager(seen.run)
     nodes, edges = seen.computed, seen.unwritten_edges() if sample.plan.backward else {}
@@ -47,7 +50,7 @@ def locate(graph: GraphModule, sample: Sample, compile: Callable[..., Any]) -> O
 
 
 def nearest(graph: GraphModule, fault: Fault) -> Operator | None:
-    """The operator that gives the wrong value, for want of the one that spoiled it."""
+    """Returns the operator that gives the wrong value, for want of the one that spoiled it."""
     if fault.key.role == "output":
         outputs = torch.utils._pytree.tree_leaves(graph.graph.find_nodes(op="output")[0].args)
         node = outputs[fault.key.index]
@@ -97,7 +100,7 @@ def _name(node: Node) -> str:
 
 
 class _EagerRun(torch.fx.Interpreter):  # type: ignore[misc]
-    """Which nodes give tensors, and which inputs are not written to after they have been read."""
+    """Notes which nodes give tensors, and which inputs stay unwritten after they are read."""
 
     def __init__(self, graph: GraphModule) -> None:
         super().__init__(graph)
@@ -129,7 +132,10 @@ def _is_plain(value: Any) -> bool:
 def _opened(
     graph: GraphModule, nodes: Sequence[Node], edges: Sequence[Edge], keep: Any, tap: Any
 ) -> GraphModule:
-    """It takes one more input for each edge, and returns the nodes' values before its own."""
+    """Returns a copy of the graph that shows what passes through it.
+
+    It takes one more input for each edge, and returns the nodes' values before its own.
+    """
     opened, copy = torch.fx.Graph(), {}
     for node in graph.graph.find_nodes(op="placeholder"):
         copy[node] = opened.node_copy(node)
@@ -150,7 +156,7 @@ def _opened(
 
 
 class _Tap(torch.autograd.Function):  # type: ignore[misc]
-    """The gradient that passes becomes the probe's. In its place, `replacement` may pass on."""
+    """Gives the probe the gradient that passes through. In its place, `replacement` may pass on."""
 
     @staticmethod
     def forward(ctx: Any, value: Any, probe: Any, replacement: Any) -> Any:
@@ -172,7 +178,10 @@ def _tap(value: torch.Tensor, at: int, probe: torch.Tensor) -> Any:
 
 
 def _rounded_again(value: torch.Tensor) -> torch.Tensor:
-    """Jitter takes this for a result. Fused code works with more bits than it gave up."""
+    """Returns the value as a fresh result, which Jitter will move.
+
+    Fused code works with more bits than it gave up.
+    """
     return value.detach() * 1 if value.is_floating_point() else value
 
 

@@ -68,7 +68,10 @@ def save(graph: Any, backend: Any, sample: Sample, fault: Fault) -> tuple[str, .
 def _functions(
     graph: GraphModule, name: str, imports: set[str], saved: dict[str, Any]
 ) -> Iterator[str]:
-    """Its subgraphs come first. FX's own code is freed of `self`, annotations and `x = None`."""
+    """Yields the source of the graph's function, after those of its subgraphs.
+
+    FX's own code is freed of `self`, annotations and `x = None`.
+    """
     code = graph.graph.python_code("self")
     source = code.src[code.src.index("def forward") :]
     for attribute in dict.fromkeys(re.findall(r"\bself\.(\w+)", source)):

@@ -34,7 +34,7 @@ _DRAFTS = 3  # of those, run compiled
 
 @dataclass(frozen=True, kw_only=True)
 class Naming:
-    """What the user or the report has said about the case. The rest is worked out."""
+    """Holds what the user or the report has said about the case. The rest is worked out."""
 
     issue: int
     link: str = ""
@@ -73,7 +73,7 @@ def _drafts(
     trials: Trials,
     switches: Sequence[Switch],
 ) -> Iterator[Draft]:
-    """Those whose repro passes its own check without the compiler."""
+    """Yields the drafts whose repro passes its own check without the compiler."""
     failure, machine, rate = minimized.failure, trials.pool.machine, trials.rate
     layer = LADDER.get(backend_of(program) or "eager", "inductor")
     device = "cuda" if program.uses_gpu else "cpu"
@@ -101,7 +101,10 @@ def _drafts(
 
 
 def _with_its_signature(tried: Draft, rehearsal: "_Rehearsal", trials: Trials) -> Draft | None:
-    """None unless the case shows the script's bug, and the repro fails on its own too."""
+    """Returns the draft with the signature that it shows as a case.
+
+    It returns None unless the case shows the script's bug, and the repro fails on its own too.
+    """
     seen = rehearsal.judge(tried)
     bug, failure = trials.bug, seen.failure
     if not bug or not failure or seen.state not in (State.BUG, State.FAILS):
@@ -146,7 +149,7 @@ def with_range(
     options: Options,
     say: Callable[[str], None],
 ) -> tuple[Draft, list[str]]:
-    """The case with the range that these builds show, and notes on those that it does not fit."""
+    """Returns the case with the range that these builds show, and notes on any that do not fit."""
     measured, notes = {case.measured_from: True}, []
     for spec in specs:
         say(f"running the case on {spec.build}")

@@ -12,7 +12,7 @@ from relapse.source.candidate import Candidate, Edit, size_of
 from relapse.workflows.minimize.passes import values
 from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.vary.variations import inputs
-from relapse.workflows.vary.variations.change import Change
+from relapse.workflows.vary.variations.variation import Variation
 
 _MOST_TRIED = 12
 _MOST_KEPT = 3
@@ -21,7 +21,7 @@ _COMPILE_DEFAULTS = {"dynamic": None, "fullgraph": False, "mode": None, "options
 
 @dataclass(frozen=True)
 class Switch:
-    """A keyword argument of the repro, and the value of it that avoids the bug."""
+    """Describes a keyword argument of the repro, and the value of it that avoids the bug."""
 
     control: str
     parameter: str
@@ -33,7 +33,7 @@ class Switch:
 
 @dataclass(frozen=True)
 class Option:
-    """Options of `compile` that may avoid the bug. They need no change to the repro."""
+    """Holds options of `compile` that may avoid the bug. They need no change to the repro."""
 
     control: str
     compile: Mapping[str, object] = field(default_factory=dict)
@@ -53,7 +53,10 @@ def options(program: Candidate) -> Iterator[Option]:
 
 
 def switches(program: Candidate, trials: Trials) -> list[Switch]:
-    """Those that change the least come first, and no two share code or a name."""
+    """Returns the switches that avoid the bug.
+
+    Those that change the least come first, and no two share code or a name.
+    """
     by_source: dict[str, Switch] = {}
     for switch in _proposed(program):
         if (source := program.candidate([switch.change])) and source != program.source:
@@ -83,7 +86,7 @@ def _proposed(program: Candidate) -> Iterator[Switch]:
     taken = {*syntax.names_in(program.tree), "device"}
 
     def free(wish: str) -> str:
-        """Most proposals are dropped, so none keeps a name from another."""
+        """Returns an unused name. Most proposals are dropped, so none keeps a name from another."""
         return syntax.Names(taken).like(wish)
 
     def flag(wish: str) -> str:
@@ -137,8 +140,8 @@ def _proposed(program: Candidate) -> Iterator[Switch]:
         yield off(name, Edit({context: either}, needed), Edit({block: block.body}))
 
 
-def _as_parameter(change: Change, name: str) -> Switch | None:
-    """None unless all that it does is to put one literal in the place of another."""
+def _as_parameter(change: Variation, name: str) -> Switch | None:
+    """Returns the change as a switch, if all that it does is to put one literal for another."""
     swaps = {old: new for edit in change.edits for old, new in edit.swaps.items()}
     nodes: list[Any] = [node for pair in swaps.items() for node in pair]
     if not all(isinstance(node, ast.AST) and syntax.is_literal(node) for node in nodes):
@@ -151,7 +154,7 @@ def _as_parameter(change: Change, name: str) -> Switch | None:
 
 
 def _gist(node: ast.AST) -> str:
-    """One word for what it does."""
+    """Returns one word for what a node does."""
     match node:
         case ast.Assign(targets=[ast.Subscript() | ast.Attribute()]):
             return "assignment"

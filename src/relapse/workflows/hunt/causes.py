@@ -1,4 +1,4 @@
-"""Which failures are one bug, and which of them the suite has already."""
+"""Says which failures are one bug, and which of them the suite has already."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -16,7 +16,10 @@ from relapse.workflows.hunt.fragments import traits_of
 
 @dataclass(frozen=True)
 class Cause:
-    """An exception names its own cause. A wrong result or a crash is known by its program."""
+    """Identifies a bug.
+
+    An exception names its own cause. A wrong result or a crash is known by its program.
+    """
 
     kind: str
     name: str
@@ -41,7 +44,7 @@ class Cause:
         return replace(self, operators=next(found), circumstances=next(found))
 
     def lowered_to(self, culprit: str) -> "Cause":
-        """With the operator that triage blames, as `sum` for a program that calls `nansum`."""
+        """Returns it with the operator that triage blames, which is `sum` for `nansum`."""
         blamed = re.fullmatch(r"aten\.(\w+)\.\w+", culprit)
         return replace(self, operators=(usual_name(blamed[1]),)) if blamed else self
 
@@ -51,7 +54,7 @@ class Cause:
 
     @property
     def symptom(self) -> "Cause":
-        """With nothing of its program."""
+        """Returns the cause without anything of its program."""
         return replace(self, operators=(), circumstances=())
 
     @property
@@ -62,21 +65,24 @@ class Cause:
         return "_".join((*plain.split(), short_hash(self, 6)))
 
     def explains(self, other: "Cause") -> bool:
-        """A program that does all that this one does, and little more, fails for its reason."""
+        """Says whether the other cause is this same bug.
+
+        A program that does all that this one does, and little more, fails for its reason.
+        """
         more = {*other.operators} - {*self.operators}
         covers = {*self.traits} <= {*other.traits} and len(more) <= bool(self.operators)
         return self.symptom == other.symptom and covers
 
 
 class Known:
-    """The cases that may be broken on this build."""
+    """Searches the cases that may be broken on this build."""
 
     def __init__(self, broken: Sequence[Program], survey: Callable[[Program], Candidate]) -> None:
         self._broken = broken
         self._surveyed = cache(lambda at: survey(broken[at]))
 
     def case_of(self, failure: Failure, cause: Cause) -> str:
-        """The name of the one that has this bug, if any does."""
+        """Returns the name of the case that has this bug, or "" if none has."""
         for at, program in enumerate(self._broken):
             for signature in program.signatures or ():
                 if isinstance(signature, Raises):

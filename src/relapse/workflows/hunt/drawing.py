@@ -43,7 +43,9 @@ class Drawn:
 
 @dataclass(frozen=True)
 class Drawer:
-    """`seeds` are the cases that pass on this build. `progress` says how likely each choice is.
+    """Draws programs and tries them.
+
+    `seeds` are the cases that pass on this build. `progress` says how likely each choice is.
 
     If it is `silent`, only a wrong result becomes a lead, and an error counts as not compared.
     """
@@ -56,7 +58,11 @@ class Drawer:
     silent: bool
 
     def draw(self, seed: str) -> tuple[list[str], list[Drawn]]:
-        """One variation, or a batch of mixtures. Before them, the way and the operators swept."""
+        """Tries one variation, or a batch of mixtures.
+
+        It returns the way that it chose with any operators that it swept, and then how each program
+        ended.
+        """
         chance, weight = random.Random(seed), self.progress.weight
         ways = ["recombining", "sweeping"]
         if self.seeds:
@@ -149,13 +155,19 @@ class Drawer:
 
 
 def _origin(itself: Neighbour, bench: Bench) -> Origin:
-    """Upstream may have accepted a case's undefined behaviour. None is excused here."""
+    """Surveys a program as the origin of its variations.
+
+    Upstream may have accepted a case's undefined behaviour. None is excused here.
+    """
     compiles = bench.runs(itself.program, itself.source).eager.compile_options
     return Origin(itself, bench.survey(itself.program, itself.source), compiles)
 
 
 def _layer_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> str:
-    """An exception is grouped by where it is raised, and needs none."""
+    """Finds the lowest layer with the failure.
+
+    An exception is grouped by where it is raised, and needs none.
+    """
     program = replace(neighbour.program.unconditional(None), signatures=None)
     if failure.kind == "exception" or program.settings.route:
         return "export" if program.settings.route else ""
@@ -167,7 +179,7 @@ def _layer_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> str:
 
 
 def _as_a_script(neighbour: Neighbour) -> str:
-    """A repro's function becomes the top level, and calls `torch.compile` by name."""
+    """Returns a script in which a repro's function is the top level, and calls torch by name."""
     source, entry = written_out(neighbour), neighbour.program.entry
     if not isinstance(entry, Repro):
         return source

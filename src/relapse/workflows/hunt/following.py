@@ -1,4 +1,4 @@
-"""From a lead to a finding, unless its bug is known or will not show again."""
+"""Turns a lead into a finding, unless its bug is known or will not show again."""
 
 import tempfile
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ REDUCING = 20.0  # seconds for each lead
 
 
 class Follower:
-    """`broken` are the cases that may fail on this build."""
+    """Follows up leads. `broken` are the cases that may fail on this build."""
 
     def __init__(
         self, broken: Sequence[Program], pool: Pool, options: Options, folder: Folder
@@ -40,7 +40,7 @@ class Follower:
         self._known = Known(broken, self._survey)
 
     def follow(self, lead: Lead) -> tuple[HuntEnding, str]:
-        """How it ended, and the name of the case or the finding that has its cause."""
+        """Returns how the lead ended, and the name of the case or finding that has its cause."""
         if owner := self._owner_of(lead):
             return HuntEnding.KNOWN, owner
         self._options.say(f"  reducing {lead.origin}: {lead.failure}")
@@ -95,7 +95,11 @@ class Follower:
         return HuntEnding.NEW, finding.cause.id
 
     def _reduced(self, lead: Lead, source: str) -> Lead | None:
-        """None if reducing has led to another failure, or into what PyTorch leaves undefined."""
+        """Returns the lead for the reduced source.
+
+        It returns None if reducing has led to another failure, or into what PyTorch leaves
+        undefined.
+        """
         with Bench.of(self._pool, "fork", self._options) as bench:
             origin = Origin.of(Neighbour(A_SCRIPT, source), bench)
             outcome = origin.judge(origin.itself, bench)
@@ -114,7 +118,7 @@ class Follower:
 
 
 def _blamed(finding: Finding, program: Program, pool: Pool, options: Options) -> Finding:
-    """With the layer and the pass that triage names."""
+    """Returns the finding with the layer and the pass that triage names."""
     with suppress(CannotTell):
         found = blame(Laboratory(Target(program.name, (program,)), pool, options))
         culprit = found.culprit and (found.culprit.pattern or " or ".join(found.culprit.names))

@@ -1,4 +1,4 @@
-"""The operators of one program, cut loose for use in another."""
+"""Cuts the operators of one program loose, for use in another."""
 
 import ast
 import re
@@ -42,7 +42,7 @@ class _Unfit(Exception):
 
 
 def fragments_of(source: str) -> set[Fragment]:
-    """Each operator alone, with those that feed it, and with each of its siblings in its place."""
+    """Returns each operator alone, with those that feed it, and with each sibling in its place."""
     program, found = Candidate(source), set()
     for node in program.every(ast.AST):
         for depth in (1, 2) if _is_operator(program, node) else ():
@@ -57,14 +57,14 @@ def fragments_of(source: str) -> set[Fragment]:
 
 
 def fragments_for(calls: Iterable[str]) -> set[Fragment]:
-    """For those of these calls, which have holes already, that a mixture may make."""
+    """Returns a fragment for each of these calls, which have holes, that a mixture may make."""
     nodes = {text: syntax.expression(text) for text in calls}
     fit = {text: node for text, node in nodes.items() if not _UNFIT.search(name_in_source(node))}
     return {Fragment(_role(node), text) for text, node in fit.items()}
 
 
 def traits_of(program: Candidate) -> tuple[frozenset[str], frozenset[str]]:
-    """Its compiled code's operators, and the circumstances in which they run.
+    """Returns the operators of a program's compiled code, and the circumstances in which they run.
 
     Both are coarse enough for one bug's programs to have them in common.
     """
@@ -117,7 +117,10 @@ def _is_operator(program: Candidate, node: ast.AST) -> bool:
 
 
 class _Cutter:
-    """Literals stay, as do parameters that default to one. Any other operand becomes a hole."""
+    """Cuts one fragment out of a program.
+
+    Literals stay, as do parameters that default to one. Any other operand becomes a hole.
+    """
 
     def __init__(self, program: Candidate) -> None:
         self._program, self._holes = program, dict[str, str]()

@@ -70,7 +70,10 @@ class Hunt:
         self._deadline = self._saved_at = math.inf
 
     def run(self, budget: float, rounds: float = math.inf) -> None:
-        """What is under way when the budget ends is finished, and what is waiting is kept."""
+        """Hunts for `budget` seconds.
+
+        What is under way when the budget ends is finished, and what is waiting is kept.
+        """
         self._saved_at = time.monotonic()
         self._deadline, progress = self._saved_at + budget, self.progress
         try:

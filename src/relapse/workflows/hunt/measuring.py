@@ -1,4 +1,4 @@
-"""Which releases have each finding."""
+"""Measures which releases have each finding."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

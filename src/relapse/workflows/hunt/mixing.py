@@ -1,4 +1,4 @@
-"""Batches of new programs, put together from fragments and screened."""
+"""Puts batches of new programs together from fragments, and screens them."""
 
 import random
 import re
@@ -53,11 +53,17 @@ class Mixer:
         return screened(mixtures or [], bench)
 
     def least_tried(self, chance: random.Random, tries: Mapping[str, int]) -> list[str]:
-        """Operators for a batch of sweeps. Two batches of one round may have some in common."""
+        """Chooses operators for a batch of sweeps.
+
+        Two batches of one round may have some in common.
+        """
         return sorted(self._forms, key=lambda name: (tries.get(name, 0), chance.random()))[:_SWEPT]
 
     def sweeps(self, operators: Sequence[str], chance: random.Random, bench: Bench) -> Batch:
-        """Each is made in a process of its own, since eager itself may crash on odd arguments."""
+        """Makes and screens a sweep of each operator.
+
+        Each is made in a process of its own, since eager itself may crash on odd arguments.
+        """
         tasks = [
             Sweep(self._forms[name], chance.random() < 0.2, chance.getrandbits(32), self._device)
             for name in operators
@@ -66,7 +72,7 @@ class Mixer:
 
 
 def narrowed(batch: Batch, bench: Bench) -> Batch:
-    """A suspect gives way to its shortest part that ends alike. That says most about its cause.
+    """Replaces each suspect with its shortest part that ends alike, which says most of its cause.
 
     A part that differs comes first, since one line's error hides the wrong result of another.
     """
@@ -83,7 +89,10 @@ def narrowed(batch: Batch, bench: Bench) -> Batch:
 
 
 def screened(mixtures: Sequence[Mixture], bench: Bench) -> Batch:
-    """One that kills the process is a suspect, and the others start again without it."""
+    """Screens the mixtures in one process.
+
+    One that kills the process is a suspect, and the others start again without it.
+    """
     left, killers = list(mixtures), Batch()
     while left and len(killers) < _DEATHS:
         limit = bench.limit and bench.limit + _SECONDS_EACH * len(left)

@@ -23,17 +23,20 @@ class Line(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """Its variables, among other words."""
+        """Returns the line's variables, among other words."""
         return re.findall(NAME, self.text)
 
     @property
     def result(self) -> str:
-        """Empty for a mutation."""
+        """Returns the variable that the line assigns, or "" for a mutation."""
         return "" if self.fragment.role == "mutation" else self.names[0]
 
 
 def making(inputs: Mapping[str, str]) -> Iterator[str]:
-    """Each is seeded by its first letter, so it keeps its values when the others are left out."""
+    """Yields the lines that make these inputs.
+
+    Each is seeded by its first letter, so it keeps its values when the others are left out.
+    """
     for name, recipe in inputs.items():
         if _is_random(recipe):
             yield writer.seed(ord(name[0]))
@@ -47,7 +50,7 @@ def _is_random(recipe: str) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Mixture:
-    """A function `f`, which is valid in eager and whose result is defined."""
+    """Describes a function `f`, which is valid in eager and whose result is defined."""
 
     inputs: Mapping[str, str]  # each name, with the expression that makes its value
     before: tuple[Line, ...] = ()  # which run in eager, outside it
@@ -69,7 +72,7 @@ class Mixture:
 
     @property
     def preparation(self) -> str:
-        """The statements that make its arguments."""
+        """Returns the statements that make its arguments."""
         read = {name for line in (*self.before, *self.lines) for name in line.names}
         made = making({name: recipe for name, recipe in self.inputs.items() if name in read})
         return "\n".join((*made, *(line.text for line in self.before)))
@@ -86,7 +89,10 @@ class Mixture:
         return writer.script(definitions=[*helpers, self.function], body=[self.preparation, ending])
 
     def on(self, device: str) -> "Mixture":
-        """With this device in place of the variable `device`. The CPU goes without saying."""
+        """Returns it with this device in place of the variable `device`.
+
+        The CPU goes without saying.
+        """
 
         def placed(text: str) -> str:
             for use in (".to({})", ", device={}"):
@@ -99,7 +105,7 @@ class Mixture:
         return replace(self, inputs=inputs, lines=lines)
 
     def parts(self) -> list["Mixture"]:
-        """Each line alone, and with the lines that may bear on it. The shortest come first."""
+        """Returns each line alone, and with the lines that may bear on it, the shortest first."""
         found = []
         for at, line in enumerate(self.lines):
             returned = tuple(filter(None, [line.result]))

@@ -1,4 +1,4 @@
-"""The order of the passes: large, aimed cuts while runs are dear, then rounds of small ones."""
+"""Orders the passes: large, aimed cuts while runs are dear, and then rounds of small ones."""
 
 import ast
 from collections.abc import Callable, Iterator
@@ -75,7 +75,10 @@ _ROUND: tuple[Pass, ...] = (
 
 
 class Reduction:
-    """`report` hears of each step taken: its name, and the source that it led to."""
+    """Reduces one script.
+
+    `report` hears of each step taken: its name, and the source that it led to.
+    """
 
     def __init__(
         self, source: str, oracle: Oracle, bug: Bug, report: Callable[[str, str], None]
@@ -102,13 +105,19 @@ class Reduction:
         return True
 
     def eagerly(self, source: str, *passes: Pass) -> str:
-        """`source` with all the edits of these passes that eager allows. Nothing is compiled."""
+        """Returns `source` with all the edits of these passes that eager allows.
+
+        Nothing is compiled.
+        """
         program = self.program(source)
         edits = [e for e in chain(*(p(program) for p in passes)) if self._bug.allows(program, e)]
         return EditSearch(program, edits, self._oracle, may_grow=True).in_eager()
 
     def use_cheapest_backend(self) -> None:
-        """Without Inductor a run takes a fraction of the time, and the result names its layer."""
+        """Moves to the cheapest back end that shows the bug.
+
+        Without Inductor a run takes a fraction of the time, and the result names its layer.
+        """
         program = self.program()
         backend = preparing.backend_of(program)
         cheaper = preparing.BACKENDS[: preparing.BACKENDS.index(backend)] if backend else ()
@@ -161,7 +170,7 @@ class Reduction:
                     deepest_cut(program, cuts_of(program, function), self._oracle, step)
 
     def rounds(self) -> None:
-        """Until a round has changed nothing, or two in a row have made nothing smaller."""
+        """Runs rounds of passes until one changes nothing, or two in a row make nothing smaller."""
         idle = 0
         while idle < 2:
             current, best = self.current, self.best
@@ -173,7 +182,7 @@ class Reduction:
             idle = idle + 1 if self.best == best else 0
 
     def polish(self) -> None:
-        """What was refused in other company gets another chance, and the last lines go."""
+        """Gives what was refused in other company another chance, and takes out the last lines."""
         self.current = self.best
         self.use_cheapest_backend()  # at first, `torch.compile` may have been a helper's argument
         self._sweep(variables.import_torch_alone)
@@ -211,7 +220,7 @@ class Reduction:
         return self.eagerly(source, deleting.delete_reference_runs)
 
     def _its_turn_alone(self, source: str, site: int) -> str:
-        """Other turns of the loops around the site may run other models through the same code."""
+        """Keeps only the site's own turn of each loop, since other turns may run other models."""
         while site < (before := len(self.program(source).sites)):
             shorter = self.eagerly(source, partial(loops.skip_earlier_turns, index=site))
             site -= before - len(self.program(shorter).sites)
@@ -242,7 +251,7 @@ class Reduction:
         return source
 
     def _sweep(self, one: Pass) -> bool:
-        """Did it change anything?"""
+        """Runs one pass, and says whether it changed anything."""
         program, name = self.program(), _title(one)
 
         def key(edit: Edit) -> tuple[str, ...]:

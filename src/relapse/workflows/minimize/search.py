@@ -17,7 +17,10 @@ _FEW = 4  # halving a group this small costs more runs than trying its edits one
 
 
 class Oracle(Protocol):
-    """Its methods remember their answers, and `jobs` of its `threads` may call them at once."""
+    """Runs candidates for the search.
+
+    Its methods remember their answers, and `jobs` of its `threads` may call them at once.
+    """
 
     jobs: int
     threads: ThreadPoolExecutor
@@ -25,10 +28,10 @@ class Oracle(Protocol):
     def survey(self, source: str) -> Observations: ...
 
     def works(self, source: str) -> bool:
-        """Does it run to its end in eager?"""
+        """Says whether it runs to its end in eager."""
 
     def shows(self, source: str) -> bool:
-        """Does it work, and show the bug when compiled?"""
+        """Says whether it works, and shows the bug when compiled."""
 
 
 class EditSearch:
@@ -43,7 +46,7 @@ class EditSearch:
         self._sources: dict[Group, str | None] = {(): program.source}
 
     def in_eager(self) -> str:
-        """The program with every edit that eager runs allow, whatever becomes of the bug."""
+        """Returns the program with every edit that eager allows, whatever becomes of the bug."""
         everything = tuple(range(len(self._edits)))
         return self._source(self._viable((), everything)) or self._program.source
 
@@ -75,7 +78,10 @@ class EditSearch:
         return viable, self._oracle.shows(source)
 
     def _viable(self, kept: Group, group: Group) -> Group:
-        """The part of `group` that still works in eager. Edits that change nothing stay in it."""
+        """Returns the part of `group` that still works in eager.
+
+        Edits that change nothing stay in it.
+        """
         before, after = self._source(kept), self._source(kept + group)
         if before == after:
             return group

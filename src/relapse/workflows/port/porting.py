@@ -1,4 +1,4 @@
-"""A repro as a test in the style of PyTorch's own suite."""
+"""Writes a repro as a test in the style of PyTorch's own suite."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,10 @@ _KEYWORDS = {"check_stride": "exact_stride", "check_dtype": "exact_dtype"}
 
 
 def ported(forms: Sequence[Case]) -> str:
-    """Of one report. Its text is kept as it was written, comments included."""
+    """Returns a test file for the forms of one report.
+
+    Its text is kept as it was written, comments included.
+    """
     case, text = forms[0], forms[0].repro.read_text(encoding="utf-8-sig")
     program, lines = Candidate(text), text.splitlines()
     body = program.tree.body[1:] if ast.get_docstring(program.tree) else program.tree.body
@@ -42,7 +45,7 @@ def ported(forms: Sequence[Case]) -> str:
     called = [form.declared.function for form in forms]
     own = {name for name in called if called.count(name) == 1} - syntax.reads(*shared)
     shared = [s for s in shared if getattr(s, "name", "") not in own]
-    imports = [s for s in shared if isinstance(s, ast.Import | ast.ImportFrom)]
+    imports = [s for s in shared if isinstance(s, syntax.Import)]
     tests = []
     for form in forms:
         name = form.declared.function
@@ -83,7 +86,7 @@ def _decorators(forms: Sequence[Case]) -> list[str]:
 
 
 def _check(form: Case, program: Candidate, main: ast.stmt, takes_device: bool) -> Iterator[str]:
-    """The repro's own `__main__`, made to call this form and to use the test case's assertions."""
+    """Yields the repro's `__main__`, made to call this form and use the test case's assertions."""
     declared, name = form.declared, form.declared.function
     own = [s for s in getattr(main, "body", ()) if _is_for(name, s, program)]
     if name not in syntax.reads(*own):
@@ -113,7 +116,7 @@ def _check(form: Case, program: Candidate, main: ast.stmt, takes_device: bool) -
 
 
 def _is_for(name: str, statement: ast.stmt, program: Candidate) -> bool:
-    """False for a line that runs another form's function."""
+    """Says whether a line of `__main__` is for this form, and so runs no other form's function."""
     runs = {
         function.name
         for function in program.every(ast.FunctionDef)

@@ -123,7 +123,7 @@ def _tensors(values: tuple[Any, ...]) -> list[Any]:
 
 
 class _Lines:
-    """The lines of the program and its libraries that ran, and the kinds of value that they had."""
+    """Notes the lines of the program and its libraries that ran, and their kinds of value."""
 
     def __init__(self) -> None:
         self._ran: dict[str, set[int]] = collections.defaultdict(set)
@@ -174,7 +174,7 @@ def _by_line(file: str) -> dict[int, set[str]]:
 
 
 def _in_force() -> set[str]:
-    """The modes, and the compiler's settings that are not at their defaults."""
+    """Returns the modes, and the compiler's settings that are not at their defaults."""
     modes = {
         "inference_mode": torch.is_inference_mode_enabled(),
         "no_grad": not torch.is_grad_enabled(),

@@ -1,4 +1,4 @@
-"""What a program is made of, in words that a case and a user's model can have in common.
+"""Names what a program is made of, in words that a case and a user's model can have in common.
 
 An ingredient is a string that can be shown as it is: an operator, a dtype or another name
 ("cumsum"), an operator on another's result ("ones → cumsum"), an option, or a phrase.
@@ -56,14 +56,20 @@ def of_operator(name: str) -> tuple[str, bool]:
 
 
 def of_keyword(operator: str, keyword: str, value: object) -> str:
-    """A flag or a mode counts with its value, and any other argument by being given."""
+    """Returns the ingredient for a keyword argument.
+
+    A flag or a mode counts with its value, and any other argument by being given.
+    """
     if not operator or keyword in ("device", "dim", "requires_grad") or value is None:
         return ""
     return f"{operator}({keyword}={value if isinstance(value, (bool, str)) else '…'})"
 
 
 def of_options(options: Mapping[str, object]) -> set[str]:
-    """Those of `torch.compile`. The back end is left out: a repro names the least that it needs."""
+    """Returns the ingredients for the options of `torch.compile`.
+
+    The back end is left out, since a repro names the least that it needs.
+    """
     found = {DYNAMIC} if options.get("dynamic") else set()
     found |= {"fullgraph"} if options.get("fullgraph") else set()
     mode = str(options.get("mode"))
@@ -96,7 +102,7 @@ class FileReader:
         return bool(syntax.dotted(node, self._imported))
 
     def name_of(self, node: ast.AST) -> str:
-        """As it is spelt, or empty for one of the file's own."""
+        """Returns a node's name as it is spelled, or "" for one of the file's own."""
         if isinstance(node, ast.Attribute):
             is_method = id(node) in self._called and getattr(node.value, "id", "") != "self"
             is_named = is_method or node.attr in _PROPERTIES or self._is_imported(node)
@@ -106,7 +112,7 @@ class FileReader:
         return ""
 
     def words(self, node: ast.AST) -> Iterator[str]:
-        """What this one node names, and what it asks of Python."""
+        """Yields what this one node names, and what it asks of Python."""
         if id(node) not in self._packages:
             yield named(self.name_of(node))
         yield _CONSTRUCTS.get(type(node), "")
@@ -120,7 +126,7 @@ class FileReader:
             yield from (keyword.arg or "" for keyword in node.keywords)
 
     def operator(self, node: ast.AST) -> tuple[str, bool, list[ast.expr]]:
-        """What the node would do to tensors: its name, whether in place, and its operands."""
+        """Returns a node's operator as an ingredient, whether it writes, and its operands."""
         match node:
             case ast.Call(func=ast.Attribute(value=owner) as f) if not self._is_imported(owner):
                 return *of_operator(self.name_of(f)), [owner, *node.args]

@@ -1,4 +1,4 @@
-"""The cases nearest to a program, or to its failure, by the ingredients that they share."""
+"""Finds the cases nearest to a program, or to its failure, by the ingredients that they share."""
 
 import math
 from collections import Counter
@@ -48,7 +48,10 @@ def triggers(cases: Sequence[Case]) -> list[dict[str, float]]:
 
 
 def ranked(cases: Sequence[Case], ours: Mapping[str, float]) -> list[Resemblance]:
-    """Every case, the nearest first. An ingredient counts for more, the fewer cases have it."""
+    """Returns every case, the nearest first.
+
+    An ingredient counts for more, the fewer cases have it.
+    """
     theirs = triggers(cases)
     pairs = {(c.name, name) for c, trigger in zip(cases, theirs, strict=True) for name in trigger}
     uses, reports = Counter(name for _, name in pairs), len({case.name for case in cases})
@@ -80,14 +83,20 @@ def ranked(cases: Sequence[Case], ours: Mapping[str, float]) -> list[Resemblance
 def similar_cases(
     entry: Entry, failure: Failure, layer: str | None = None
 ) -> tuple[Resemblance, ...]:
-    """In any layer, unless one is given. A case that does not load must not cost the answer."""
+    """Returns the nearest installed cases, in any layer unless one is given.
+
+    A case that does not load must not cost the answer.
+    """
     return nearest(suite.installed(lenient=True), Path(entry.path), failure, layer)
 
 
 def nearest(
     cases: Sequence[Case], source: Path, failure: Failure, layer: str | None
 ) -> tuple[Resemblance, ...]:
-    """A message can name a bug. A wrong value or a signal cannot, so the programs must be alike."""
+    """Returns the cases that a failure is most like.
+
+    A message can name a bug. A wrong value or a signal cannot, so the programs must be alike.
+    """
     # A whole model shares something with every case, so the operators at the fault speak for it.
     operator = failure.operator
     at_fault = named(operator.name) if operator and operator.isolated and layer is None else ""

@@ -1,4 +1,7 @@
-"""What sets a case off, as weighted ingredients. It is read from the case, and nothing is run."""
+"""Finds what sets a case off, as weighted ingredients.
+
+It is read from the case, and nothing is run.
+"""
 
 import ast
 import re
@@ -47,7 +50,7 @@ def trigger_of(case: Case, repro: ast.Module) -> dict[str, float]:
 
 
 def ingredients_of(script: ast.Module) -> set[str]:
-    """All that a script might do, for when there is no trace of it."""
+    """Returns all that a script might do, for when there is no trace of it."""
     reader = _Reader(FileReader(script), {})
     reader.visit(script, _COMPILED)
     return set(reader.found)
@@ -141,7 +144,7 @@ class _Reader:
         return self._source.operator(node)
 
     def _origin(self, node: ast.expr) -> ast.expr:
-        """The expression that made this value, or the first of a list of them."""
+        """Returns the expression that made this value, or the first of a list of them."""
         if isinstance(node, ast.IfExp) and (taken := self._taken(node)):
             return self._origin(taken[0])  # type: ignore[arg-type]
         if isinstance(node, (ast.List, ast.Tuple)) and node.elts:
@@ -155,7 +158,7 @@ class _Reader:
         return [*taken] if isinstance(taken, list) else [taken]
 
     def _value(self, node: ast.expr) -> object:
-        """Of an expression that has only literals and arguments in it, and so calls nothing."""
+        """Evaluates an expression that has only literals and arguments, and so calls nothing."""
         if all(isinstance(part, _PLAIN_PARTS) for part in ast.walk(node)):
             known = {name: value for name, value in self._values.items() if value is not _UNKNOWN}
             with suppress(Exception):
@@ -168,6 +171,6 @@ class _Reader:
 
 
 def _name_of(value: object) -> str:
-    """Of a function, a class or a dtype."""
+    """Returns the name of a function, a class or a dtype."""
     of_torch = re.fullmatch(r"torch\.(\w+)", repr(value))
     return of_torch[1] if of_torch else getattr(value, "__name__", "")

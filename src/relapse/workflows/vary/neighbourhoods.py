@@ -19,7 +19,7 @@ DEFAULT_BUDGET = 100.0
 
 @dataclass
 class Neighbourhood:
-    """One form of a target on one device, and how its neighbours fared."""
+    """Holds one form of a target on one device, and how its neighbours fared."""
 
     program: Program
     outcome: Outcome  # its own
@@ -32,16 +32,19 @@ class Neighbourhood:
         return [trial for trial in self.trials if trial.failed]
 
 
-def answer_of(extents: Sequence[Neighbourhood]) -> Answer:
-    """Is there a failure next to a program that passes?"""
-    if any(one.findings and one.outcome.state is State.PASSES for one in extents):
+def answer_of(neighbourhoods: Sequence[Neighbourhood]) -> Answer:
+    """Says whether there is a failure next to a program that passes."""
+    if any(one.findings and one.outcome.state is State.PASSES for one in neighbourhoods):
         return Answer.PRESENT
-    compared = any(trial.compared for one in extents for trial in one.trials)
+    compared = any(trial.compared for one in neighbourhoods for trial in one.trials)
     return Answer.ABSENT if compared else Answer.UNTESTABLE
 
 
 def forms_of(targets: Sequence[Target], pool: Pool, device: str | None) -> list[Program]:
-    """A target that cannot run here keeps one form, so that the answer names it."""
+    """Returns the programs to vary.
+
+    A target that cannot run here keeps one form, so that the answer names it.
+    """
     forms = []
     for target in targets:
         own = target.compiled_on(device)
@@ -55,25 +58,24 @@ def vary(
     programs: Sequence[Program], pool: Pool, options: Options, budget: float
 ) -> list[Neighbourhood]:
     deadline = time.monotonic() + budget
-    itselves = [Neighbour.of(program) for program in programs]
+    targets = [Neighbour.of(program) for program in programs]
 
     def begin(at: int) -> Neighbourhood:
-        program = replace(programs[at], isolation=itselves[at].program.isolation)
-        return neighbourhood_of(itselves[at], pool.judge(program, options), pool, options)
+        program = replace(programs[at], isolation=targets[at].program.isolation)
+        return neighbourhood_of(targets[at], pool.judge(program, options), pool, options)
 
-    extents = list(pool.threads.map(begin, range(len(programs))))
-    for extent in extents:
-        options.say(
-            f"{extent.program.label}: {extent.outcome.answer.value}: {extent.outcome.reason}"
-        )
-    try_neighbours(extents, pool, options, deadline)
-    return extents
+    neighbourhoods = list(pool.threads.map(begin, range(len(programs))))
+    for neighbourhood in neighbourhoods:
+        outcome = neighbourhood.outcome
+        options.say(f"{neighbourhood.program.label}: {outcome.answer.value}: {outcome.reason}")
+    try_neighbours(neighbourhoods, pool, options, deadline)
+    return neighbourhoods
 
 
 def neighbourhood_of(
     itself: Neighbour, outcome: Outcome, pool: Pool, options: Options
 ) -> Neighbourhood:
-    """With no neighbour tried yet."""
+    """Returns a program's neighbourhood, with no neighbour tried yet."""
     if outcome.answer is Answer.UNTESTABLE:
         return Neighbourhood(itself.program, outcome)
     with Bench.of(pool, itself.program.isolation, options) as bench:
@@ -81,24 +83,27 @@ def neighbourhood_of(
 
 
 def try_neighbours(
-    extents: Sequence[Neighbourhood],
+    neighbourhoods: Sequence[Neighbourhood],
     pool: Pool,
     options: Options,
     deadline: float,
     *,
     scripts: bool = True,
 ) -> None:
-    """A neighbour that is under way at the deadline is seen through."""
+    """Tries the neighbours in turn.
 
-    def jobs_of(extent: Neighbourhood) -> Iterator[tuple[Neighbourhood, Origin, Neighbour]]:
-        if origin := extent.origin:
-            yield from ((extent, origin, neighbour) for neighbour in origin.neighbours(pool))
+    A neighbour that is under way at the deadline is seen through.
+    """
+
+    def jobs_of(neighbourhood: Neighbourhood) -> Iterator[tuple[Neighbourhood, Origin, Neighbour]]:
+        if origin := neighbourhood.origin:
+            yield from ((neighbourhood, origin, neighbour) for neighbour in origin.neighbours(pool))
 
     def attempt(job: tuple[Neighbourhood, Origin, Neighbour]) -> Trial | None:
         late = time.monotonic() >= deadline
         return None if late else job[1].attempt(job[2], pool, options, script=scripts)
 
-    jobs = list(interleaved(map(jobs_of, extents)))
+    jobs = list(interleaved(map(jobs_of, neighbourhoods)))
     for done, (job, trial) in enumerate(zip(jobs, pool.threads.map(attempt, jobs), strict=True), 1):
         if trial is None:
             job[0].untried += 1

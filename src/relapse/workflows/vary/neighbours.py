@@ -1,4 +1,4 @@
-"""A target as source text, and the programs that are one change away from it."""
+"""Reads a target as source text, and lists the programs that are one change away from it."""
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,18 +15,21 @@ from relapse.source import preparing, syntax, writer
 from relapse.source.candidate import Candidate
 from relapse.workflows.targets import parse_script
 from relapse.workflows.vary.variations import inputs, operators
-from relapse.workflows.vary.variations.change import Change, swapping
+from relapse.workflows.vary.variations.variation import Variation, swapping
 
 Compiles = Sequence[Mapping[str, Any]]  # the options of each of a program's calls of torch.compile
 
 
 @dataclass(frozen=True)
 class Neighbour:
-    """With no changes, it is the target itself. A repro's source also runs as a script."""
+    """Holds a target with some changes.
+
+    With no changes, it is the target itself. A repro's source also runs as a script.
+    """
 
     program: Program  # whose file `source` takes the place of
     source: str
-    changes: tuple[Change, ...] = ()
+    changes: tuple[Variation, ...] = ()
 
     @classmethod
     def of(cls, program: Program) -> "Neighbour":
@@ -51,8 +54,8 @@ class Neighbour:
     def words(self) -> str:
         return "; ".join(change.words for change in self.changes)
 
-    def changed(self, change: Change, surveyed: Candidate) -> "Neighbour | None":
-        """None if the change comes to nothing."""
+    def changed(self, change: Variation, surveyed: Candidate) -> "Neighbour | None":
+        """Returns the neighbour with one more change, or None if that comes to nothing."""
         source, program, new = change.applied_to(surveyed), self.program, change.settings
         if source is None or (source == self.source and new == Settings()):
             return None
@@ -69,7 +72,7 @@ class Neighbour:
 
 
 def _with_its_own_arguments(tree: ast.Module, repro: Repro, device: str) -> str:
-    """They become the defaults of a function `run`, which `__main__` then only has to call."""
+    """Makes a repro's arguments the defaults of its function, which `__main__` then calls."""
     functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     run, values = functions[repro.function], {"device": device, **repro.keywords}
     given = run.args
@@ -92,7 +95,7 @@ def _with_its_own_arguments(tree: ast.Module, repro: Repro, device: str) -> str:
 
 
 def _call_by_name(run: ast.FunctionDef, parameter: str, default: ast.expr) -> None:
-    """With `op=torch.any`, `op(x)` becomes `torch.any(x)`, which is known for an operator."""
+    """Turns `op(x)` into `torch.any(x)` where `op=torch.any`, so that it reads as an operator."""
     inner = [node for statement in run.body for node in ast.walk(statement)]
     functions = (node for node in inner if isinstance(node, syntax.Function | ast.Lambda))
     is_rebound = parameter in syntax.binds(inner).union(*map(syntax.parameters, functions))
@@ -104,8 +107,11 @@ def _call_by_name(run: ast.FunctionDef, parameter: str, default: ast.expr) -> No
 
 def changes_of(
     origin: Neighbour, surveyed: Candidate, compiles: Compiles, machine: Machine
-) -> Iterator[Change]:
-    """Each kind takes its turn. Those that cost a long build come after the first few turns."""
+) -> Iterator[Variation]:
+    """Yields every change to a program.
+
+    Each kind takes its turn. Those that cost a long build come after the first few turns.
+    """
     on_gpu = origin.program.settings.device == "cuda" or surveyed.uses_gpu
     options = option_changes(compiles)
     quick = [c for c in options if c.kind in ("dynamic", "backend")]
@@ -113,7 +119,9 @@ def changes_of(
     if on_gpu and slow:
         quick.append(_compiling("mode", "reduce-overhead"))
     if compiles:
-        quick.append(Change("export", "torch.export in place of torch.compile", settings=_EXPORT))
+        quick.append(
+            Variation("export", "torch.export in place of torch.compile", settings=_EXPORT)
+        )
     kinds = (
         *(inputs.dtypes, inputs.sizes, inputs.layouts, inputs.values, inputs.gradients),
         *(operators.siblings, operators.in_place, operators.constants),
@@ -126,8 +134,8 @@ def changes_of(
 _EXPORT = Settings(route="export")
 
 
-def option_changes(compiles: Compiles) -> list[Change]:
-    """Each way to compile that the program does not use already. None needs an edit."""
+def option_changes(compiles: Compiles) -> list[Variation]:
+    """Returns each way to compile that the program does not use already. None needs an edit."""
 
     def used(option: str, default: object = None) -> list[object]:
         return [options.get(option, default) for options in compiles]
@@ -140,22 +148,22 @@ def option_changes(compiles: Compiles) -> list[Change]:
     if backends == {"inductor"}:
         plain = not any(used("options")) and {*used("mode")} <= {None, "default"}
         changes.append(_compiling("mode", "max-autotune" if plain else "default"))
-        changes.append(Change("cpp_wrapper", "cpp_wrapper", settings=Settings(wrapper="cpp")))
+        changes.append(Variation("cpp_wrapper", "cpp_wrapper", settings=Settings(wrapper="cpp")))
     elif backends <= {*preparing.BACKENDS}:
         changes.append(_compiling("backend", "inductor"))
     return changes
 
 
-def _compiling(option: str, value: object) -> Change:
+def _compiling(option: str, value: object) -> Variation:
     words = f"{option}={value!r}".replace("'", '"')
-    return Change(option, words, settings=Settings(compile={option: value}))
+    return Variation(option, words, settings=Settings(compile={option: value}))
 
 
-def _other_device(origin: Neighbour, surveyed: Candidate, on_gpu: bool) -> Iterator[Change]:
+def _other_device(origin: Neighbour, surveyed: Candidate, on_gpu: bool) -> Iterator[Variation]:
     old, new = ("cuda", "cpu") if on_gpu else ("cpu", "cuda")
     named = [c for c in surveyed.every(ast.Constant) if c.value == old and surveyed.is_used(c)]
     edits = [swapping(constant, repr(new)) for constant in named]
     if not named:
         edits = [one.as_in(f"{{}}.to({new!r})") for one in inputs.inputs_of(surveyed)]
     settings = Settings(device=new if origin.program.settings.device else "")
-    yield Change("device", f"{new} in place of {old}", edits, settings=settings)
+    yield Variation("device", f"{new} in place of {old}", edits, settings=settings)

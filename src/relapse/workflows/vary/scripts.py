@@ -1,4 +1,4 @@
-"""A failing neighbour as a script that needs nothing but torch."""
+"""Writes a failing neighbour as a script that needs nothing but torch."""
 
 import ast
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _FORMS_RUN = 4  # of those, with the compiler
 
 
 def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str, bool]:
-    """Its text, and whether it was seen to fail by itself, with nothing of Relapse's in the way."""
+    """Returns a neighbour's script, and whether that was seen to fail with no help from Relapse."""
     program, source = neighbour.program, written_out(neighbour)
     entry = Script(path=program.entry.path, folder=program.entry.folder)
     plain = replace(program, entry=entry, settings=Settings(), eager_raises=None)
@@ -38,7 +38,7 @@ def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str
 
 
 def written_out(neighbour: Neighbour) -> str:
-    """Its source, with the options that it is compiled with in their places."""
+    """Returns a neighbour's source, with the options that it is compiled with written in."""
     program, settings = Candidate(neighbour.source), neighbour.program.settings
     edits = []
     for mention in program.compile_calls if settings.compile else ():

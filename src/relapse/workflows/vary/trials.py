@@ -20,7 +20,7 @@ from relapse.source.candidate import Candidate, Edit
 from relapse.workflows.bench import Bench
 from relapse.workflows.vary.neighbours import Compiles, Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of
-from relapse.workflows.vary.variations.change import Change
+from relapse.workflows.vary.variations.variation import Variation
 
 # Once more in eager, with uninitialised memory spoilt and each operator vetted.
 _VETTING = Disturbance(seed=1, rounding=False, redraw=False, vetted=True)
@@ -68,7 +68,7 @@ class Origin:
             edits = [*deleting.delete_checks(surveyed), *deleting.delete_chatter(surveyed)]
             edits = [edit for edit in edits if _is_in_use(surveyed, edit)]
             edits += preparing.call_compile_by_name(surveyed)
-            bare = replace(itself, source=Change("", "", edits).applied_to(surveyed) or "")
+            bare = replace(itself, source=Variation("", "", edits).applied_to(surveyed) or "")
             works = edits and bare.source and bench.works(program, bare.source)
             if works and not (failure and not bench.judge(program, bare.source).failure):
                 itself, surveyed = bare, bench.survey(program, bare.source)

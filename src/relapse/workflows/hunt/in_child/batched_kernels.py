@@ -21,7 +21,7 @@ class NotBuiltYet(Exception):
 
 
 class BatchedKernels:
-    """Once this is made, Inductor hands it every kernel."""
+    """Takes every C++ kernel from Inductor, from the moment that it is made."""
 
     def __init__(self) -> None:
         self._waiting: dict[str, str] = {}

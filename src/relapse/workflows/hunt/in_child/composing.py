@@ -92,7 +92,7 @@ def lines_of(
 
 
 def runs(line: Line, values: Mapping[str, Any]) -> bool:
-    """A quick look, which spares most lines the whole test. It may spoil `values`."""
+    """Says whether a line runs, which spares most lines the whole test. It may spoil `values`."""
     after = dict(values)
     with suppress(Exception):
         _run(line.text, after)
@@ -101,7 +101,7 @@ def runs(line: Line, values: Mapping[str, Any]) -> bool:
 
 
 def soundly(inputs: Mapping[str, str], lines: Sequence[Line]) -> dict[str, Any] | None:
-    """The values that the lines leave, if those are defined."""
+    """Returns the values that the lines leave, if those are defined."""
     values, objections = made(inputs), list[str]()
     with suppress(Exception):
         with Definedness(objections.append):

@@ -1,4 +1,4 @@
-"""The inputs of a mixture, and the values that fill the holes of its fragments.
+"""Draws the inputs of a mixture, and the values that fill the holes of its fragments.
 
 Random inputs are drawn on the CPU and then moved, so that they hold the same values on any device.
 """
@@ -59,7 +59,7 @@ _OPERANDS = {"x": 3, "y": 2, "row": 0.7, "column": 0.4, "scalar": 0.5, "index": 
 
 
 def inputs(chance: random.Random, backward: bool) -> dict[str, str]:
-    """Each name, with the expression that makes its value."""
+    """Draws a mixture's inputs, and returns the expression for each by its name."""
     shape, dtypes = chance.choice(_SHAPES), _FLOATS if backward else _DTYPES
     common = chance.choice(dtypes)
     has_edges = not backward and chance.random() < 0.3
@@ -103,7 +103,10 @@ def _drawn(factory: str, size: int | tuple[int, ...], dtype: str = "") -> str:
 
 
 def filled(text: str, results: list[str], chance: random.Random) -> str:
-    """Later results are the likelier operands, so that the lines build on one another."""
+    """Fills a fragment's holes.
+
+    Later results are the likelier operands, so that the lines build on one another.
+    """
     if chance.random() < 0.4:
         for hole, literal in _LITERALS.items():
             text = re.sub(literal, lambda found: chance.choice((found[0], hole)), text)  # noqa: B023

@@ -42,7 +42,7 @@ def perform(task: ListOperators) -> list[str]:
 
 
 def _calls(name: str, arguments: list[Any]) -> Iterator[str]:
-    """With the required arguments alone, with each optional one, and with them all."""
+    """Yields calls with the required arguments alone, with each optional one, and with them all."""
     tensors = cycle(HOLES)
     holes = {argument.name: _hole(argument, tensors) for argument in arguments}
     required = [
@@ -64,7 +64,7 @@ def _calls(name: str, arguments: list[Any]) -> Iterator[str]:
 
 
 def _public_name(name: str) -> str:
-    """A method's starts with a dot. It is empty where there is none."""
+    """Returns an operator's public name, or "" if it has none. A method's starts with a dot."""
     if name.endswith("_") and hasattr(torch.Tensor, name):
         return f".{name}"
     for space in _NAMESPACES:
@@ -76,7 +76,7 @@ def _public_name(name: str) -> str:
 
 
 def _hole(argument: Any, tensors: Iterator[str]) -> str:
-    """Empty for a type that cannot be filled in."""
+    """Returns the hole for an argument, or "" for a type that cannot be filled in."""
     name, kind = argument.name, re.sub(r"^Optional\[(.*)\]$", r"\1", str(argument.real_type))
     kind = kind.replace("SymInt", "int")
     if kind == "Tensor":

@@ -42,7 +42,10 @@ def perform(task: Screen) -> list[HuntEnding]:
 
 @contextmanager
 def _trying(task: Screen, index: int) -> Iterator[None]:
-    """A fault on the GPU would fail every later mixture, so it ends the process as a crash does."""
+    """Notes in the journal which mixture is running.
+
+    A fault on the GPU would fail every later mixture, so it ends the process as a crash does.
+    """
     journal.append(task.journal, Trying(index))
     yield
     if torch.cuda.is_initialized():
@@ -53,7 +56,7 @@ def _trying(task: Screen, index: int) -> Iterator[None]:
 
 
 def is_steady(mixture: Mixture) -> bool:
-    """Whether eager runs it, backward too, to a result that rounding does not decide."""
+    """Says whether eager runs it, backward too, to a result that rounding does not decide."""
     return _Screening(mixture).ending is None
 
 
@@ -76,7 +79,10 @@ class _Screening:
             self.ending = HuntEnding.NOT_VALID
 
     def go_on(self) -> None:
-        """It stops at the first kernel that is not built, and starts again the next time."""
+        """Runs the mixture compiled.
+
+        It stops at the first kernel that is not built, and starts again the next time.
+        """
         before = _graphs()
         torch._inductor.config.emulate_precision_casts = self._rounds_like_eager
         try:
@@ -98,7 +104,7 @@ class _Screening:
                 self.ending = HuntEnding.AGREED if was_compiled else HuntEnding.NOT_COMPARED
 
     def _run(self, function: Callable[..., Any]) -> Snapshot:
-        """What it returns, and what it leaves in its inputs and their gradients."""
+        """Runs the function, and records its result, its inputs and their gradients."""
         made: dict[str, Any] = {}
         exec(self._mixture.preparation, {"torch": torch}, made)
         inputs = [made[name] for name in self._mixture.parameters]

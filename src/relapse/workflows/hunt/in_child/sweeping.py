@@ -26,14 +26,14 @@ class _Inputs(NamedTuple):
     values: Mapping[str, Any]
 
 
-class _Call(NamedTuple):
+class _SweptCall(NamedTuple):
     recipes: Mapping[str, str]  # of the inputs that it reads
     line: Line
 
 
 def perform(task: Sweep) -> list[Mixture]:
     warnings.simplefilter("ignore")
-    chance, forms, calls = random.Random(task.seed), list(task.forms), list[_Call]()
+    chance, forms, calls = random.Random(task.seed), list(task.forms), list[_SweptCall]()
     drawn = [operands.inputs(chance, task.backward) for _ in range(_SETS_OF_INPUTS)]
     stock = [_Inputs(recipes, made(recipes)) for recipes in drawn]
     while forms and len(calls) < _CALLS:
@@ -47,13 +47,13 @@ def perform(task: Sweep) -> list[Mixture]:
 
 def _a_call(
     form: Fragment, stock: Sequence[_Inputs], chance: random.Random, task: Sweep
-) -> _Call | None:
-    """One that could not be compared would spoil the comparison of all the others."""
+) -> _SweptCall | None:
+    """Searches for a call that can be compared, since any other would spoil the whole mixture."""
     for recipes, values in stock:
         for line in lines_of(form, [], chance, _FILLINGS_TRIED):
             if not runs(line, values):
                 continue
-            call = _Call({name: recipes[name] for name in recipes if name in line.names}, line)
+            call = _SweptCall({name: recipes[name] for name in recipes if name in line.names}, line)
             after = soundly(call.recipes, [line])
             if not after or (task.backward and not after[line.result].requires_grad):
                 continue
@@ -62,8 +62,8 @@ def _a_call(
     return None
 
 
-def _side_by_side(calls: Sequence[_Call], backward: bool) -> Mixture:
-    """Each call's names get its number."""
+def _side_by_side(calls: Sequence[_SweptCall], backward: bool) -> Mixture:
+    """Joins the calls into one mixture, in which each call's names get its number."""
     inputs, lines = dict[str, str](), list[Line]()
     for number, (recipes, line) in enumerate(calls, start=1):
         names = {name: f"{name}{number}" for name in recipes} | {line.result: f"t{number}"}

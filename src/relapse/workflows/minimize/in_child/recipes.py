@@ -21,14 +21,14 @@ _MINDS_TRAINING = re.compile(r"[Dd]ropout|BatchNorm|InstanceNorm|RReLU")
 
 
 class Describer:
-    """`path` is the script's: only its own functions count as callees."""
+    """Describes values. `path` is the script's, and only its own functions count as callees."""
 
     def __init__(self, path: str) -> None:
         self._path = path
         self._made: dict[int, tuple[Any, str]] = {}  # the object is held so that its id stays its
 
     def remembering(self, kind: type) -> Callable[..., Any]:
-        """The script's own class, wrapped so that its instances know the call that made them."""
+        """Wraps one of the script's classes, so that its instances know the call that made them."""
 
         def make(*args: Any, **kwargs: Any) -> Any:
             listed, made = self.arguments(args, kwargs), kind(*args, **kwargs)
@@ -39,7 +39,10 @@ class Describer:
         return make
 
     def arguments(self, args: Any, kwargs: Any, otherwise: str | None = None) -> str | None:
-        """Arguments like these, as source. `otherwise` stands for one that has no recipe."""
+        """Returns arguments like these, as source.
+
+        `otherwise` stands for one that has no recipe.
+        """
         given = [*(("", value) for value in args), *((f"{k}=", v) for k, v in kwargs.items())]
         recipes = [(key, self._recipe_of(v) or _recipe(v) or otherwise) for key, v in given]
         known = all(recipe for _, recipe in recipes)
@@ -115,7 +118,7 @@ def _recipe(value: Any) -> str | None:
 
 
 def _layer(module: torch.nn.Module) -> str | None:
-    """Most of torch's own layers print as the call that makes them."""
+    """Returns the call that makes a layer, which is how most of torch's own layers print."""
     if getattr(torch.nn, type(module).__name__, None) is not type(module) or module._modules:
         return None
     made = "torch.nn." + _NEEDLESS.sub("", repr(module))

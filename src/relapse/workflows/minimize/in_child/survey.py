@@ -23,7 +23,7 @@ _LOOKS = 8  # at one expression; a long loop seldom shows anything new after tha
 
 
 def perform(task: Survey) -> Observations:
-    """What was seen up to the script's end, however it ended."""
+    """Returns what was seen up to the script's end, however it ended."""
     script, hooks = task.entry, _Hooks()
     tree = ast.fix_missing_locations(hooks.visit(ast.parse(Path(script.path).read_bytes())))
     surveyor = _Surveyor(script.path, hooks.spans)
@@ -41,7 +41,10 @@ def perform(task: Survey) -> Observations:
 
 
 class _Hooks(ast.NodeTransformer):
-    """Lines stay as they are, since Triton and `inspect` read functions from the file."""
+    """Puts the hooks into a script.
+
+    Lines stay as they are, since Triton and `inspect` read functions from the file.
+    """
 
     def __init__(self) -> None:
         self.spans: list[Span] = []
@@ -70,7 +73,10 @@ def _hook(name: str, index: int, *wrapped: ast.expr) -> ast.expr:
 
 
 class _Surveyor:
-    """Even eager `torch.cond` has Dynamo trace its branches, so each hook steps aside for that."""
+    """Hears the hooks.
+
+    Even eager `torch.cond` has Dynamo trace its branches, so each hook steps aside for that.
+    """
 
     def __init__(self, path: str, spans: list[Span]) -> None:
         self._describer, self._spans = Describer(path), spans
@@ -163,7 +169,10 @@ class _Surveyor:
 
 
 def _in_common(first: Value, later: Value) -> Value:
-    """Tensors of one shape count as alike, whatever they hold."""
+    """Returns what two evaluations have in common.
+
+    Tensors of one shape count as alike, whatever they hold.
+    """
     if first.kind != later.kind:
         return Value("other")
     if first.kind in ("tensor", "tensors") and first.recipe and first.shape == later.shape:

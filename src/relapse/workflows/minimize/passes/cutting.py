@@ -1,4 +1,4 @@
-"""The two big cuts: end a compiled function early, and begin it late.
+"""These two passes make the big cuts: they end a compiled function early, and begin it late.
 
 Each gives a list of cuts that go ever deeper, so that a bisection finds the deepest good one. They
 work best on a function whose helpers and modules have been inlined.
@@ -21,12 +21,12 @@ def compiled_functions(program: Candidate) -> list[ast.FunctionDef]:
 
 
 def _steps(block: list[ast.stmt]) -> list[ast.stmt]:
-    """The statements in the order in which they run, looking into `with` blocks."""
+    """Returns the statements in the order in which they run, looking into `with` blocks."""
     return [step for s in block for step in (_steps(s.body) if isinstance(s, ast.With) else [s])]
 
 
 def _crossing(steps: list[ast.stmt], cut: int) -> dict[str, ast.Name]:
-    """The variables that are made before the cut and read after it, each with its first read."""
+    """Returns the variables made before the cut and read after it, each with its first read."""
     waiting = syntax.binds(steps[:cut])
     crossing: dict[str, ast.Name] = {}
     for step in steps[cut:]:
@@ -39,7 +39,7 @@ def _crossing(steps: list[ast.stmt], cut: int) -> dict[str, ast.Name]:
 
 
 def end_early(program: Candidate, function: ast.FunctionDef) -> list[Iterator[Edit]]:
-    """Return every tensor that the rest would have read."""
+    """Cuts off the function's end, and returns every tensor that the end would have read."""
     steps = _steps(function.body)
 
     def at(cut: int) -> Iterator[Edit]:

@@ -1,4 +1,4 @@
-"""Passes that put a body in the place of its call: helpers, modules' methods and constructors."""
+"""These passes put the body of a helper, a method or a constructor in the place of its call."""
 
 import ast
 import re
@@ -13,12 +13,12 @@ _SUPER_INIT = re.compile(r"super\(.*\)\.__init__\(\)")
 
 
 def inline_every_call(program: Candidate) -> Iterator[Edit]:
-    """In compiled code, and on the way to it."""
+    """Inlines every call in compiled code, and on the way to it."""
     return _inline(program, lambda call, _: program.is_compiled(call) or call in program.site_calls)
 
 
 def inline_helpers(program: Candidate) -> Iterator[Edit]:
-    """Those that it would not take many copies of."""
+    """Inlines the functions of which that would not make many copies."""
 
     def is_cheap(_: ast.Call, function: ast.FunctionDef) -> bool:
         extra_copies = len(program.calls_to(function)) - 1
@@ -62,7 +62,7 @@ def _yields(block: list[ast.stmt]) -> list[ast.AST]:
 
 
 def inline_generators(program: Candidate) -> Iterator[Edit]:
-    """The block of a `with` or a `for` takes the place of its generator's one `yield`."""
+    """Puts the block of a `with` or a `for` in the place of its generator's one `yield`."""
     names = program.new_names()
     generators = {f.name: f for f in program.every(ast.FunctionDef) if len(_yields(f.body)) == 1}
     for statement in program.every(ast.stmt):
@@ -89,7 +89,7 @@ def inline_generators(program: Candidate) -> Iterator[Edit]:
 
 
 def enter_by_hand(program: Candidate) -> Iterator[Edit]:
-    """`with own:` becomes a call of `__enter__`, which can then be inlined."""
+    """Turns `with own:` into a call of `__enter__`, which can then be inlined."""
     if any(function.name == "__enter__" for function in program.every(ast.FunctionDef)):
         for statement in program.every(ast.With):
             first, *others = statement.items
@@ -102,7 +102,7 @@ def enter_by_hand(program: Candidate) -> Iterator[Edit]:
 
 
 def enter_modes_inside(program: Candidate) -> Iterator[Edit]:
-    """`@torch.no_grad()` becomes a `with`, so that its function can be inlined."""
+    """Turns `@torch.no_grad()` into a `with`, so that its function can be inlined."""
     for function in program.every(ast.FunctionDef):
         match function.decorator_list:
             case [*others, ast.Call() as mode] if _MODE.fullmatch(program.dotted(mode.func)):
@@ -126,7 +126,7 @@ def _returning_into(name: str, block: list[ast.stmt]) -> list[ast.stmt]:
 def _arguments(
     function: ast.FunctionDef, positional: Sequence[ast.expr], call: ast.Call
 ) -> dict[str, ast.expr] | None:
-    """What each parameter gets, unless a `*` hides that."""
+    """Returns what each parameter gets, unless a `*` hides that."""
     given = function.args
     if any(isinstance(a, ast.Starred) for a in positional) or not all(k.arg for k in call.keywords):
         return None
@@ -151,7 +151,7 @@ def _body_for(
     receiver: list[ast.expr],
     names: syntax.Names,
 ) -> list[ast.stmt] | None:
-    """The function's body as this call runs it, with variables that clash with none around it."""
+    """Returns the body as this call runs it, with variables that clash with none around it."""
     caller = program.function_of(call)
     arguments = _arguments(function, [*receiver, *call.args], call)
     if arguments is None or function in program.ancestors(call):
@@ -183,7 +183,7 @@ def _constructions(program: Candidate, owner: ast.ClassDef) -> list[ast.Call]:
 
 
 def inline_constructors(program: Candidate) -> Iterator[Edit]:
-    """`net = Net(4)` becomes `net = Net()` and `net.head = Linear(4, 4)`; `__init__` goes."""
+    """Turns `net = Net(4)` into `net = Net()` and `net.head = Linear(4, 4)`, with no `__init__`."""
     names = program.new_names()
     for function in program.every(ast.FunctionDef):
         owner = program.parent(function)
@@ -206,7 +206,7 @@ def inline_constructors(program: Candidate) -> Iterator[Edit]:
 
 
 def replace_modules(program: Candidate) -> Iterator[Edit]:
-    """A class that is only a `forward` becomes a function, and an empty one its base."""
+    """Turns a class that is only a `forward` into a function, and an empty one into its base."""
     names = program.new_names()
     for owner in program.every(ast.ClassDef):
         calls = _constructions(program, owner)

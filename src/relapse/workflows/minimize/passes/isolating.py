@@ -1,4 +1,4 @@
-"""The largest cut: a new script that has the compiled function and its calls, and nothing around.
+"""Makes the largest cut: a new script that has only the compiled function and its calls.
 
 Trainers, loaders and test cases come in more shapes than passes could take apart. This leaves them
 all behind at once. It works best on a function whose helpers and modules have been inlined.
@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from relapse.model.parsing import parse
-from relapse.source import syntax
+from relapse.source import syntax, writer
 from relapse.source.candidate import Candidate, Edit, Site, source_of
 from relapse.source.observations import Value
 
@@ -21,7 +21,7 @@ _RANGE = re.compile(r"torch\.randint\(-?\d+, \d+,")
 
 
 def wrap_sequentials(program: Candidate) -> Iterator[Edit]:
-    """A compiled `nn.Sequential` gets a function, so that its layers have a place to be inlined."""
+    """Gives a compiled `nn.Sequential` a function, in which its layers can be inlined."""
     names = program.new_names()
     for compiler in program.compilers:
         for model in _given_to(program, compiler):
@@ -33,7 +33,10 @@ def wrap_sequentials(program: Candidate) -> Iterator[Edit]:
 
 
 def isolated(program: Candidate) -> Iterator[list[str]]:
-    """Scripts that replay ever more of the calls. Each comes in forms, of which one may run."""
+    """Yields scripts that replay ever more of the calls.
+
+    Each comes in forms, of which one may run.
+    """
     calls = [site for site in program.sites if not site.is_backward]
     if not (calls and (function := calls[-1].root) and program.compilers):
         return
@@ -48,7 +51,7 @@ def isolated(program: Candidate) -> Iterator[list[str]]:
 
 
 def _on_its_own(program: Candidate, function: ast.FunctionDef) -> tuple[str, list[ast.stmt]]:
-    """The compiled function's name, and what defines it, with fresh values for those it read."""
+    """Returns the compiled function's name and definition, with fresh values for those it read."""
     names = program.new_names()
     is_method = isinstance(program.parent(function), ast.ClassDef)
     receiver = function.args.args[:1] if is_method else []
@@ -90,7 +93,7 @@ def _noun(value: Value) -> str:
 
 
 def _is_outside(program: Candidate, node: ast.expr, own: set[str]) -> bool:
-    """Does it only look up something that the function did not compute?"""
+    """Says whether it only looks up something that the function did not compute."""
     if isinstance(node, ast.Name):
         return node.id not in own
     if isinstance(node, ast.Call):  # such as `next(iter(self.heads))`
@@ -104,7 +107,7 @@ def _is_outside(program: Candidate, node: ast.expr, own: set[str]) -> bool:
 
 
 def _options(program: Candidate, function: ast.FunctionDef) -> list[ast.keyword]:
-    """Those of the `torch.compile` that was given this function, or else of the last one."""
+    """Returns the options of the `torch.compile` that was given this function, or of the last."""
 
     def is_its(compiler: ast.expr) -> bool:
         runs = [program.value(model).callee for model in _given_to(program, compiler)]
@@ -115,20 +118,20 @@ def _options(program: Candidate, function: ast.FunctionDef) -> list[ast.keyword]
 
 
 def _given_to(program: Candidate, compiler: ast.expr) -> list[ast.expr]:
-    """The model that it is called on. A decorator has none."""
+    """Returns the model that `torch.compile` is called on. A decorator has none."""
     call = program.parent(compiler)
     return call.args[:1] if isinstance(call, ast.Call) and call.func is compiler else []
 
 
 def _replay(compiled: str, site: Site, ending: str) -> ast.stmt:
     call = ending.format(f"{compiled}({site.arguments})")
-    return syntax.statements(f"with {', '.join(site.modes)}: {call}" if site.modes else call)[0]
+    return syntax.statements(writer.within(site.modes, call))[0]
 
 
 def _with_what_it_needs(program: Candidate, tail: Sequence[ast.stmt]) -> str | None:
-    """Preceded by torch's settings, and by each top-level statement that binds a name it reads."""
+    """Returns a script of `tail`, after torch's settings and whatever binds the names it reads."""
     settings = [s for s in program.every(ast.stmt) if _is_setting(program, s) and program.runs(s)]
-    imports = [s for s in program.every(ast.stmt) if isinstance(s, ast.Import | ast.ImportFrom)]
+    imports = [s for s in program.every(ast.stmt) if isinstance(s, syntax.Import)]
     plain = ast.Assign | ast.AnnAssign | syntax.Definition
     offered = [*imports, *(s for s in program.tree.body if isinstance(s, plain))]
     kept = set(settings)
@@ -145,7 +148,7 @@ def _with_what_it_needs(program: Candidate, tail: Sequence[ast.stmt]) -> str | N
 
 
 def _is_setting(program: Candidate, statement: ast.stmt) -> bool:
-    """Such as `torch._dynamo.config.x = 1` or `torch.set_default_dtype(torch.double)`."""
+    """Says whether it is like `torch._dynamo.config.x = 1` or `torch.set_default_dtype(...)`."""
     match statement:
         case ast.Assign(targets=[ast.Attribute() | ast.Subscript() as target], value=value):
             owner = target if isinstance(target, ast.Attribute) else target.value

@@ -1,4 +1,4 @@
-"""Passes that shorten loops, or write them out."""
+"""These passes shorten loops, or write them out."""
 
 import ast
 import copy
@@ -43,7 +43,7 @@ def _written_out(program: Candidate, loop: ast.For, indices: range) -> Edit:
 
 
 def _loops(program: Candidate, until: int | None = None) -> Iterator[tuple[ast.For, int]]:
-    """Each loop that ran, with its turns."""
+    """Yields each loop that ran, with its turns."""
     for loop in program.every(ast.For):
         if turns := program.runs(loop.body[0], until) // max(program.runs(loop, until), 1):
             yield loop, turns
@@ -71,7 +71,9 @@ def skip_earlier_turns(program: Candidate, index: int) -> Iterator[Edit]:
 
 
 def skip_eager_training(program: Candidate) -> Iterator[Edit]:
-    """A bug seldom needs trained weights, and every later run would pay for them.
+    """Deletes the loops that train in eager.
+
+    A bug seldom needs trained weights, and every later run would pay for them.
 
     A loop whose results the script goes on to use keeps one turn.
     """
@@ -85,7 +87,7 @@ def skip_eager_training(program: Candidate) -> Iterator[Edit]:
 
 
 def _trains(program: Candidate, loop: ast.stmt) -> bool:
-    """In its own body, or in a function that it calls."""
+    """Says whether the loop trains, in its own body or in a function that it calls."""
     calls = program.every(ast.Call, loop)
     for function in set(filter(None, map(program.callee, calls))):
         calls += program.every(ast.Call, function)
@@ -100,14 +102,14 @@ def run_loops_once(program: Candidate) -> Iterator[Edit]:
 
 
 def unroll_loops(program: Candidate) -> Iterator[Edit]:
-    """Once written out, the turns that matter can be told from those that do not."""
+    """Writes short loops out, so that the turns that matter can be told from those that do not."""
     for loop, turns in _loops(program):
         if turns <= _MOST_UNROLLED:
             yield _written_out(program, loop, range(turns))
 
 
 def unroll_comprehensions(program: Candidate) -> Iterator[Edit]:
-    """They hide calls from inlining, and items from one another."""
+    """Writes comprehensions out, since they hide calls from inlining and items from one another."""
     for node in program.every(ast.expr):
         if not isinstance(node, ast.ListComp | ast.DictComp | ast.GeneratorExp):
             continue
@@ -125,7 +127,7 @@ def unroll_comprehensions(program: Candidate) -> Iterator[Edit]:
 
 
 def _bindings(target: ast.expr, item: ast.expr) -> dict[str, ast.expr]:
-    """What each variable of a loop stands for in the turn that has this item."""
+    """Returns what each variable of a loop stands for in the turn that has this item."""
     if not isinstance(target, ast.Tuple | ast.List):
         return {syntax.last_name(target): item}
     parts = getattr(item, "elts", None) or [
@@ -149,7 +151,7 @@ def unroll_sequentials(program: Candidate) -> Iterator[Edit]:
 
 
 def halve_loops(program: Candidate) -> Iterator[Edit]:
-    """For a loop too long to unroll: count its turns with a number, which can then shrink."""
+    """Shortens a loop that is too long to unroll, by a number of turns that can then shrink."""
     for loop, turns in _loops(program):
         if turns > _MOST_UNROLLED:
             text = ast.unparse(loop.iter)

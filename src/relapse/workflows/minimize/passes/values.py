@@ -1,4 +1,4 @@
-"""Passes that make values simpler: fresh tensors, constants, fewer operations, smaller sizes."""
+"""These passes make values simpler: fresh tensors, constants, fewer operations, smaller sizes."""
 
 import ast
 from collections import defaultdict
@@ -21,7 +21,7 @@ def hoisted(
 
 
 def _is_fresh(program: Candidate, node: ast.AST) -> bool:
-    """Is it a recipe already, such as `torch.randn(2, 3).permute(1, 0)`?"""
+    """Says whether it is a recipe already, such as `torch.randn(2, 3).permute(1, 0)`."""
     if isinstance(node, ast.Tuple | ast.List):
         return all(syntax.is_literal(item) or _is_fresh(program, item) for item in node.elts)
     if isinstance(node, ast.Dict):
@@ -39,7 +39,10 @@ def _is_fresh(program: Candidate, node: ast.AST) -> bool:
 
 
 def _replaceable(program: Candidate) -> list[ast.expr]:
-    """Not those of a custom backward: one that ignores its gradient meets bugs of its own."""
+    """Returns the expressions outside any custom backward.
+
+    One that ignores its gradient meets bugs of its own.
+    """
     nodes = program.every(ast.expr)
     return [node for node in nodes if getattr(program.function_of(node), "name", "") != "backward"]
 
@@ -128,7 +131,7 @@ def skip_operations(program: Candidate) -> Iterator[Edit]:
 
 
 def shrink_sizes(program: Candidate) -> Iterator[Edit]:
-    """Sizes must agree with one another, so equal numbers shrink together, then multiples do."""
+    """Shrinks equal numbers together, and then their multiples, since sizes must agree."""
     numbers: dict[int, list[ast.Constant]] = defaultdict(list)
     for node in program.every(ast.Constant):
         if type(node.value) is int and node.value > 2:

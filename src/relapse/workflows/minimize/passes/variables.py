@@ -1,4 +1,4 @@
-"""Passes that do away with variables and names, once little else is left."""
+"""These passes do away with variables and names, once little else is left."""
 
 import ast
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ _READABLE = 84  # columns: a longer line is harder to read than two short ones
 
 
 def split_assignments(program: Candidate) -> Iterator[Edit]:
-    """`a, b = x, y` becomes two statements, and `(x, y)[0]` becomes `x`."""
+    """Turns `a, b = x, y` into two statements, and `(x, y)[0]` into `x`."""
     for node in program.every(ast.AST):
         match node:
             case ast.Assign(
@@ -38,7 +38,7 @@ def split_assignments(program: Candidate) -> Iterator[Edit]:
 
 
 def spread_arguments(program: Candidate) -> Iterator[Edit]:
-    """`f(*(x, y), **{"k": z})` becomes `f(x, y, k=z)`."""
+    """Turns `f(*(x, y), **{"k": z})` into `f(x, y, k=z)`."""
     for node in program.every(ast.AST):
         match node:
             case ast.Starred(value=ast.Tuple(elts=items) | ast.List(elts=items), ctx=ast.Load()):
@@ -48,7 +48,7 @@ def spread_arguments(program: Candidate) -> Iterator[Edit]:
 
 
 def dissolve_objects(program: Candidate) -> Iterator[Edit]:
-    """An object or a dict that only holds things gives way to a variable for each."""
+    """Replaces an object or a dict that only holds things with a variable for each."""
     names = program.new_names()
     for statement in program.every(ast.Assign):
         if not (name := syntax.assigned_name(statement)):
@@ -77,7 +77,7 @@ def _member(node: ast.AST) -> str:
 
 
 def join_assignments(program: Candidate) -> Iterator[Edit]:
-    """Two short ones in a row share a line, if the second does not need the first."""
+    """Joins two assignments in a row into one line, if the second does not need the first."""
     for first in program.every(ast.Assign):
         block = program.block_of(first)
         for second in block[block.index(first) + 1 :][:1]:
@@ -90,7 +90,7 @@ def join_assignments(program: Candidate) -> Iterator[Edit]:
 
 
 def _reads_of(program: Candidate, statement: ast.stmt, name: str) -> list[ast.Name]:
-    """Where the value that this statement gives `name` is read, as far as its block shows."""
+    """Finds the reads of the value that this statement gives `name`, as far as its block shows."""
     block = program.block_of(statement)
     found = []
     for later in block[block.index(statement) + 1 :]:
@@ -103,7 +103,7 @@ def _reads_of(program: Candidate, statement: ast.stmt, name: str) -> list[ast.Na
 
 
 def inline_variables(program: Candidate) -> Iterator[Edit]:
-    """One that is only another's alias, or is read once."""
+    """Inlines each variable that is only another's alias, or is read once."""
     for statement in program.every(ast.Assign):
         name, value = syntax.assigned_name(statement), statement.value
         if not name or not (uses := _reads_of(program, statement, name)):
@@ -121,7 +121,7 @@ def inline_variables(program: Candidate) -> Iterator[Edit]:
 
 
 def pass_as_arguments(program: Candidate) -> Iterator[Edit]:
-    """A tensor that a compiled function takes from outside becomes its argument."""
+    """Makes an argument of each tensor that a compiled function takes from outside."""
     for function in dict.fromkeys(site.root for site in program.sites if site.root):
         calls = program.calls_to(function)
         if function.args.defaults or not calls or calls[1:]:
@@ -142,7 +142,7 @@ def pass_as_arguments(program: Candidate) -> Iterator[Edit]:
 
 
 def undecorate(program: Candidate) -> Iterator[Edit]:
-    """`@torch.compile` becomes a call, which can then join the line that uses its result."""
+    """Turns `@torch.compile` into a call, which can then join the line that uses its result."""
     for function in program.every(ast.FunctionDef):
         if not function.decorator_list or isinstance(program.parent(function), ast.ClassDef):
             continue
@@ -155,7 +155,10 @@ def undecorate(program: Candidate) -> Iterator[Edit]:
 
 
 def define_lambdas(program: Candidate) -> Iterator[Edit]:
-    """Those that make a compiled call. A `def` can be inlined, and has room for another line."""
+    """Turns a lambda that makes a compiled call into a `def`.
+
+    That can be inlined, and has room for another line.
+    """
     for statement in program.every(ast.Assign):
         name, value = syntax.assigned_name(statement), statement.value
         if name and isinstance(value, ast.Lambda) and program.holds_site(statement):
@@ -164,7 +167,7 @@ def define_lambdas(program: Candidate) -> Iterator[Edit]:
 
 
 def use_lambdas(program: Candidate) -> Iterator[Edit]:
-    """For a function that is one expression, and is named once."""
+    """Makes a lambda of each function that is one expression, and is named once."""
     for function in program.every(ast.FunctionDef):
         match function:
             case ast.FunctionDef(decorator_list=[], body=[ast.Return(value=ast.expr() as value)]):

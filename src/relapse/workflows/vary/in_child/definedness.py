@@ -27,7 +27,7 @@ _SIGNED = (torch.int8, torch.int16, torch.int32, torch.int64)
 
 
 class Definedness(Mode):
-    """`hear` gets the reason, as what the program has: "ties in sort"."""
+    """Vets each operator that runs. `hear` is told what is undefined, such as "ties in sort"."""
 
     def __init__(self, hear: Callable[[str], None]) -> None:
         super().__init__()
@@ -80,7 +80,7 @@ def _storage(tensor: torch.Tensor) -> object:
 
 
 def _addresses(tensor: torch.Tensor) -> torch.Tensor:
-    """In bytes, of each element within its storage."""
+    """Returns each element's address within its storage, in bytes."""
     count = tensor.untyped_storage().nbytes() // tensor.element_size()
     if count > _LARGEST:
         raise RuntimeError("too large")
@@ -89,7 +89,7 @@ def _addresses(tensor: torch.Tensor) -> torch.Tensor:
 
 
 def _overlaps(op: Any, given: dict[str, Any]) -> bool:
-    """It writes an address twice, or reads one that it writes for another element."""
+    """Says whether it writes an address twice, or reads one that it writes for another element."""
     writes = [a.name for a in op._schema.arguments if a.alias_info and a.alias_info.is_write]
     if torch.Tag.inplace_view in op.tags:
         return False
@@ -115,7 +115,7 @@ def _overlaps(op: Any, given: dict[str, Any]) -> bool:
 
 
 def _depends_on_list_order(op: Any, given: dict[str, Any]) -> bool:
-    """A `foreach` may work on its tensors all at once, so none may read what another writes."""
+    """Says whether a `foreach`, which may do all at once, reads what another item writes."""
     targets = written_by(op, (), given) if name_of(op).startswith("_foreach") else []
     for at in range(len(targets)):
         own = (value[at] if isinstance(value, list) else value for value in given.values())
@@ -128,7 +128,7 @@ def _depends_on_list_order(op: Any, given: dict[str, Any]) -> bool:
 
 
 def _repeats_an_index(op: Any, given: dict[str, Any]) -> bool:
-    """Counted by the same operator, made to add ones into zeros."""
+    """Says whether it writes to one index twice, by making it add ones into zeros."""
     name = name_of(op)
     if name not in _SCATTERS or given.get("accumulate") or given.get("reduce") or "value" in given:
         return False
@@ -147,7 +147,7 @@ def _repeats_an_index(op: Any, given: dict[str, Any]) -> bool:
 
 
 def _has_ties(op: Any, given: dict[str, Any]) -> bool:
-    """The indices that it gives depend on which way equal values are ranked."""
+    """Says whether the indices that it gives depend on which way equal values are ranked."""
     if name_of(op) == "mode":
         return True
     if name_of(op) not in _RANKING or given.get("stable") or op._schema.is_mutable:
@@ -178,7 +178,7 @@ def _casts_out_of_range(op: Any, given: dict[str, Any]) -> bool:
 
 
 def _overflows(op: Any, given: dict[str, Any]) -> bool:
-    """Signed integers need not wrap round, and a shift must stay within the width."""
+    """Says whether a signed integer overflows, or a shift goes beyond the width."""
     name, first = name_of(op), given.get("self")
     if not isinstance(first, torch.Tensor) or first.is_floating_point() or first.is_complex():
         return False
@@ -194,13 +194,19 @@ def _overflows(op: Any, given: dict[str, Any]) -> bool:
 
 
 def _has_a_complex_infinity(op: Any, given: dict[str, Any]) -> bool:
-    """Whether its other part turns into NaN depends on how the arithmetic is written."""
+    """Says whether it has a complex value that is not finite.
+
+    Whether the other part turns into NaN depends on how the arithmetic is written.
+    """
     tensors = [x for x in tree_leaves(given) if isinstance(x, torch.Tensor) and x.is_complex()]
     return not op.is_view and not all(tensor.isfinite().all() for tensor in tensors)
 
 
 def _averages_an_infinity(op: Any, given: dict[str, Any]) -> bool:
-    """A running mean stays infinite or turns into NaN, by the order in which it meets it."""
+    """Says whether it takes a running mean of an infinity.
+
+    A running mean stays infinite or turns into NaN, by the order in which it meets it.
+    """
     return name_of(op) in ("std_mean", "var_mean") and bool(given["self"].isinf().any())
 
 
@@ -210,7 +216,10 @@ def _fits(values: torch.Tensor, dtype: torch.dtype) -> bool:
 
 
 def _reads_the_storage(op: Any, given: dict[str, Any]) -> bool:
-    """What lies beside a tensor, and in which order, is the compiler's to choose."""
+    """Says whether it reads beyond a tensor's own elements.
+
+    What lies beside a tensor, and in which order, is the compiler's to choose.
+    """
     if name_of(op) == "resize":
         return bool(torch.Size(given["size"]).numel() > given["self"].numel())
     if name_of(op) not in ("as_strided", "as_strided_scatter", "as_strided_copy"):
@@ -221,7 +230,10 @@ def _reads_the_storage(op: Any, given: dict[str, Any]) -> bool:
 
 
 def _resizes_its_output(op: Any, given: dict[str, Any]) -> bool:
-    """PyTorch has deprecated an `out=` of another shape, which may then spill over its storage."""
+    """Says whether it resizes its `out=`.
+
+    PyTorch has deprecated an `out=` of another shape, which may then spill over its storage.
+    """
     outs = [a.name for a in op._schema.arguments if a.is_out]
     if not outs:
         return False

@@ -1,4 +1,4 @@
-"""Edits that change one thing about a program.
+"""These edits each change one thing about a program.
 
     inputs     the dtype, size, layout and values of its tensors, and whether they have gradients
     operators  what its compiled code does with them

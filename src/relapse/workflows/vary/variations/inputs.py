@@ -1,4 +1,4 @@
-"""Changes to the tensors that a program makes for itself."""
+"""These variations change the tensors that a program makes for itself."""
 
 import ast
 import math
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from relapse.source import operators, syntax, writer
 from relapse.source.candidate import Candidate, Edit
-from relapse.workflows.vary.variations.change import Change, quoted, swapping
+from relapse.workflows.vary.variations.variation import Variation, quoted, swapping
 
 FLOATS = ("float32", "bfloat16", "float64", "float16")
 INTEGERS = ("int32", "int64", "uint8", "int8", "int16")
@@ -32,7 +32,7 @@ def with_first(value, tensor):
 
 @dataclass(frozen=True)
 class Input:
-    """A call such as `torch.ones(4)`, with all that is done to its result on the spot."""
+    """Describes a call such as `torch.ones(4)`, with all that is done to its result on the spot."""
 
     factory: ast.Call
     node: ast.expr
@@ -41,7 +41,7 @@ class Input:
     shape: tuple[int, ...]
 
     def as_in(self, template: str) -> Edit:
-        """`template` has {} for the tensor. One that was a leaf with a gradient stays one."""
+        """Puts the tensor in the {} of `template`. A leaf with a gradient stays one."""
         asking = [k for k in self.factory.keywords if k.arg == "requires_grad"]
         text = ast.unparse(self.node)
         if not asking or self.node is not self.factory:
@@ -52,7 +52,7 @@ class Input:
 
 
 def inputs_of(program: Candidate) -> list[Input]:
-    """The largest first."""
+    """Returns the tensors that a program makes for itself, the largest first."""
 
     def is_tensor(node: ast.AST) -> bool:
         return program.value(node).kind in ("tensor", "tensors")
@@ -81,8 +81,8 @@ def inputs_of(program: Candidate) -> list[Input]:
     return sorted(found, key=lambda one: -math.prod(one.shape))
 
 
-def dtypes(program: Candidate) -> Iterator[Change]:
-    """All that has one dtype gets the other, since few operators take a mixture."""
+def dtypes(program: Candidate) -> Iterator[Variation]:
+    """Gives all that has one dtype another, since few operators take a mixture."""
     inputs = inputs_of(program)
     inside = {node for one in inputs for node in ast.walk(one.node)}
     named = {
@@ -111,7 +111,7 @@ def dtypes(program: Candidate) -> Iterator[Change]:
                 edits += [swapping(node, f"torch.{new}") for node in named if named[node] == old]
                 if old == "float32" and new in FLOATS:
                     edits += [_converted(layer, new) for layer in layers]
-                yield Change("dtype", f"{new} in place of {old}", edits, name=new)
+                yield Variation("dtype", f"{new} in place of {old}", edits, name=new)
 
 
 def _siblings(dtype: str) -> tuple[str, ...]:
@@ -129,13 +129,16 @@ def _retyped(one: Input, dtype: str) -> Edit:
 
 
 def _converted(layer: ast.Call, dtype: str) -> Edit:
-    """Unlike `swapping`, it lets other edits reach the layer's arguments."""
+    """Converts a layer to a dtype.
+
+    Unlike `swapping`, it lets other edits reach the layer's arguments.
+    """
     to = ast.Attribute(layer, "to", ast.Load())
     return Edit({layer: ast.Call(to, [syntax.expression(f"torch.{dtype}")], [])})
 
 
-def sizes(program: Candidate) -> Iterator[Change]:
-    """A size changes wherever it is written as one, so that shapes which matched still do."""
+def sizes(program: Candidate) -> Iterator[Variation]:
+    """Changes a size wherever it is written as one, so that shapes which matched still do."""
     inputs = inputs_of(program)
     written = [
         c for c in program.every(ast.Constant) if _is_a_size(program, c) and program.is_used(c)
@@ -151,7 +154,7 @@ def sizes(program: Candidate) -> Iterator[Change]:
                 continue
             edits = [edit for one in inputs for edit in _refilled(one, resized[one])]
             edits += [swapping(c, repr(type(c.value)(new))) for c in written if c.value == old]
-            yield Change("size", f"size {new} in place of {old}", edits, name=f"size_{new}")
+            yield Variation("size", f"size {new} in place of {old}", edits, name=f"size_{new}")
 
 
 def _is_a_size(program: Candidate, constant: ast.Constant) -> bool:
@@ -167,7 +170,7 @@ def _is_a_size(program: Candidate, constant: ast.Constant) -> bool:
 
 
 def _refilled(one: Input, shape: list[int]) -> Iterator[Edit]:
-    """For an input whose sizes do not all stand in its own call."""
+    """Resizes an input whose sizes do not all stand in its own call."""
     name, given = syntax.last_name(one.factory.func), one.factory.args
     if tuple(shape) == one.shape:
         return
@@ -180,7 +183,7 @@ def _refilled(one: Input, shape: list[int]) -> Iterator[Edit]:
             yield swapping(given[-1], repr(end + math.prod(shape) - math.prod(one.shape)))
 
 
-def layouts(program: Candidate) -> Iterator[Change]:
+def layouts(program: Candidate) -> Iterator[Variation]:
     inputs = [one for one in inputs_of(program) if one.shape][:3]
     for words, template, takes in (
         ("transposed in memory", "{}.mT.contiguous().mT", lambda n: n > 1),
@@ -189,13 +192,13 @@ def layouts(program: Candidate) -> Iterator[Change]:
         ("at an offset in its storage", "torch.stack([{}] * 2)[1]", lambda n: True),
     ):
         for one in (one for one in inputs if takes(len(one.shape))):
-            yield Change("layout", f"{one.name} {words}", [one.as_in(template)])
+            yield Variation("layout", f"{one.name} {words}", [one.as_in(template)])
     for one in inputs:
         if _has_a_layout(one.node):
-            yield Change("layout", f"{one.name} contiguous", [one.as_in("{}.contiguous()")])
+            yield Variation("layout", f"{one.name} contiguous", [one.as_in("{}.contiguous()")])
         if one.shape[0] > 1:
             expanded = one.as_in(f"{{}}[:1].expand({list(one.shape)})")
-            yield Change("layout", f"{one.name} expanded from its first row", [expanded])
+            yield Variation("layout", f"{one.name} expanded from its first row", [expanded])
 
 
 def _has_a_layout(node: ast.expr) -> bool:
@@ -204,14 +207,14 @@ def _has_a_layout(node: ast.expr) -> bool:
     return steps or any(map(_REARRANGES.fullmatch, syntax.mentions(node)))
 
 
-def values(program: Candidate) -> Iterator[Change]:
-    def of(one: Input) -> Iterator[Change]:
+def values(program: Candidate) -> Iterator[Variation]:
+    def of(one: Input) -> Iterator[Variation]:
         if one.dtype in FLOATS and not syntax.last_name(one.factory.func).startswith("randn"):
-            yield Change(
+            yield Variation(
                 "values", f"random values in {one.name}", [one.as_in("torch.randn_like({})")]
             )
         elif one.dtype not in ("bool", "uint8"):
-            yield Change("values", f"{one.name} negated", [one.as_in("-{}")])
+            yield Variation("values", f"{one.name} negated", [one.as_in("-{}")])
         bounds = {"zero": "0", "NaN": "torch.nan", "inf": "torch.inf", "-inf": "-torch.inf"}
         if one.dtype in INTEGERS:
             limits = f"torch.iinfo(torch.{one.dtype})"
@@ -219,12 +222,12 @@ def values(program: Candidate) -> Iterator[Change]:
         for words, value in bounds.items() if one.dtype != "bool" else ():
             edit = one.as_in(f"with_first({value}, {{}})")
             words = f"{words} as the first value of {one.name}"
-            yield Change("values", words, [edit], helper=_WITH_FIRST)
+            yield Variation("values", words, [edit], helper=_WITH_FIRST)
 
     yield from syntax.interleaved(map(of, inputs_of(program)[:3]))
 
 
-def gradients(program: Candidate) -> Iterator[Change]:
+def gradients(program: Candidate) -> Iterator[Variation]:
     calls = list(dict.fromkeys(site.call for site in program.sites if not site.is_backward))
     if any(site.is_backward for site in program.sites) or not calls:
         return
@@ -243,12 +246,12 @@ def gradients(program: Candidate) -> Iterator[Change]:
             edits.append(Edit({one.node: syntax.expression(f"{name}.clone()")}, before))
     has_layers = any(program.dotted(a).startswith("torch.nn.") for a in program.every(ast.expr))
     if len(edits) > len(calls) or has_layers:  # or nothing would have a gradient
-        yield Change("gradients", "a backward pass", edits, helper=writer.AFTER_BACKWARD)
+        yield Variation("gradients", "a backward pass", edits, helper=writer.AFTER_BACKWARD)
 
     mode = [ast.withitem(syntax.expression("torch.inference_mode()"))]
     statements = dict.fromkeys(map(program.statement_of, calls))
     blocks = [Edit({one: ast.With(mode, [one], lineno=0)}) for one in statements]
-    yield Change("gradients", "torch.inference_mode", blocks)
+    yield Variation("gradients", "torch.inference_mode", blocks)
 
 
 def _writes(node: ast.AST) -> bool:

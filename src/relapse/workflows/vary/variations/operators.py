@@ -1,4 +1,4 @@
-"""Changes to what a program's compiled code does."""
+"""These variations change what a program's compiled code does."""
 
 import ast
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from relapse.source import syntax
 from relapse.source.candidate import Candidate, Edit
 from relapse.source.operators import SIGNS, family_of, siblings_of, writes
-from relapse.workflows.vary.variations.change import Change, quoted, swapping
+from relapse.workflows.vary.variations.variation import Variation, quoted, swapping
 
 _HAS_A_FORM_IN_PLACE = {
     *("add", "bitwise_and", "eq", "neg", "sin", "relu", "cumsum", "clamp", "clamp_min", "addcmul"),
@@ -16,8 +16,8 @@ _HAS_A_FORM_IN_PLACE = {
 _SIGN_OF = {name: sign for sign, name in SIGNS.items()}
 
 
-def siblings(program: Candidate) -> Iterator[Change]:
-    def of(node: ast.AST) -> Iterator[Change]:
+def siblings(program: Candidate) -> Iterator[Variation]:
+    def of(node: ast.AST) -> Iterator[Variation]:
         match node:
             case ast.Call(func=ast.Attribute(attr=old) as called):
                 swaps = {
@@ -32,18 +32,18 @@ def siblings(program: Candidate) -> Iterator[Change]:
             case _:
                 return
         for new, swap in swaps.items():
-            yield Change("operator", f"{new} in place of {old} in {quoted(node)}", [Edit(swap)])
+            yield Variation("operator", f"{new} in place of {old} in {quoted(node)}", [Edit(swap)])
 
     yield from syntax.interleaved(map(of, program.compiled_code))
 
 
-def in_place(program: Candidate) -> Iterator[Change]:
+def in_place(program: Candidate) -> Iterator[Variation]:
     for node in program.compiled_code:
         match node:
             case ast.AugAssign(target=target, op=sign, value=value):
                 read = syntax.expression(ast.unparse(target))
                 new = ast.Assign([target], ast.BinOp(read, sign, value), lineno=0)
-                yield Change("in place", f"{quoted(node)} out of place", [Edit({node: new})])
+                yield Variation("in place", f"{quoted(node)} out of place", [Edit({node: new})])
             case ast.Call(func=ast.Attribute(value=owner, attr=name) as called) if (
                 program.value(owner).kind == "tensor" and program.value(node).kind == "tensor"
             ):
@@ -55,17 +55,17 @@ def in_place(program: Candidate) -> Iterator[Change]:
                 if isinstance(statement, ast.Expr) and isinstance(owner, ast.Name):
                     edit = Edit({statement: syntax.assign(owner.id, call)})
                 way = "out of place" if writes(name) else "in place"
-                yield Change("in place", f"{quoted(node)} {way}", [edit])
+                yield Variation("in place", f"{quoted(node)} {way}", [edit])
             case ast.BinOp(left=left, op=sign, right=right) if (
                 type(sign) in SIGNS and program.value(left).kind == "tensor"
             ):
                 method = ast.Attribute(left, f"{SIGNS[type(sign)]}_", ast.Load())
                 edit = Edit({node: ast.Call(method, [right], [])})
-                yield Change("in place", f"{quoted(node)} in place", [edit])
+                yield Variation("in place", f"{quoted(node)} in place", [edit])
 
 
-def constants(program: Candidate) -> Iterator[Change]:
-    def of(constant: ast.Constant) -> Iterator[Change]:
+def constants(program: Candidate) -> Iterator[Variation]:
+    def of(constant: ast.Constant) -> Iterator[Variation]:
         old, node = constant.value, program.parent(constant)
         if not isinstance(old, int | float):
             return
@@ -78,14 +78,14 @@ def constants(program: Candidate) -> Iterator[Change]:
         others = [not old] if isinstance(old, bool) else [old + 1, 0, 1, -1, -old]
         for new in dict.fromkeys(type(old)(new) for new in others if new != old):
             words = f"{new} in place of {old} in {quoted(where)}"
-            yield Change("constant", words, [swapping(node, repr(new))])
+            yield Variation("constant", words, [swapping(node, repr(new))])
 
     inside = program.compiled_code
     read = {node.id for node in inside if isinstance(node, ast.Name)}
     calls = {site.call for site in program.sites}
 
     def is_handed_in(constant: ast.Constant) -> bool:
-        """As an argument of a compiled call, or through a variable."""
+        """Says whether it reaches compiled code as an argument, or through a variable."""
         return program.parent(constant) in calls or program.variable_for(constant) in read
 
     written = [node for node in inside if isinstance(node, ast.Constant)]

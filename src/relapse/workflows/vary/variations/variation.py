@@ -1,4 +1,4 @@
-"""One thing changed about a program: in its source, or in how it is compiled."""
+"""Describes one change to a program: to its source, or to how it is compiled."""
 
 import ast
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from relapse.source.candidate import Candidate, Edit, source_of
 
 
 @dataclass(frozen=True)
-class Change:
+class Variation:
     kind: str  # "dtype", "size", "dynamic", ...
     words: str  # "bfloat16 in place of float32"
     edits: Sequence[Edit] = ()
@@ -20,7 +20,7 @@ class Change:
     settings: Settings = Settings()
 
     def applied_to(self, program: Candidate) -> str | None:
-        """None if the result is no Python."""
+        """Returns the changed source, or None if that is no Python."""
         tree = program.edited(self.edits)
         writer.define(tree, self.helper)
         return source_of(tree)
