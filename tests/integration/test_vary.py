@@ -12,8 +12,9 @@ from relapse.model.errors import CannotTell
 from relapse.model.outcome import Answer, State
 from relapse.model.program import Target
 from relapse.reports import vary as report
-from relapse.workflows import suite, vary
+from relapse.workflows import suite
 from relapse.workflows.bench import Bench
+from relapse.workflows.vary.neighbourhoods import answer_of, forms_of, neighbourhood_of, vary
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin
 from support.programs import script
@@ -39,7 +40,7 @@ got = torch.compile(double, backend=backend)(x)
 def trials_of(source, kinds, pool, folder):
     """The target's own extent, with its neighbours of these kinds alone."""
     program = script(folder, source)
-    extent = vary.neighbourhood_of(Neighbour.of(program), pool.judge(program), pool, Options())
+    extent = neighbourhood_of(Neighbour.of(program), pool.judge(program), pool, Options())
     for neighbour in extent.origin.neighbours(pool):
         if neighbour.changes[0].kind in kinds:
             extent.trials.append(extent.origin.attempt(neighbour, pool, Options()))
@@ -60,15 +61,15 @@ def test_the_command_finds_a_failing_neighbour_and_its_script_fails_alone(relaps
 
 def test_the_extent_of_a_bug_says_what_matters(pool, tmp_path):
     extent = trials_of(WRONG_WHEN.format("x.is_contiguous()"), {"layout"}, pool, tmp_path)
-    assert vary.answer_of([extent]) is Answer.ABSENT  # the target fails too, so that is no news
+    assert answer_of([extent]) is Answer.ABSENT  # the target fails too, so that is no news
     goes, stays = "\n".join(report.what_matters(extent)).split("It stays with")
     assert "a stride of 2" in goes and "at an offset" in stays
 
 
 def test_with_no_neighbour_compared_there_is_no_answer(pool, tmp_path):
     program = script(tmp_path, WRONG_WHEN.format("False"))
-    (extent,) = vary.vary([program], pool, Options(), budget=0)
-    assert extent.untried and vary.answer_of([extent]) is Answer.UNTESTABLE
+    (extent,) = vary([program], pool, Options(), budget=0)
+    assert extent.untried and answer_of([extent]) is Answer.UNTESTABLE
 
 
 def test_a_target_that_cannot_run_here_is_named_in_the_answer(pool, tmp_path):
@@ -76,10 +77,10 @@ def test_a_target_that_cannot_run_here_is_named_in_the_answer(pool, tmp_path):
     made.add("runs")
     made.add("waits", fields="needs=Needs(torch='99.0.0')")
     targets = [Target.of([case]) for case in suite.load(tmp_path)]
-    extents = vary.vary(vary.forms_of(targets, pool, "cpu"), pool, Options(), budget=0)
+    extents = vary(forms_of(targets, pool, "cpu"), pool, Options(), budget=0)
     assert "was not varied: `needs torch 99.0.0" in report.markdown(extents, {})
     with pytest.raises(CannotTell, match=r"waits_1002.* cannot run here"):
-        vary.forms_of(targets[1:], pool, "cpu")
+        forms_of(targets[1:], pool, "cpu")
 
 
 @pytest.fixture
