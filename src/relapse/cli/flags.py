@@ -201,6 +201,4 @@ def many_targets(words: list[str] | None, module: str | None) -> list[Target]:
 
 
 def _announced(target: Target) -> Target:
-    if not target.cases:
-        progress(f"{target.name} will run more than once, and may overwrite its own checkpoints")
     return target

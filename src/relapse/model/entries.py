@@ -8,10 +8,25 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
+class Surroundings:
+    """What a program's runs may do to files, and what they read. Only the input is in a digest."""
+
+    # Its writes are kept from the user's files. A case's need not be, since it makes none.
+    is_guarded: bool = field(default=True, repr=False)
+    # Under --in-place, this file lists what the command's runs have changed.
+    written: str = field(default="", repr=False)
+    input: str = ""  # the digest of the command's standard input, if its runs are to get that
+
+
+OF_A_CASE = Surroundings(is_guarded=False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Entry:
     path: str = ""  # of the file that holds the program, where there is one
     folder: str = ""  # where its own imports are
     arguments: tuple[str, ...] = ()  # its command line
+    surroundings: Surroundings = Surroundings()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from relapse.model.case import Case, Role, Variant
 from relapse.model.claims import Claim, Returns
-from relapse.model.entries import Entry, Repro
+from relapse.model.entries import OF_A_CASE, Entry, Repro
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
@@ -84,6 +84,7 @@ class Program:
                 function=declared.function,
                 keywords=variant.arguments,
                 eager_keywords=declared.eager_arguments,
+                surroundings=OF_A_CASE,
             ),
             subject=Subject.of(case),
             name=f"{case.name}::{case.form}",

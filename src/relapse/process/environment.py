@@ -1,6 +1,7 @@
 """The environment variables that a child gets."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -20,15 +21,26 @@ _COMPILER = (
 _LOGGING = ("TORCHDYNAMO_VERBOSE", "TORCHDYNAMO_EXTENDED_DEBUG_")
 # Importing Inductor sets this one, and every child is given its own.
 _REPLACED = "TORCHINDUCTOR_CACHE_DIR"
+# These turn the compiler or a program's checks off, hide its errors, or name a cache.
+_NEVER_KEPT = re.compile(
+    r"(TORCH_?DYNAMO|TORCH_COMPILE)_(DISABLE|SUPPRESS_ERRORS)|TORCH_BISECT_.*|TRITON_INTERPRET"
+    r"|PYTHONOPTIMIZE|.*_(CACHE_DIR|REMOTE_CACHE)"
+)
 
 
 def cleared_variables() -> list[str]:
-    """The inherited variables that no child sees."""
+    """The inherited variables that no case sees."""
     return sorted(
         name
         for name in os.environ
         if name.startswith(_COMPILER) and not name.startswith(_LOGGING) and name != _REPLACED
     )
+
+
+def compiler_settings() -> dict[str, str]:
+    """Returns those of the cleared variables that a user's program gets back."""
+    kept = (name for name in cleared_variables() if not _NEVER_KEPT.fullmatch(name))
+    return {name: os.environ[name] for name in kept}
 
 
 def inherited() -> dict[str, str]:

@@ -4,13 +4,12 @@ import io
 import os
 import pickle
 import pkgutil
-import shutil
 import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from multiprocessing.connection import Connection, Pipe
@@ -21,7 +20,8 @@ from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Build, Machine
 from relapse.model.program import Isolation
-from relapse.process import environment, headers
+from relapse.process import environment, headers, protecting, standard_input
+from relapse.process.removal import remove_tree
 from relapse.process.scratch import MARK, Scratch, end_processes
 from relapse.process.tasks import (
     ANSWER,
@@ -32,6 +32,8 @@ from relapse.process.tasks import (
     Ending,
     Exit,
     Job,
+    ProgramTask,
+    Protection,
     Task,
 )
 
@@ -75,6 +77,8 @@ class Runner:
         self._parent: tuple[subprocess.Popen[bytes], Connection, Path] | None = None
         self._is_warm = False
         self._interrupted = False
+        self._compiler_settings: Mapping[str, str] = {}  # of the user's, that the parent has read
+        self._why_no_view = ""
         self._headers = environment.cache_folder("toolchain")
         headers.tidy(self._headers)
         self._scratch = Scratch()
@@ -113,7 +117,7 @@ class Runner:
         try:
             yield folder
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_tree(folder)
 
     def run(
         self,
@@ -134,18 +138,60 @@ class Runner:
         """
         job = Job(
             task=_pickled(task),
-            env={**self._description.env, **(env or {})},
+            env={**self._description.env, **self._adopting(env or {})},
             standby=standby and self.isolation == "fork",
             limit=limit,
             deadline=deadline,
         )
-        return self._perform(job, folder, self._wants_warm_up, meanwhile)
+        if isinstance(task, ProgramTask) and task.entry.surroundings.is_guarded:
+            return self._run_guarded(task, replace(job, standby=False), folder, meanwhile)
+        return _read(self._perform(job, folder, self._wants_warm_up, meanwhile), job)
+
+    def _adopting(self, env: Mapping[str, str]) -> dict[str, str]:
+        """Has the parent start with the user's own settings in `env`, and returns the rest.
+
+        torch reads them as it is imported, so a fork cannot be given them later.
+        """
+        inherited = environment.compiler_settings().items()
+        if (wanted := dict(env.items() & inherited)) != self._compiler_settings:
+            self._stop_parent()
+            self._compiler_settings = wanted
+        return {name: value for name, value in env.items() if name not in wanted}
+
+    def _run_guarded(
+        self, task: ProgramTask[A], job: Job, folder: Path, meanwhile: Callable[[], None]
+    ) -> Ending[A]:
+        """Runs a user's program under the best protection that is to be had."""
+        surroundings = task.entry.surroundings
+        protection = Protection.REFUSAL if self._why_no_view else Protection.PRIVATE_VIEW
+        protection = Protection.IN_PLACE if surroundings.written else protection
+
+        def surround(job: Job, stack: ExitStack) -> Job:
+            layers, scratch = stack.enter_context(self.workspace()), self._scratch.path
+            access = protecting.access_for(
+                task, protection, env=job.env, scratch=scratch, folder=folder, layers=layers
+            )
+            if surroundings.input:
+                job = replace(
+                    job, input=stack.enter_context(standard_input.of_this_process().served())
+                )
+            return replace(job, access=access)
+
+        ended = self._perform(job, folder, self._wants_warm_up, meanwhile, surround)
+        if incident := ended.incident:
+            if incident.kind != "unavailable" or protection is not Protection.PRIVATE_VIEW:
+                raise protecting.objection(incident, protection, self._why_no_view)
+            self._why_no_view = incident.detail
+            return self._run_guarded(task, job, folder, meanwhile)
+        ending = _read(ended, job)
+        protecting.refuse_spoilt(task, ending, protection)
+        return ending
 
     @cached_property
     def _description(self) -> Description:
         with self.workspace() as space:
             job = Job(task=pickle.dumps(Describe(self._gpu_slot)), limit=_START_LIMIT)
-            ending: Ending[Description] = self._perform(job, space / "run")
+            ending: Ending[Description] = _read(self._perform(job, space / "run"), job)
         if ending.answer is None:
             raise CannotTell(self._import_trouble(ending.output or str(ending.death)))
         home = self.build.overlay or self.build.home
@@ -177,14 +223,18 @@ class Runner:
         folder: Path,
         warm: bool = False,
         meanwhile: Callable[[], None] = lambda: None,
-    ) -> Ending[Any]:
+        surround: Callable[[Job, ExitStack], Job] = lambda job, _: job,
+    ) -> Exit:
         for _ in range(2):  # a parent that was killed says nothing about the task
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_tree(folder)
             env = {**self._caches(folder), **self.env, **job.env}
             try:
                 self._start_parent(warm)
                 request = replace(job, env=env, spawn=self.isolation == "spawn")
-                return _read(self._ask(request, job.limit and job.limit + 60, meanwhile), job)
+                with ExitStack() as stack:
+                    patience = job.limit and job.limit + 60
+                    ended: Exit = self._ask(surround(request, stack), patience, meanwhile)
+                return ended
             except (EOFError, ConnectionError, TimeoutError):
                 self._stop_parent()
         raise RelapseError("The parent process died twice during this run. Is memory short?")
@@ -216,7 +266,7 @@ class Runner:
 
     def _launch(self) -> None:
         folder = self.new_folder()
-        env = {**environment.inherited(), **self._caches(folder)}
+        env = {**environment.inherited(), **self._compiler_settings, **self._caches(folder)}
         env |= _FOR_FORKING if self.isolation == "fork" else {}
         env |= {**self.env, MARK: str(self._scratch.path), TOOLCHAIN: str(self._headers)}
         if self.build.overlay:
@@ -258,7 +308,7 @@ class Runner:
         end_processes(self._scratch.path)
         process.wait()
         connection.close()
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_tree(folder)
 
 
 @contextmanager

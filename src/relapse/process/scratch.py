@@ -3,7 +3,6 @@
 import fcntl
 import os
 import re
-import shutil
 import tempfile
 import time
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from relapse.model.errors import RelapseError
+from relapse.process.removal import remove_tree
 
 _PREFIX = "relapse-run-"
 _OWNED = ".owned"  # appears once the folder is locked
@@ -70,7 +70,7 @@ def _refuse_unquotable(folder: str) -> None:
 
 def _clear(folder: Path) -> None:
     end_processes(folder)
-    shutil.rmtree(folder, ignore_errors=True)
+    remove_tree(folder)
 
 
 def _sweep() -> None:

@@ -5,6 +5,7 @@ The two ends may be different Pythons, so paths travel as strings.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import ClassVar, Generic, Literal, TypeVar
 
 from relapse.model.entries import Entry
@@ -58,12 +59,43 @@ class Describe(Task[Description]):
     gpu_slot: int
 
 
+class Protection(Enum):
+    """What becomes of a run's writes."""
+
+    PRIVATE_VIEW = "they go to a copy of its own"
+    REFUSAL = "they are refused"
+    IN_PLACE = "they are made, and remembered"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Access:
+    """What a run may do to which files. No path in it goes through a link."""
+
+    protection: Protection
+    layers: str  # an empty folder that is this run's alone, for what it writes in a view
+    passing: tuple[str, ...]  # the folders in which it writes for real
+    own: tuple[str, ...]  # the program's folders, which are protected even inside one of those
+    likely: tuple[str, ...]  # other folders in which it may well write
+    outputs: tuple[str, ...]  # the files that it writes for real
+    written: str  # the journal of what runs in place have changed
+
+
+@dataclass(frozen=True)
+class Incident:
+    """Why a run's use of files makes it worthless. The detail is a path, or an error."""
+
+    kind: Literal["unavailable", "refused", "met", "broke"]
+    detail: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     """A task as the parent sees it. It never opens `task`, which may hold a case's values."""
 
     task: bytes
     env: Mapping[str, str] = field(default_factory=dict)
+    access: Access | None = None  # None leaves it free
+    input: str = ""  # the path of its standard input
     spawn: bool = False
     standby: bool = False  # it may have a child that made its CUDA context beforehand
     limit: float | None = None
@@ -78,6 +110,7 @@ class Exit:
     stopped_by: Literal["limit", "deadline"] | None
     sent: bytes
     output: bytes
+    incident: Incident | None = None
 
 
 WARM_UP = "warm up"

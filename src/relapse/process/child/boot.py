@@ -18,6 +18,7 @@ def load_relapse() -> None:
     spec.loader.exec_module(sys.modules["relapse"])
     importlib.import_module("relapse.process.child.toolchain").share()
     importlib.import_module("relapse.process.child.imports").hasten()
+    importlib.import_module("relapse.process.child.files.renaming").allow_across_mounts()
 
 
 def main() -> None:

@@ -7,7 +7,6 @@ import ctypes
 import importlib
 import os
 import select
-import shutil
 import signal
 import time
 from contextlib import suppress
@@ -15,8 +14,10 @@ from multiprocessing.connection import Connection
 from typing import Literal, NoReturn
 
 from relapse.process.child import worker
+from relapse.process.child.files.guard import Guard
 from relapse.process.child.processes import end_descendants
 from relapse.process.child.standby import Standby
+from relapse.process.removal import remove_tree
 from relapse.process.tasks import CLOCK, WARM_UP, Exit, Job
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -29,7 +30,7 @@ def main(socket: str, owner: str, scratch: str, isolation: str) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         end_descendants()
         if os.getppid() != int(owner):
-            shutil.rmtree(scratch, ignore_errors=True)
+            remove_tree(scratch)
         os._exit(0)
 
     # Strays come to us when their own parent ends, even from a session of their own.
@@ -57,6 +58,7 @@ def main(socket: str, owner: str, scratch: str, isolation: str) -> None:
 def _supervise(job: Job, standby: Standby) -> Exit:
     child = standby.child_for(job)
     child.line.send(job)
+    guard = Guard(job.access, child.pid, child.line)
 
     output, sent, farewell = _Output(), bytearray(), bytearray()
     sinks = {
@@ -77,7 +79,7 @@ def _supervise(job: Job, standby: Standby) -> Exit:
     started, clock = time.monotonic(), None
     stopped_by: Literal["limit", "deadline"] | None = None
     status = 0
-    while not (stopped_by or farewell):
+    while not (stopped_by or farewell or guard.has_objected):
         collect(0.02)
         ended, wait_status = os.waitpid(child.pid, os.WNOHANG)
         if ended:
@@ -97,7 +99,13 @@ def _supervise(job: Job, standby: Standby) -> Exit:
     while collect(0):
         pass
     child.close()
-    return Exit(status=status, stopped_by=stopped_by, sent=bytes(sent), output=bytes(output))
+    return Exit(
+        status=status,
+        stopped_by=stopped_by,
+        sent=bytes(sent),
+        output=bytes(output),
+        incident=guard.finish(),
+    )
 
 
 class _Output:

@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 from relapse.process.child import worker
+from relapse.process.child.files import guard
 from relapse.process.tasks import Job
 
 
@@ -34,6 +35,7 @@ class Child:
                 _settle(output)
                 may_linger = prepare()
                 job = line.recv()
+                _surround(job, line)
                 if not may_linger:
                     line.close()
                 _do(job, line, sent)
@@ -58,8 +60,20 @@ def _settle(output: int) -> None:
     os.close(output)
 
 
-def _do(job: Job, line: Connection, sent: int) -> None:
+def _surround(job: Job, line: Connection) -> None:
     os.environ.update(job.env)
+    if job.input:
+        os.dup2(given := os.open(job.input, os.O_RDONLY), 0)
+        os.close(given)
+        # The parent's own object has found that its input can seek, which a pipe cannot.
+        encoding, errors = sys.stdin.encoding, sys.stdin.errors
+        stream = open(0, encoding=encoding, errors=errors, newline="\n", closefd=False)  # noqa: SIM115
+        sys.stdin = sys.__stdin__ = stream  # type: ignore[misc]
+    if job.access:
+        guard.submit(job.access, line)
+
+
+def _do(job: Job, line: Connection, sent: int) -> None:
     if job.spawn:
         task = os.memfd_create("task", 0)
         os.write(task, job.task)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import LADDER
-from relapse.model.entries import Repro, Script
+from relapse.model.entries import OF_A_CASE, Repro, Script
 from relapse.model.failure import Failure
 from relapse.model.outcome import State
 from relapse.model.parsing import parse
@@ -29,7 +29,9 @@ from relapse.workflows.vary.trials import Origin
 # Against 1 for any other kind of change. These cost a long build, or seldom make a new program.
 _RARITY = {"cpp_wrapper": 0.1, "export": 0.2, "mode": 0.2, "device": 0.0}
 # This stands for any script. Its text is given to the bench each time that it is run.
-A_SCRIPT = replace(Program.at(Script(path="repro.py"), "repro.py"), isolation="fork")
+A_SCRIPT = replace(
+    Program.at(Script(path="repro.py", surroundings=OF_A_CASE), "repro.py"), isolation="fork"
+)
 
 
 @dataclass(frozen=True)

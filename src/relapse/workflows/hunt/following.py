@@ -9,7 +9,6 @@ from pathlib import Path
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import LADDER
-from relapse.model.entries import Script
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import State
 from relapse.model.program import Program, Target
@@ -60,7 +59,9 @@ class Follower:
         with tempfile.TemporaryDirectory(prefix="relapse-") as folder:
             file = Path(folder, "repro.py")
             file.write_text(lead.plain, encoding="utf-8")
-            program = replace(A_SCRIPT, entry=Script(path=str(file), folder=folder))
+            program = replace(
+                A_SCRIPT, entry=replace(A_SCRIPT.entry, path=str(file), folder=folder)
+            )
             quiet = replace(self._options, say=lambda _: None)
             trials = Trials(self._pool, Path(folder), quiet)
             minimizer, script = Minimizer(trials, quiet.say, lambda _: None), ""

@@ -23,7 +23,11 @@ _FORMS_RUN = 4  # of those, with the compiler
 def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str, bool]:
     """Returns a neighbour's script, and whether that was seen to fail with no help from Relapse."""
     program, source = neighbour.program, written_out(neighbour)
-    entry = Script(path=program.entry.path, folder=program.entry.folder)
+    entry = Script(
+        path=program.entry.path,
+        folder=program.entry.folder,
+        surroundings=program.entry.surroundings,
+    )
     plain = replace(program, entry=entry, settings=Settings(), eager_raises=None)
     forms = islice(_forms(neighbour, source, failure, bench), _FORMS_TRIED)
     working = (form for form in forms if failure.name == "raises" or bench.works(plain, form))

@@ -1,0 +1,133 @@
+"""Chooses how a user's files are kept from a run, and says so when that spoils the run."""
+
+import errno
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from relapse.model.errors import CannotTell
+from relapse.model.failure import Failure
+from relapse.process import environment, journal
+from relapse.process.tasks import Access, Ending, Incident, ProgramTask, Protection
+
+_IN_PLACE = "--in-place lets it write for real"
+# These are the errors that a private view can cause, and that a healthy program seldom meets.
+_OF_A_VIEW = (errno.EROFS, errno.EXDEV, errno.EOVERFLOW, errno.EBUSY, errno.ESTALE)
+_WRITTEN_FOR_US = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TORCH_TRACE")
+_KEPT_BY_US = ("toolchain", "builds")  # a build that Relapse installed keeps its bytecode
+_HUB_VARIABLES = (
+    *("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_DATASETS_CACHE", "HF_XET_CACHE"),
+    *("HF_MODULES_CACHE", "TRANSFORMERS_CACHE", "MODELSCOPE_CACHE", "KAGGLEHUB_CACHE"),
+)
+
+
+def access_for(
+    task: ProgramTask[Any],
+    protection: Protection,
+    *,
+    env: Mapping[str, str],
+    scratch: Path,
+    folder: Path,
+    layers: Path,
+) -> Access:
+    """`env` is what the run gets besides our own environment, and `folder` is the run's own."""
+    entry, variables = task.entry, {**os.environ, **env}
+    homes = [Path.cwd(), entry.folder, Path(entry.path).parent if entry.path else ""]
+    working = [Path(home) for home in _real(*homes)]
+    # The workspace that holds the run's folder is ours, even if the program was placed in it.
+    own = [str(home) for home in working if home not in (Path("/dev/shm"), folder.resolve().parent)]
+    # A folder that holds the user's work is no cache, whichever variable names it.
+    caches = [
+        cache
+        for cache in _real(*_caches(variables))
+        if not any(home.is_relative_to(cache) for home in working)
+    ]
+    ours = _real("/dev", "/proc", "/sys", scratch, *map(environment.cache_folder, _KEPT_BY_US))
+    named = [Path(word.rpartition("=")[2]) for word in entry.arguments if "/" in word]
+    return Access(
+        protection=protection,
+        layers=_real(layers)[0],
+        passing=(*ours, *caches),
+        own=tuple(own),
+        likely=_real(variables.get("HOME", ""), "/tmp", "/var/tmp", *_folders_of(named)),
+        outputs=_real(*task.outputs),
+        written=entry.surroundings.written,
+    )
+
+
+def _real(*places: Path | str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(os.path.realpath(place) for place in places if place))
+
+
+def _folders_of(paths: list[Path]) -> Iterator[Path]:
+    for path in paths:
+        with suppress(OSError, ValueError, StopIteration):
+            yield next(place for place in (path, *path.parents) if place.is_dir())
+
+
+def _caches(variables: Mapping[str, str]) -> list[Path]:
+    """Returns the folders that runs share. Those that a first download would need are made."""
+    home = Path(variables.get("HOME") or "/nonexistent")
+    cache = Path(variables.get("XDG_CACHE_HOME") or home / ".cache")
+    names = (*_WRITTEN_FOR_US, *_HUB_VARIABLES, "PYTHONPYCACHEPREFIX")
+    needed = [Path(variables[name]).expanduser() for name in names if variables.get(name)]
+    others = [Path(variables.get("CUDA_CACHE_PATH") or home / ".nv")]
+    others += [cache / "modelscope", cache / "kagglehub"]
+    for variable, default in (("HF_HOME", "huggingface"), ("TORCH_HOME", "torch")):
+        if chosen := variables.get(variable):  # which may hold much else, as /data does
+            needed.append(Path(chosen, "hub").expanduser())
+            parts = ("xet", "datasets", "modules", "assets")
+            others += [Path(chosen, part).expanduser() for part in parts if variable == "HF_HOME"]
+        else:
+            needed.append(cache / default)
+    for folder in needed if home.is_dir() else needed[:2]:
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+    return [*needed, *others]
+
+
+def objection(incident: Incident, protection: Protection, why_no_view: str) -> CannotTell:
+    if incident.kind == "met":
+        return CannotTell(
+            f"This run met {incident.detail}, which an earlier run had changed under --in-place, "
+            "so it proves nothing. Have the program start afresh each time, or leave out the flag."
+        )
+    if incident.kind == "broke":
+        return CannotTell(f"Relapse could not follow the run's files ({incident.detail}).")
+    if incident.kind == "unavailable":
+        return CannotTell(
+            f"Nothing can protect your files here ({why_no_view}; {incident.detail}), so the "
+            f"program was not run. {_IN_PLACE}."
+        )
+    if protection is Protection.PRIVATE_VIEW:
+        reason = "Relapse's isolation cannot make a private copy of that place"
+    else:
+        reason = f"a private copy of your files cannot be had here ({why_no_view})"
+    return CannotTell(
+        f"The program was kept from writing {incident.detail}, since {reason}. Nothing was "
+        f"changed. {_IN_PLACE}."
+    )
+
+
+def refuse_spoilt(task: ProgramTask[Any], ending: Ending[Any], protection: Protection) -> None:
+    """Raises CannotTell if the run ended in an error that comes from the way it was run."""
+    records = journal.read(Path(file)) if (file := getattr(task, "journal", "")) else ()
+    found = [ending.death, ending.answer, *(getattr(r, "failure", None) for r in records)]
+    failures = [failure for failure in found if isinstance(failure, Failure)]
+    said = [f"{failure.name}: {failure.message}" for failure in failures]
+    lines = "\n".join([*said, ending.output] if failures else []).splitlines()
+
+    def first_with(*errors: int) -> str:
+        return next((line for line in lines for e in errors if os.strerror(e) in line), "")
+
+    if protection is Protection.PRIVATE_VIEW and (line := first_with(*_OF_A_VIEW)):
+        raise CannotTell(
+            f"Relapse's isolation of your files may have caused this failure: {line.strip()}. "
+            f"The program ran on a private copy of them; {_IN_PLACE}."
+        )
+    if protection is Protection.IN_PLACE and (line := first_with(errno.EEXIST)):
+        for record in journal.read(Path(task.entry.surroundings.written)):
+            if isinstance(record, tuple) and Path(record[1]).name in line:
+                raise objection(Incident("met", record[1]), protection, "")
