@@ -66,13 +66,21 @@ def command(
     # With --releases alone, a flavour and packages are for those.
     spec = given if given.build or not others else BuildSpec(python=given.python)
     code = _approved(report, block, yes)
+    judging.announce_environment(scripts=True, cases=False)
+    # Without --yes, the standard input was for our own question.
+    surroundings = judging.surroundings if yes else replace(judging.surroundings, input="")
 
     work = cache_folder("add")
     script, reduced = work / f"report_{issue}.py", work / f"reduced_{issue}.py"
     script.write_text(code, encoding="utf-8")
     with (
         provide(spec) as built,
-        Trials(Pool(built, variables, jobs=jobs), source.resolve().parent, options) as trials,
+        Trials(
+            Pool(built, variables, jobs=1 if judging.in_place else jobs),
+            source.resolve().parent,
+            options,
+            surroundings,
+        ) as trials,
     ):
         minimizer = Minimizer(trials, progress, lambda text: reduced.write_text(text, "utf-8"))
         minimized = minimizer.run(
@@ -83,7 +91,7 @@ def command(
         except CannotTell as trouble:
             raise CannotTell(f"{trouble} Nothing was added; the script is in {reduced}.") from None
     specs = [replace(given, build=release, python=None) for release in others]
-    case, notes = drafting.with_range(case, specs, variables, options, progress)
+    case, notes = drafting.with_range(case, specs, variables, options, progress, surroundings)
 
     repro, module = case.write(root)
     files.apply_house_rules((repro, module), root)

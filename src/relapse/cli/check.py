@@ -44,7 +44,11 @@ def command(
     """Is the bug in this build? Exits 0 if absent, 1 if present, 125 if it cannot tell."""
     sys.dont_write_bytecode |= checkout is not None  # a case's module may import the install
     clone = Checkout.at(checkout) if checkout else None
-    target, variables, spec = flags.one_target(words, module), judging.variables, building.spec
+    target, variables, spec = (
+        flags.one_target(words, module, judging),
+        judging.variables,
+        building.spec,
+    )
     if save_repro:
         _refuse_unfit(save_repro, target)
     unnamed = target.programs[0].signatures is None and not judging.match
@@ -73,7 +77,7 @@ def command(
             target=target.name,
             machine=machine,
             checkout=clone and clone.head,
-            env=variables,
+            env={**target.programs[0].settings.env, **variables},
             **outcome_to_json(outcome),
             resembles=[{"case": one.case.name, "link": one.case.link} for one in similar],
         )

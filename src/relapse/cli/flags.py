@@ -1,11 +1,12 @@
 """The arguments and flags that several commands share."""
 
+import atexit
 import functools
 import inspect
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,11 +18,14 @@ from relapse.builds.provider import BuildSpec
 from relapse.cli.output import progress
 from relapse.judge.options import Options
 from relapse.model.case import DEVICES
+from relapse.model.entries import Surroundings
 from relapse.model.errors import RelapseError
 from relapse.model.program import Target
 from relapse.model.settings import Comparison
-from relapse.process.environment import cleared_variables, lockstep_memory, parse_variables
+from relapse.process import environment, standard_input
+from relapse.process.environment import lockstep_memory, parse_variables
 from relapse.process.runner import DEFAULT_LIMIT
+from relapse.process.scratch import Scratch
 from relapse.workflows import targets
 
 Command = Callable[..., None]
@@ -91,6 +95,9 @@ class Judging:
     env: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set in the child. Repeatable.")
     ] = None
+    in_place: Annotated[
+        bool, typer.Option("--in-place", help="Let the program change your files for real.")
+    ] = False
     keep: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep a failure's output and code here.")
     ] = None
@@ -119,10 +126,39 @@ class Judging:
 
     @functools.cached_property
     def variables(self) -> Mapping[str, str]:
-        """The values of --env. It also says which inherited variables no child will see."""
-        if cleared := cleared_variables():
-            progress(f"cleared from the environment: {', '.join(cleared)}")
+        """The values of --env."""
         return parse_variables(self.env or ())
+
+    @property
+    def compiler_settings(self) -> Mapping[str, str]:
+        """The compiler's variables that a user's program runs with, which a repro needs too."""
+        return environment.compiler_settings({**os.environ, **self.variables})
+
+    @functools.cached_property
+    def surroundings(self) -> Surroundings:
+        """Those of a user's program."""
+        written = ""
+        if self.in_place:
+            atexit.register((scratch := Scratch()).close)
+            (record := scratch.path / "written").touch()
+            written = str(record)
+        return Surroundings(written=written, input=standard_input.of_this_process().digest)
+
+    def prepared(self, found: Sequence[Target]) -> list[Target]:
+        """Gives each user's program its surroundings, and says what becomes of the environment."""
+        has_scripts = any(not target.cases for target in found)
+        self.announce_environment(
+            scripts=has_scripts, cases=not found or any(t.cases for t in found)
+        )
+        return [t if t.cases else targets.surrounded(t, self.surroundings) for t in found]
+
+    def announce_environment(self, *, scripts: bool, cases: bool) -> None:
+        kept = environment.compiler_settings() if scripts else {}
+        if kept:
+            progress(f"kept for your program: {environment.spelled(kept)}")
+        if cleared := [n for n in environment.cleared_variables() if cases or n not in kept]:
+            whom = " of the cases" if kept and cases else ""
+            progress(f"cleared from the environment{whom}: {', '.join(cleared)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,21 +220,17 @@ def shared(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     return decorate
 
 
-def one_target(words: list[str] | None, module: str | None) -> Target:
+def one_target(words: list[str] | None, module: str | None, judging: Judging) -> Target:
     if module:
-        return _announced(targets.module(module, words or ()))
+        return judging.prepared([targets.module(module, words or ())])[0]
     if not words:
         raise RelapseError("Name a TARGET: a case, a script or a notebook, or a module with -m.")
-    return _announced(targets.resolve(words[0], words[1:]))
+    return judging.prepared([targets.resolve(words[0], words[1:])])[0]
 
 
-def many_targets(words: list[str] | None, module: str | None) -> list[Target]:
+def many_targets(words: list[str] | None, module: str | None, judging: Judging) -> list[Target]:
     """The parser drops the `--` that parts the targets from their arguments."""
     arguments = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     names = (words or [])[: len(words or ()) - len(arguments)]
     found = [targets.resolve(name, arguments) for name in names]
-    return list(map(_announced, found + ([targets.module(module, arguments)] if module else [])))
-
-
-def _announced(target: Target) -> Target:
-    return target
+    return judging.prepared(found + ([targets.module(module, arguments)] if module else []))

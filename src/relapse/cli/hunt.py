@@ -28,6 +28,7 @@ _LIMIT = 60.0  # seconds for each process; the programs are tiny
 @flags.shared(
     without=(
         "attempts",
+        "in_place",
         "atol",
         "calls",
         "keep",
@@ -62,6 +63,7 @@ def command(
 ) -> None:
     """Search a build for bugs that no case has. Exits 1 if DIR holds a finding."""
     folder, part, given = Folder(out), parse_shard(shard), building.spec
+    judging.announce_environment(scripts=False, cases=True)
     variables, options = judging.variables, replace(judging.options, limit=_LIMIT)
     others = stable.releases(releases, given.flavour, given.index) if releases else []
     # With --releases alone, a flavour and packages are for those.

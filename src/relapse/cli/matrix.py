@@ -61,7 +61,9 @@ def command(
     building: flags.Building,
 ) -> None:
     """Run cases or scripts on many builds, and show where declared ranges disagree."""
-    chosen = flags.many_targets(words, module) or [Target.of([case]) for case in suite.load()]
+    chosen = flags.many_targets(words, module, judging) or [
+        Target.of([case]) for case in suite.load()
+    ]
     cases, options = [case for target in chosen for case in target.cases], judging.options
     if cases and (options.match or options.calls or options.comparison != Comparison()):
         flag = "--match" if options.match else "--calls, like each flag for comparing,"

@@ -12,6 +12,7 @@ from relapse.cli import flags
 from relapse.cli.output import aside_from, error, print_json, progress, show
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
+from relapse.process.environment import compiler_settings
 from relapse.source.layout import count_lines
 from relapse.storage.files import is_stream, write_whole
 from relapse.workflows import targets
@@ -47,6 +48,7 @@ def command(
     if not (streams or os.access(folder, os.W_OK)):
         raise RelapseError(f"Cannot write in {folder}. Make that folder, or give another -o.")
     variables, spec = judging.variables, building.spec
+    judging.announce_environment(scripts=True, cases=False)
     before = count_lines(script.read_text(encoding="utf-8", errors="replace"))
     kept: list[str] = []
 
@@ -60,7 +62,11 @@ def command(
         with (
             provide(spec) as built,
             Trials(
-                Pool(built, variables, jobs=jobs), script.resolve().parent, judging.options
+                Pool(built, variables, jobs=1 if judging.in_place else jobs),
+                script.resolve().parent,
+                judging.options,
+                judging.surroundings,
+                compiler_settings(),
             ) as trials,
         ):
             minimized = Minimizer(trials, progress, keep).run(chosen, budget)

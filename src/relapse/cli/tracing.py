@@ -23,7 +23,7 @@ For = Annotated[
     ),
 ]
 # Nothing is judged, so only the flags that say how to run apply.
-UNUSED = tuple({f.name for f in fields(flags.Judging)} - {"timeout", "calls", "env"})
+UNUSED = tuple({f.name for f in fields(flags.Judging)} - {"timeout", "calls", "env", "in_place"})
 
 
 def to_json(near: Resemblance | None) -> dict[str, Any]:
@@ -46,7 +46,9 @@ def traced(line: str, runner: Runner, judging: flags.Judging) -> dict[str, float
     if not name:
         raise RelapseError("--for takes a program and its arguments, as in 'train.py --steps 2'.")
     arguments = arguments[1:] if arguments[:1] == ["--"] else arguments
-    target = (targets.module if is_module else targets.resolve)(name, arguments)
+    (target,) = judging.prepared(
+        [(targets.module if is_module else targets.resolve)(name, arguments)]
+    )
     programs = target.compiled_on(None)
     program = next((p for p in programs if not p.why_skipped(runner.machine)), programs[0])
     progress(f"running {target.name} once, uncompiled")

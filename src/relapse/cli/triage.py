@@ -24,7 +24,7 @@ def command(
     building: flags.Building,
 ) -> None:
     """Write a report's first comment: the layer, the pass, what matters, and workarounds."""
-    target, variables = flags.one_target(words, module), judging.variables
+    target, variables = flags.one_target(words, module, judging), judging.variables
     with provide(building.spec) as built:
         found = triage(target, built, variables, judging.options, budget)
     if as_json:

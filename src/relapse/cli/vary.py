@@ -40,7 +40,7 @@ def command(
     building: flags.Building,
 ) -> None:
     """Change one thing at a time. Exits 1 if the target passes and a neighbour fails."""
-    targets, variables = flags.many_targets(words, None), judging.variables
+    targets, variables = flags.many_targets(words, None, judging), judging.variables
     if not targets:
         raise RelapseError("Name a TARGET: a case's number or name, or a script.")
     try:

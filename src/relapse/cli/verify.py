@@ -64,7 +64,7 @@ def command(
 ) -> None:
     """Does a change fix the bug? Exits 0 if verified, 1 if not, 125 if it cannot tell."""
     sys.dont_write_bytecode = True  # a case's module may import the install
-    spec, targets = building.spec, flags.many_targets(words, module)
+    spec, targets = building.spec, flags.many_targets(words, module, judging)
     if not (patch or pr or checkout or before or after):
         pr = _declared_fixes(targets)
     overlaid = bool(patch or pr or checkout)

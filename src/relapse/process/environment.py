@@ -30,17 +30,25 @@ _NEVER_KEPT = re.compile(
 
 def cleared_variables() -> list[str]:
     """The inherited variables that no case sees."""
+    return _cleared(os.environ)
+
+
+def _cleared(variables: Mapping[str, str]) -> list[str]:
     return sorted(
         name
-        for name in os.environ
+        for name in variables
         if name.startswith(_COMPILER) and not name.startswith(_LOGGING) and name != _REPLACED
     )
 
 
-def compiler_settings() -> dict[str, str]:
-    """Returns those of the cleared variables that a user's program gets back."""
-    kept = (name for name in cleared_variables() if not _NEVER_KEPT.fullmatch(name))
-    return {name: os.environ[name] for name in kept}
+def compiler_settings(variables: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """Returns those that a case does not get, and a user's program does."""
+    kept = (name for name in _cleared(variables) if not _NEVER_KEPT.fullmatch(name))
+    return {name: variables[name] for name in kept}
+
+
+def spelled(variables: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in variables.items())
 
 
 def inherited() -> dict[str, str]:

@@ -23,6 +23,19 @@ _HUB_VARIABLES = (
 )
 
 
+def best(in_place: bool, why_not: Mapping[Protection, str]) -> Protection:
+    """Returns the first that has not been refused, or raises CannotTell."""
+    if in_place:
+        return Protection.UNWATCHED if Protection.IN_PLACE in why_not else Protection.IN_PLACE
+    for protection in (Protection.PRIVATE_VIEW, Protection.REFUSAL):
+        if protection not in why_not:
+            return protection
+    raise CannotTell(
+        f"Nothing can protect your files here ({'; '.join(why_not.values())}), so the program "
+        f"was not run. {_IN_PLACE}."
+    )
+
+
 def access_for(
     task: ProgramTask[Any],
     protection: Protection,
@@ -34,7 +47,11 @@ def access_for(
 ) -> Access:
     """`env` is what the run gets besides our own environment, and `folder` is the run's own."""
     entry, variables = task.entry, {**os.environ, **env}
-    homes = [Path.cwd(), entry.folder, Path(entry.path).parent if entry.path else ""]
+    homes: list[Path | str] = [
+        Path.cwd(),
+        entry.folder,
+        Path(entry.path).parent if entry.path else "",
+    ]
     working = [Path(home) for home in _real(*homes)]
     # The workspace that holds the run's folder is ours, even if the program was placed in it.
     own = [str(home) for home in working if home not in (Path("/dev/shm"), folder.resolve().parent)]
@@ -88,7 +105,8 @@ def _caches(variables: Mapping[str, str]) -> list[Path]:
     return [*needed, *others]
 
 
-def objection(incident: Incident, protection: Protection, why_no_view: str) -> CannotTell:
+def objection(incident: Incident, why_not: Mapping[Protection, str]) -> CannotTell:
+    """Puts an incident into words."""
     if incident.kind == "met":
         return CannotTell(
             f"This run met {incident.detail}, which an earlier run had changed under --in-place, "
@@ -96,15 +114,10 @@ def objection(incident: Incident, protection: Protection, why_no_view: str) -> C
         )
     if incident.kind == "broke":
         return CannotTell(f"Relapse could not follow the run's files ({incident.detail}).")
-    if incident.kind == "unavailable":
-        return CannotTell(
-            f"Nothing can protect your files here ({why_no_view}; {incident.detail}), so the "
-            f"program was not run. {_IN_PLACE}."
-        )
-    if protection is Protection.PRIVATE_VIEW:
-        reason = "Relapse's isolation cannot make a private copy of that place"
+    if why := why_not.get(Protection.PRIVATE_VIEW):
+        reason = f"a private copy of your files cannot be had here ({why})"
     else:
-        reason = f"a private copy of your files cannot be had here ({why_no_view})"
+        reason = "Relapse's isolation cannot make a private copy of that place"
     return CannotTell(
         f"The program was kept from writing {incident.detail}, since {reason}. Nothing was "
         f"changed. {_IN_PLACE}."
@@ -127,7 +140,7 @@ def refuse_spoilt(task: ProgramTask[Any], ending: Ending[Any], protection: Prote
             f"Relapse's isolation of your files may have caused this failure: {line.strip()}. "
             f"The program ran on a private copy of them; {_IN_PLACE}."
         )
-    if protection is Protection.IN_PLACE and (line := first_with(errno.EEXIST)):
+    if task.entry.surroundings.written and (line := first_with(errno.EEXIST)):
         for record in journal.read(Path(task.entry.surroundings.written)):
             if isinstance(record, tuple) and Path(record[1]).name in line:
-                raise objection(Incident("met", record[1]), protection, "")
+                raise objection(Incident("met", record[1]), {})

@@ -36,6 +36,7 @@ from relapse.process.tasks import (
     Protection,
     Task,
 )
+from relapse.process.unwatched import Unwatched
 
 A = TypeVar("A")
 
@@ -78,7 +79,7 @@ class Runner:
         self._is_warm = False
         self._interrupted = False
         self._compiler_settings: Mapping[str, str] = {}  # of the user's, that the parent has read
-        self._why_no_view = ""
+        self._why_not: dict[Protection, str] = {}  # those that this machine has refused
         self._headers = environment.cache_folder("toolchain")
         headers.tidy(self._headers)
         self._scratch = Scratch()
@@ -152,19 +153,19 @@ class Runner:
 
         torch reads them as it is imported, so a fork cannot be given them later.
         """
-        inherited = environment.compiler_settings().items()
-        if (wanted := dict(env.items() & inherited)) != self._compiler_settings:
+        inherited = env.items() & environment.compiler_settings().items()
+        wanted = {name: value for name, value in inherited if name not in self.env}
+        if wanted != self._compiler_settings:
             self._stop_parent()
             self._compiler_settings = wanted
-        return {name: value for name, value in env.items() if name not in wanted}
+        return dict(env.items() - inherited)
 
     def _run_guarded(
         self, task: ProgramTask[A], job: Job, folder: Path, meanwhile: Callable[[], None]
     ) -> Ending[A]:
         """Runs a user's program under the best protection that is to be had."""
-        surroundings = task.entry.surroundings
-        protection = Protection.REFUSAL if self._why_no_view else Protection.PRIVATE_VIEW
-        protection = Protection.IN_PLACE if surroundings.written else protection
+        surroundings, unwatched = task.entry.surroundings, list[Unwatched]()
+        protection = protecting.best(bool(surroundings.written), self._why_not)
 
         def surround(job: Job, stack: ExitStack) -> Job:
             layers, scratch = stack.enter_context(self.workspace()), self._scratch.path
@@ -172,16 +173,18 @@ class Runner:
                 task, protection, env=job.env, scratch=scratch, folder=folder, layers=layers
             )
             if surroundings.input:
-                job = replace(
-                    job, input=stack.enter_context(standard_input.of_this_process().served())
-                )
+                given = stack.enter_context(standard_input.of_this_process().served())
+                job = replace(job, input=given)
+            if protection is Protection.UNWATCHED:
+                unwatched.append(Unwatched(access))
+                return job
             return replace(job, access=access)
 
         ended = self._perform(job, folder, self._wants_warm_up, meanwhile, surround)
-        if incident := ended.incident:
-            if incident.kind != "unavailable" or protection is not Protection.PRIVATE_VIEW:
-                raise protecting.objection(incident, protection, self._why_no_view)
-            self._why_no_view = incident.detail
+        for incident in filter(None, [ended.incident, *[one.finish() for one in unwatched]]):
+            if incident.kind != "unavailable":
+                raise protecting.objection(incident, self._why_not)
+            self._why_not[protection] = incident.detail
             return self._run_guarded(task, job, folder, meanwhile)
         ending = _read(ended, job)
         protecting.refuse_spoilt(task, ending, protection)

@@ -65,6 +65,7 @@ class Protection(Enum):
     PRIVATE_VIEW = "they go to a copy of its own"
     REFUSAL = "they are refused"
     IN_PLACE = "they are made, and remembered"
+    UNWATCHED = "they are made, and looked for afterwards"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -51,7 +51,8 @@ class Bench:
         return outcome
 
     def survey(self, program: Program, source: str) -> Candidate:
-        seen = self.perform(Survey(self._placed(program, source).entry))
+        task, env = Survey(self._placed(program, source).entry), program.settings.env
+        seen = self._runner.run(task, self._space / "run", limit=self.limit, env=env).answer
         return Candidate(source, seen or Observations())
 
     def perform(self, task: Task[A]) -> A | None:

@@ -7,6 +7,7 @@ from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.program import Target
+from relapse.process.environment import spelled
 
 _WEIGHT = {Answer.PRESENT: 2, Answer.UNTESTABLE: 1, Answer.ABSENT: 0}
 
@@ -30,4 +31,6 @@ def check(target: Target, pool: Pool, options: Options) -> Outcome:
     if not ran:
         return Outcome(State.SKIPPED, "; ".join(skipped))
     deciding = max(ran, key=lambda outcome: (_WEIGHT[outcome.answer], outcome.tries))
-    return replace(deciding, notes=(*deciding.notes, *skipped))
+    kept = {n: v for n, v in target.programs[0].settings.env.items() if n not in pool.env}
+    environment = [f"it ran with {spelled(kept)}, from your environment"] if kept else []
+    return replace(deciding, notes=(*deciding.notes, *skipped, *environment))

@@ -26,7 +26,13 @@ def inventory(program: Program, runner: Runner, options: Options) -> dict[str, f
             settings=program.settings,
             calls=options.calls,
         )
-        ending = runner.run(task, file.parent, limit=options.limit, meanwhile=report_progress)
+        ending = runner.run(
+            task,
+            file.parent,
+            limit=options.limit,
+            env=program.settings.env,
+            meanwhile=report_progress,
+        )
         trace = Trace(journal.read(file), ending.death, ending.output)
     for trouble in trace.all(Trouble):
         raise CannotTell(trouble.reason)

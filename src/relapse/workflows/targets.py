@@ -5,12 +5,15 @@ import importlib.util
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from relapse.model.entries import Entry, Module, Notebook, Script
+from relapse.model.entries import Entry, Module, Notebook, Script, Surroundings
 from relapse.model.errors import RelapseError
 from relapse.model.parsing import parse
 from relapse.model.program import Program, Target
+from relapse.model.settings import Settings
+from relapse.process.environment import compiler_settings
 from relapse.workflows import suite
 
 MAX_SCRIPT_BYTES = 2**20
@@ -28,7 +31,7 @@ def resolve(text: str, arguments: Sequence[str] = ()) -> Target:
         cases = suite.load_module(path.resolve())
     else:
         entry = (_notebook if path.suffix.lower() == ".ipynb" else script)(path, tuple(arguments))
-        return Target(str(path), (Program.at(entry, str(path)),), entry.path)
+        return Target(str(path), (_users_program(entry, str(path)),), entry.path)
     if arguments:
         raise RelapseError(
             f"{text} is a case, and takes no script arguments: {' '.join(arguments)}"
@@ -43,7 +46,20 @@ def module(name: str, arguments: Sequence[str] = ()) -> Target:
     if not re.fullmatch(r"\w+(\.\w+)*", name) or name.endswith(".py"):
         raise RelapseError(f"-m takes a module's name, such as package.train, not {name!r}.")
     entry = Module(name=name, folder=str(Path.cwd()), arguments=tuple(arguments))
-    return Target(f"-m {name}", (Program.at(entry, f"-m {name}"),), f"--module={name}")
+    return Target(f"-m {name}", (_users_program(entry, f"-m {name}"),), f"--module={name}")
+
+
+def _users_program(entry: Entry, name: str) -> Program:
+    return Program.at(entry, name).under(Settings(env=compiler_settings()))
+
+
+def surrounded(target: Target, surroundings: Surroundings) -> Target:
+    """Gives a user's program the command's standard input, and its leave to write."""
+    programs = (
+        replace(program, entry=replace(program.entry, surroundings=surroundings))
+        for program in target.programs
+    )
+    return replace(target, programs=tuple(programs))
 
 
 def script(path: Path, arguments: tuple[str, ...] = ()) -> Entry:

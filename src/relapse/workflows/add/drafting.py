@@ -10,6 +10,7 @@ from relapse.builds.provider import BuildSpec, provide
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import LADDER, Case
+from relapse.model.entries import Surroundings
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import Outcome, State
 from relapse.model.program import Program
@@ -53,7 +54,7 @@ def draft(
     options = tuple({o.control: o for o in near_misses.options(program)}.values())
     # A parameter is a closure's variable to Dynamo, and that alone can hide a bug.
     choices = [found, *([switch] for switch in found if found[1:]), *([[]] if found else [])]
-    rehearsal = _Rehearsal(trials.pool, trials.options)
+    rehearsal = _Rehearsal(trials.pool, trials.options, trials.surroundings)
     # A control that compiles nothing makes the case `graphless`, so any other is preferred.
     for graphless, switches in product((False, True), choices):
         for tried in islice(_drafts(program, minimized, naming, trials, switches), _DRAFTS):
@@ -118,8 +119,8 @@ def _with_its_signature(tried: Draft, rehearsal: "_Rehearsal", trials: Trials) -
 class _Rehearsal:
     """Runs a draft from the very files that it would become."""
 
-    def __init__(self, pool: Pool, options: Options) -> None:
-        self._pool = pool
+    def __init__(self, pool: Pool, options: Options, surroundings: Surroundings) -> None:
+        self._pool, self._surroundings = pool, replace(surroundings, input="")
         # A case's hang has its own deadline, for which the limit must leave room.
         self._options = Options(
             attempts=options.attempts, limit=options.limit and 2 * options.limit
@@ -129,7 +130,9 @@ class _Rehearsal:
         with tempfile.TemporaryDirectory(prefix="relapse-") as root:
             variants = load(tried.write(Path(root))[1]).variants()
             (variant,) = (v for v in variants if v.role != "eager" and v.control_name == control)
-            return self._pool.judge(Program.of(variant), self._options)
+            program = Program.of(variant)  # which is a stranger's code, until it has been read
+            entry = replace(program.entry, surroundings=self._surroundings)
+            return self._pool.judge(replace(program, entry=entry), self._options)
 
     def passing_controls(self, tried: Draft) -> tuple[Switch | Option, ...]:
         return tuple(
@@ -148,6 +151,7 @@ def with_range(
     env: Mapping[str, str],
     options: Options,
     say: Callable[[str], None],
+    surroundings: Surroundings = Surroundings(),  # noqa: B008
 ) -> tuple[Draft, list[str]]:
     """Returns the case with the range that these builds show, and notes on any that do not fit."""
     measured, notes = {case.measured_from: True}, []
@@ -155,7 +159,10 @@ def with_range(
         say(f"running the case on {spec.build}")
         try:
             with provide(spec) as build, Pool(build, env, warm_up=False) as pool:
-                rehearsal, version = _Rehearsal(pool, options), str(pool.machine.version)
+                rehearsal, version = (
+                    _Rehearsal(pool, options, surroundings),
+                    str(pool.machine.version),
+                )
                 seen = rehearsal.judge(case)
                 if seen.state is State.UNPROVEN:  # its fix may be to leave the function to eager
                     again = rehearsal.judge(graphless := replace(case, graphless=True))

@@ -63,7 +63,7 @@ class Follower:
                 A_SCRIPT, entry=replace(A_SCRIPT.entry, path=str(file), folder=folder)
             )
             quiet = replace(self._options, say=lambda _: None)
-            trials = Trials(self._pool, Path(folder), quiet)
+            trials = Trials(self._pool, Path(folder), quiet, program.entry.surroundings)
             minimizer, script = Minimizer(trials, quiet.say, lambda _: None), ""
             with suppress(CannotTell):  # it may show only as a repro, which returns more
                 reduced = self._reduced(lead, minimizer.reduce(program.entry, REDUCING))

@@ -3,7 +3,7 @@
 import math
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from enum import Enum
@@ -14,7 +14,7 @@ from relapse.judge.judgement import judge
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.judge.runs import Runs, sharing_kernels
-from relapse.model.entries import Script
+from relapse.model.entries import Script, Surroundings
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.outcome import Outcome, State
@@ -48,7 +48,15 @@ class OutOfTime(Exception):
 class Trials:
     """The search's oracle. Until `bug` is set, it can judge candidates but not accept them."""
 
-    def __init__(self, pool: Pool, folder: Path, options: Options) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        folder: Path,
+        options: Options,
+        surroundings: Surroundings = Surroundings(),  # noqa: B008
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self.surroundings, self._settings = surroundings, Settings(env=env or {})
         self.pool, self.options = pool, options
         self.jobs, self.threads = pool.jobs, pool.threads
         self.way = Way.SHARING
@@ -99,7 +107,9 @@ class Trials:
         if source not in self._surveys:
             seen, limit = None, _seconds(3 * self._eager_limit)
             with self._excusing(), self._placed(source, Way.SHARING) as (runner, program, space):
-                seen = runner.run(Survey(program.entry), space / "run", limit=limit).answer
+                seen = runner.run(
+                    Survey(program.entry), space / "run", limit=limit, env=self._settings.env
+                ).answer
             self._surveys[source] = seen or Observations()
         return self._surveys[source]
 
@@ -148,7 +158,9 @@ class Trials:
         """How it ends under a new `python` with nothing of Relapse's in the way."""
         limit = self.options.limit and 2 * self.options.limit + 60
         with self._placed(source, Way.SPAWN) as (runner, program, space):
-            ending = runner.run(RunPlainly(program.entry), space / "run", limit=limit)
+            ending = runner.run(
+                RunPlainly(program.entry), space / "run", limit=limit, env=self._settings.env
+            )
         return ending.death or ending.answer
 
     @property
@@ -198,10 +210,15 @@ class Trials:
         ):
             (space / CANDIDATE).write_text(source, encoding="utf-8")
             program = Program.at(
-                Script(path=str(space / CANDIDATE), folder=str(self.folder)), CANDIDATE
+                Script(
+                    path=str(space / CANDIDATE),
+                    folder=str(self.folder),
+                    surroundings=self.surroundings,
+                ),
+                CANDIDATE,
             )
-            shared = sharing_kernels(Settings(), Path(self._kernels.name))
-            yield runner, program.under(shared) if way is Way.SHARING else program, space
+            shared = sharing_kernels(self._settings, Path(self._kernels.name))
+            yield runner, program.under(shared if way is Way.SHARING else self._settings), space
 
 
 def _seconds(limit: float) -> float | None:

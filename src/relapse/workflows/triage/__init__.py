@@ -62,7 +62,7 @@ def investigate(lab: Laboratory, budget: float = 0) -> Triage:
     return Triage(
         target=lab.name,
         machine=lab.pool.machine,
-        env=lab.pool.env,
+        env={**lab.program.settings.env, **lab.pool.env},
         failure=lab.failure,
         reason=lab.reason,
         blame=blamed,

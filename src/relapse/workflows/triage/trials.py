@@ -61,7 +61,10 @@ class Laboratory:
     def attempt(self, change: str, settings: Settings) -> Trial:
         """`settings` are changes to those that the program has."""
         program = self.program.unconditional(self.failure)
-        program = program.under(replace(settings, device=program.settings.device))
+        own = program.settings
+        program = program.under(
+            replace(settings, device=own.device, env={**own.env, **settings.env})
+        )
         # With a pattern, a run that compiled nothing would count as a clean one.
         outcome = self._judge(program, replace(self.options, match=None))
         answer = Answer.PRESENT if self._is_same(outcome) else Answer.UNTESTABLE

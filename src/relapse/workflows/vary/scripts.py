@@ -28,7 +28,9 @@ def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str
         folder=program.entry.folder,
         surroundings=program.entry.surroundings,
     )
-    plain = replace(program, entry=entry, settings=Settings(), eager_raises=None)
+    plain = replace(
+        program, entry=entry, settings=Settings(env=program.settings.env), eager_raises=None
+    )
     forms = islice(_forms(neighbour, source, failure, bench), _FORMS_TRIED)
     working = (form for form in forms if failure.name == "raises" or bench.works(plain, form))
     for form in islice(working, _FORMS_RUN):
