@@ -25,7 +25,8 @@ class Unwatched:
     def __init__(self, access: Access) -> None:
         self._access, libc = access, ctypes.CDLL(None)
         records = journal.read(Path(access.written))
-        self._earlier = {record[1] for record in records if isinstance(record, tuple)}
+        paths = {record[1] for record in records if isinstance(record, tuple)}
+        self._earlier = {path for path in paths if not Path(path).is_dir()}
         self._reads = libc.inotify_init1(os.O_CLOEXEC)
         self._watched = {
             libc.inotify_add_watch(self._reads, os.fsencode(file), _WAS_READ): file
@@ -48,10 +49,11 @@ class Unwatched:
         return Incident("met", met[0]) if met else None
 
     def _files(self) -> Iterator[tuple[str, int]]:
-        """Yields each file with the time of its last change, but for our own output."""
+        """Yields each folder, and each file but our own output with the time of its last change."""
         ours = [os.fstat(descriptor) for descriptor in (1, 2)]
         for home in self._access.own:
             for folder, folders, names in os.walk(home):
+                yield folder, 0
                 kept = (name for name in folders if name not in _SKIPPED)
                 folders[:] = [n for n in kept if str(Path(folder, n)) not in self._access.passing]
                 for file in (Path(folder, name) for name in names):
