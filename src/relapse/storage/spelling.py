@@ -9,7 +9,12 @@ from dataclasses import fields, is_dataclass
 
 from relapse.model import claims, entries, settings, signatures
 
-_ENTRY = {"path": "path", "folder": "folder", "arguments": "arguments"}
+_ENTRY = {
+    "path": "path",
+    "folder": "folder",
+    "arguments": "arguments",
+    "surroundings": "surroundings",
+}
 _SEARCH = {"says": "says", "pattern": "pattern"}
 
 # For each class, its word, and the word for each attribute in the order of their spelling.
@@ -22,6 +27,7 @@ WORDS: Mapping[type, tuple[str, Mapping[str, str]]] = {
     ),
     entries.Module: ("Module", _ENTRY | {"name": "name"}),
     entries.Notebook: ("Notebook", _ENTRY | {"cells": "cells"}),
+    entries.Surroundings: ("Surroundings", {"input": "input"}),
     settings.Settings: (
         "Settings",
         {"device": "device", "compile": "compile", "wrapper": "wrapper", "route": "route"}
