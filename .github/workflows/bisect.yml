@@ -16,7 +16,7 @@ on:
         description: Such as 2.8..2.16, or 2026-04-01..2026-04-25
         required: true
       variant:
-        description: The wheels' flavour. A CUDA one needs a runner with a GPU.
+        description: The wheels' flavour. A CUDA one needs the variable BISECT_GPU_RUNNER.
         default: cpu
       match:
         description: Only a failure with this pattern counts
@@ -27,16 +27,22 @@ on:
         type: boolean
         default: false
 
-# This runs a stranger's script, which must not reach the cache that the nightly job restores from.
+# This runs a stranger's script. It gets no token, and shares neither a cache nor a runner with the
+# nightly job.
 cache-mode: none
 permissions:
   contents: read
 
 jobs:
   bisect:
-    runs-on: ${{ inputs.variant != 'cpu' && vars.GPU_RUNNER || 'ubuntu-latest' }}
+    runs-on: ${{ inputs.variant && inputs.variant != 'cpu' && vars.BISECT_GPU_RUNNER != vars.GPU_RUNNER && vars.BISECT_GPU_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 300
     steps:
+      - name: Refuse a GPU flavour that has no runner of its own
+        if: ${{ inputs.variant && inputs.variant != 'cpu' && (!vars.BISECT_GPU_RUNNER || vars.BISECT_GPU_RUNNER == vars.GPU_RUNNER) }}
+        run: |
+          echo "::error::Set BISECT_GPU_RUNNER to a GPU runner that is thrown away after each job, and is not GPU_RUNNER."
+          exit 1
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
@@ -57,8 +63,9 @@ jobs:
           MATCH: ${{ inputs.match }}
           PACKAGES: ${{ inputs.packages }}
           ALL: ${{ inputs.all }}
-          GITHUB_TOKEN: ${{ github.token }}
-          # A company's own server has no pytorch/pytorch, and its token is then not sent.
+          RELAPSE_CACHE: ${{ runner.temp }}/relapse
+          UV_CACHE_DIR: ${{ runner.temp }}/uv
+          # A company's own server has no pytorch/pytorch.
           RELAPSE_GITHUB_API_URL: https://api.github.com
         run: |
           if [ -n "$SCRIPT" ]; then

@@ -17,8 +17,8 @@ on:
         type: boolean
         default: false
 
-# This runs a stranger's code. So the token can only read, no secret is named, the cache is out of
-# its reach, and the runner is one of GitHub's, which is thrown away afterwards.
+# This runs a stranger's code. No token is given even to Relapse, since a child can read its parent's
+# environment. The cache is out of reach, and GitHub throws the runner away afterwards.
 cache-mode: none
 permissions:
   contents: read
@@ -44,11 +44,12 @@ jobs:
           TARGETS: ${{ inputs.targets }}
           BUILD: ${{ inputs.build }}
           SUITE: ${{ inputs.suite }}
-          GITHUB_TOKEN: ${{ github.token }}
-          # A company's own server has no pytorch/pytorch, and its token is then not sent.
+          RELAPSE_CACHE: ${{ runner.temp }}/relapse
+          UV_CACHE_DIR: ${{ runner.temp }}/uv
+          # A company's own server has no pytorch/pytorch.
           RELAPSE_GITHUB_API_URL: https://api.github.com
         run: |
           read -ra targets <<< "$TARGETS"
-          flags=("--pr=$PR" "--build=$BUILD" --flavour=cpu --env=GITHUB_TOKEN=)
+          flags=("--pr=$PR" "--build=$BUILD" --flavour=cpu)
           if [ "$SUITE" = true ] || [ "${#targets[@]}" -eq 0 ]; then flags+=(--suite); fi
           relapse verify "${flags[@]}" "${targets[@]}" | tee -a "$GITHUB_STEP_SUMMARY"

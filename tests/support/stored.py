@@ -3,7 +3,7 @@
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
 from relapse.model.program import Subject
-from relapse.model.results import Result, Results, Run
+from relapse.model.results import JUDGE, Result, Results, Run
 from relapse.model.verdict import Verdict
 
 CRASH = Failure("exception", "KeyError", "the bug")
@@ -20,7 +20,7 @@ def result(name, verdict="pass", failure=None, variant="cpu-compiled", **fields)
         role=variant.split("-")[1],
         verdict=Verdict(verdict),
         failure=failure,
-        **{"reason": str(failure or ""), **fields},
+        **{"judge": JUDGE, "reason": str(failure or ""), **fields},
     )
 
 

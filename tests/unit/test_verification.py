@@ -1,7 +1,14 @@
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import pytest
 
+from relapse.judge.options import Options
+from relapse.model.entries import Script
+from relapse.model.failure import Failure
 from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome, State
+from relapse.model.program import Program
 from relapse.model.retries import Rate
 from relapse.model.verification import (
     Probe,
@@ -10,6 +17,8 @@ from relapse.model.verification import (
     wants_other_binaries,
 )
 from relapse.reports.verify import markdown
+from relapse.workflows.vary import trials
+from relapse.workflows.vary.neighbours import Neighbour
 
 MACHINE = Machine(torch="2.13.0")
 PASS = Outcome(State.PASSES, tries=1)
@@ -139,9 +148,38 @@ def test_python_that_outruns_the_binaries_is_recognised(message, expected):
         ([(PASS, OTHER)], 1, "passed before and broke"),
         ([(BUG, PASS), (OTHER, OTHER)], 0, "failed before too, and not with the target's bug"),
         ([(BUG, VOID)], 125, "no neighbour that was compared"),
+        ([(BUG, PASS), (BUG, VOID)], 125, "was not judged"),
+        ([(BUG, PASS), (PASS, VOID)], 125, "was not judged"),
+        ([(BUG, PASS), (OTHER, VOID)], 0, "fixed 1"),
         ([], 125, "no neighbour that was compared"),
     ],
 )
 def test_neighbours_say_whether_a_fix_is_complete(sides, status, words):
     found = verification(FIXED, *(("neighbour", *pair) for pair in sides), varied=True)
     assert (found.ruling.value, words in markdown(found, None, {})) == (status, True)
+
+
+HANG = Failure("timeout", "timeout", "no result in 300 s")
+REFUSAL = Failure("exception", "Unsupported", "Dynamo cannot trace this")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        (PASS, Outcome(State.BUG, "", HANG), 1),
+        (BUG, Outcome(State.BUG, "", HANG), 1),
+        (PASS, Outcome(State.FAILS, "", HANG), 1),
+        (PASS, Outcome(State.BUG, "", REFUSAL), 1),
+        (BUG, Outcome(State.BUG, "", REFUSAL), 125),
+        (BUG, UNCOMPILED, 125),
+        (BUG, PASS, 0),
+    ],
+)
+def test_what_a_search_excuses_does_not_verify_a_change(monkeypatch, before, after, status):
+    bench = SimpleNamespace(runs=lambda *_: None, judge=lambda *_: after)
+    monkeypatch.setattr(trials.Bench, "of", lambda *_: nullcontext(bench))
+    monkeypatch.setattr(trials.Origin, "_why_invalid", lambda *_: "")
+    neighbour = Neighbour(Program.at(Script(path="a.py"), "a.py"), "")
+    trial = trials.Origin(neighbour, None, {}).attempt(neighbour, None, Options(), script=False)
+    rows = [("neighbour", BUG, PASS), ("neighbour", before, trial.outcome_after(before))]
+    assert verification(FIXED, *rows, varied=True).ruling.value == status

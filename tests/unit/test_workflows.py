@@ -5,6 +5,7 @@ import re
 import subprocess
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -25,3 +26,25 @@ def test_a_hunt_fails_its_job_only_when_it_could_not_search(tmp_path, hunt, job)
     env = {**os.environ, "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
     done = subprocess.run(["bash", "-ec", f"relapse() {{ return {hunt}; }}\n{script}"], env=env)
     assert done.returncode == job
+
+
+@pytest.mark.parametrize("name", ["bisect.yml", "verify.yml"])
+def test_a_strangers_code_gets_no_token_and_no_lasting_cache_folder(name):
+    text = (WORKFLOWS / name).read_text()
+    assert not re.search(r"github\.token|secrets\.|_TOKEN", text)
+    assert "RELAPSE_CACHE: ${{ runner.temp }}/" in text
+
+
+@pytest.mark.parametrize("name", ["bisect.yml", "verify.yml"])
+@pytest.mark.parametrize("own", ["", "nightly", "disposable"])
+@pytest.mark.parametrize("flavour", ["", "cpu", "cu132"])
+def test_a_strangers_code_never_runs_on_the_nightlys_runner(name, own, flavour):
+    (chosen,) = re.findall(r"runs-on: (.*)", (WORKFLOWS / name).read_text())
+    if expression := re.fullmatch(r"\$\{\{(.*)\}\}", chosen):
+        names = {
+            "inputs": SimpleNamespace(variant=flavour),
+            "vars": SimpleNamespace(GPU_RUNNER="nightly", BISECT_GPU_RUNNER=own),
+        }
+        chosen = eval(expression[1].replace("&&", "and").replace("||", "or"), names)
+    on_its_gpu = (name, own, flavour) == ("bisect.yml", "disposable", "cu132")
+    assert chosen == ("disposable" if on_its_gpu else "ubuntu-latest")

@@ -87,9 +87,8 @@ def command(
         progress(f"Interrupted. The same command goes on from {out}.")
 
     for finding in folder.findings():
-        place, text = folder.place_of(finding), report.report(finding)
-        if text != reports.get(place) or not (place / "report.md").exists():
-            write_keeping(place / "report.md", text, reports.get(place))
+        place = folder.place_of(finding)
+        write_keeping(place / "report.md", report.report(finding), reports.get(place))
     found = report.document(folder)
     write = write_whole if is_resumed else write_keeping
     write(out / "findings.md", report.summary(found))

@@ -42,6 +42,10 @@ def command(
         typer.Option("--output", "-o", help="Save results here, and resume."),
     ] = None,
     rerun: Annotated[bool, typer.Option("--rerun", help="Run stored tests again too.")] = False,
+    judged_before: Annotated[
+        int | None,
+        typer.Option(min=2, metavar="N", help="Run only the stored passes of a judge below N."),
+    ] = None,
     compiled_only: Annotated[
         bool, typer.Option("--compiled-only", help="Leave out the eager tests and the controls.")
     ] = False,
@@ -68,8 +72,17 @@ def command(
     if cases and (options.match or options.calls or options.comparison != Comparison()):
         flag = "--match" if options.match else "--calls, like each flag for comparing,"
         raise RelapseError(f"{flag} is for scripts: a case has its signature. Run them apart.")
+    if judged_before and (rerun or not output):
+        raise RelapseError("--judged-before chooses among stored results. Give -o, and no --rerun.")
     tests = matrix.tests_of(chosen, options.device, compiled_only)
-    plan = matrix.Plan(tests=tests, options=options, env=judging.variables, jobs=jobs, rerun=rerun)
+    plan = matrix.Plan(
+        tests=tests,
+        options=options,
+        env=judging.variables,
+        jobs=jobs,
+        rerun=rerun,
+        judged_before=judged_before,
+    )
     specs = _specs(releases, builds or (), pythons or (), building.spec)
 
     stream = output if output and is_stream(output) else None

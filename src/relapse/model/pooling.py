@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from relapse.model.machine import Machine
-from relapse.model.results import Result, Run
+from relapse.model.results import JUDGE, Result, Run
 from relapse.model.verdict import Verdict
 
 
@@ -29,7 +29,8 @@ def as_one(runs: Sequence[Run]) -> Run:
     runs = sorted(runs, key=lambda run: run.date)
     # A later run overrules an earlier one, but a machine that had to skip a test overrules nothing.
     results = [result for run in runs for result in run.results]
-    results.sort(key=lambda result: result.verdict is not Verdict.SKIPPED)
+    # Nor does an older judge overrule today's.
+    results.sort(key=lambda result: (result.verdict is not Verdict.SKIPPED, result.judge >= JUDGE))
     return replace(
         runs[-1],
         machine=_all_of([run.machine for run in runs]),

@@ -82,7 +82,7 @@ def disagreements(cases: Iterable[Case], results: Results) -> list[Disagreement]
     compiled: dict[str, list[tuple[Machine, Result]]] = defaultdict(list)
     for run in results.runs:
         for result in run.results:
-            if result.role == "compiled" and (result.verdict.passed or result.verdict.shows_bug):
+            if result.tells_of_bug:
                 compiled[result.subject].append((run.machine, result))
     found = []
     for case in cases:

@@ -10,7 +10,7 @@ from relapse.model.outcome import Outcome, State
 from relapse.model.program import Program, Subject
 from relapse.model.verdict import Verdict, verdict_of
 
-JUDGE = 2  # rises when a pass comes to mean more, so that an older one is measured again
+JUDGE = 3  # rises when a pass comes to mean more, so that an older one is measured again
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +33,22 @@ class Result:
     @property
     def id(self) -> str:
         return f"{self.subject}[{self.variant}]"
+
+    @property
+    def is_old_pass(self) -> bool:
+        """Say whether a laxer rule than today's found it to agree with eager."""
+        return self.verdict.passed and self.role != "eager" and self.judge < JUDGE
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        """Say whether only an older judge has it that the bug is absent."""
+        return self.is_old_pass and self.role == "compiled"
+
+    @property
+    def tells_of_bug(self) -> bool:
+        """Say whether it settles if its build has its case's bug."""
+        decided = self.verdict.passed or self.verdict.shows_bug
+        return self.role == "compiled" and decided and not self.is_old_pass
 
     def judged_again(self, program: Program, machine: Machine) -> "Result":
         """The verdict that the stored failure gets under today's ranges and signatures."""

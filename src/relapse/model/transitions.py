@@ -11,6 +11,7 @@ from relapse.model.verdict import Verdict
 class Shift(str, Enum):
     LOST = "lost"  # passed, and now fails
     GAINED = "gained"  # failed, and now passes
+    UNCONFIRMED = "unconfirmed"  # passes, but only under an older judge
     CHANGED = "changed"  # fails in another way than it did
     UNTESTED = "untested"  # had an answer, and has none now
     NEW = "new"  # fails, and had no answer before
@@ -60,6 +61,8 @@ def shift_between(before: Result | None, after: Result | None) -> Shift | None:
     failed, failing = fails(before), fails(after)
     if failing is None:
         return None if failed is None else Shift.UNTESTED
+    if after and after.is_unconfirmed:
+        return Shift.UNCONFIRMED
     if not failing:
         return Shift.GAINED if failed else Shift.PASSING
     if not failed:

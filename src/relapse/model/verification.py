@@ -162,8 +162,8 @@ def _objection(row: Row, device: str | None) -> Objection | None:
         if State.BUG in sides and effect in (Effect.STILL_FAILS, Effect.DIFFERS):
             claim = f"{effect.value}, so the fix is incomplete"
             return Objection(Ruling.NOT_VERIFIED, name, claim, row.after.summary)
-        return None
-    if role == "suite":
+        matters = effect is Effect.UNKNOWN and row.before.state in (State.PASSES, State.BUG)
+    elif role == "suite":
         matters = effect is Effect.UNKNOWN and row.before.state is State.PASSES
     elif effect is Effect.SKIPPED:
         asked_for = device and role == "target"

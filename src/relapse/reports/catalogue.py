@@ -10,6 +10,7 @@ from relapse.model.machine import Needs
 from relapse.model.program import Program
 from relapse.model.results import Results
 from relapse.model.signatures import FailedClaim, Hang, Mismatch, Raises, Signal, Signature
+from relapse.model.verdict import Verdict
 from relapse.model.versions import Releases, Version
 from relapse.reports import markup
 from relapse.reports.grid import grid_of
@@ -74,7 +75,13 @@ def objections(cases: Sequence[Case], results: Results) -> list[str]:
         for result in run.results
         if digests.get(result.id, result.digest) != result.digest
     )
-    return [*missing, *stale] + [
+    doubtful = [
+        f"Only an older judge passed {result.id} on {run.machine.torch}, against its range"
+        for run in results.runs
+        for result in run.results
+        if result.is_old_pass and result.verdict is Verdict.FIXED
+    ]
+    return [*missing, *stale, *doubtful] + [
         f"{cell.deciding.id} is {cell.verdict.value} on {column.label} {cell.deciding.reason}"
         for _, column, cell in grid_of(results).news()
     ]
@@ -85,7 +92,7 @@ def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> 
     measured: dict[str, dict[str, set[Version]]] = defaultdict(lambda: defaultdict(set))
     for run in results.runs:
         for result in run.results:
-            if result.role == "compiled" and (result.verdict.passed or result.verdict.shows_bug):
+            if result.tells_of_bug:
                 measured[result.subject][result.device].add(run.machine.version)
 
     members: dict[_Section, list[Case]] = {section: [] for section in _SECTIONS}
@@ -213,4 +220,7 @@ def _builds(results: Results) -> list[str]:
         counts = (column.ran, column.failing, column.silent)
         rows.append([*map(markup.text, described), *map(str, counts)])
     headings = ("torch", "Device", "Hardware", "Triton", "Forms run", "Failing", "With no error")
-    return markup.table(headings, rows)
+    lines = markup.table(headings, rows)
+    if old := sum(result.is_unconfirmed for run in results.runs for result in run.results):
+        lines += ["", f"An older judge gave {old:,} of the passes. They do not count as measured."]
+    return lines

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from relapse.model.program import SCRIPT_VARIANT
-from relapse.model.transitions import Shift, Transition
+from relapse.model.transitions import Shift, Transition, fails
 from relapse.reports import markup
 from relapse.reports.grid import short_names
 from relapse.reports.markdown import fitted
@@ -15,6 +15,7 @@ _NEAREST = 5
 _HEADINGS = {
     Shift.LOST: "Lost: passed before, and fails now",
     Shift.GAINED: "Gained: failed before, and passes now",
+    Shift.UNCONFIRMED: "Failed before, and only an older judge passed it",
     Shift.CHANGED: "Fails in another way",
     Shift.NEW: "Fails, and was not tested before",
     Shift.UNTESTED: "No longer tested",
@@ -65,6 +66,10 @@ def _totals(diff: Diff) -> str:
     passing = len(diff.of(Shift.PASSING))
     untested = sum(change.matters for change in diff.of(Shift.UNTESTED))
     totals = f"{lost} lost, {gained} gained, {failing} still failing, {passing} passing"
+    if controls := sum(change.latest.is_old_pass for change in diff.of(Shift.PASSING)):
+        totals += f" ({controls} of them controls under an older judge)"
+    if unconfirmed := len(diff.of(Shift.UNCONFIRMED)):
+        totals += f", {unconfirmed} passed only by an older judge"
     totals += f", {untested} no longer tested." if untested else "."
     if diff.unmeasured:
         totals += f" {len(diff.unmeasured)} more were measured on neither build."
@@ -90,6 +95,8 @@ def _sections(diff: Diff) -> Iterator[tuple[str, list[_Entry]]]:
 
     for shift, heading in _HEADINGS.items():
         listed = [c for c in diff.of(shift) if shift is not Shift.UNTESTED or c.matters]
+        if shift is Shift.UNCONFIRMED:  # the others are only counted, as those that pass are
+            listed = [change for change in listed if fails(change.before)]
         if listed:
             yield f"{heading} ({len(listed)})", [entry(change) for change in listed]
     if diff.nearness is not None and (failing := diff.of(Shift.FAILING)):
@@ -110,5 +117,7 @@ def _details(change: Transition) -> Iterator[tuple[str, str]]:
         yield "was", change.before.reason
     if change.after and change.after.reason:
         yield "now", change.after.reason
+    if change.shift is Shift.LOST and change.before and change.before.is_old_pass:
+        yield "note", "an older judge gave the earlier pass, so the failure may not be new"
     if change.edited:
         yield "note", "the test was edited between the two runs"

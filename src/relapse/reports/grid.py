@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -34,6 +34,10 @@ class Cell:
         return self.deciding.verdict
 
     @property
+    def is_fixed(self) -> bool:
+        return self.verdict is Verdict.FIXED and not self.deciding.is_old_pass
+
+    @property
     def silent(self) -> bool:
         """A wrong result with no error."""
         failure = self.deciding.failure
@@ -61,7 +65,8 @@ class Column:
 
     @cached_property
     def counts(self) -> Counter[Verdict]:
-        return Counter(cell.verdict for cell in self.cells.values())
+        """Count the verdicts, of which an older judge's pass is none."""
+        return Counter(c.verdict for c in self.cells.values() if not c.deciding.is_old_pass)
 
     @property
     def failing(self) -> int:
@@ -91,7 +96,7 @@ class Row:
 class Grid:
     columns: tuple[Column, ...]
     rows: tuple[Row, ...]
-    notes: tuple[str, ...]  # on what has no column
+    notes: tuple[str, ...]  # on what has no column, and on the passes of an older judge
 
     def news(self) -> list[tuple[Row, Column, Cell]]:
         """The cells that are not as declared: first the red ones, then the fixes."""
@@ -99,7 +104,7 @@ class Grid:
             (row, column, cell)
             for row in self.rows
             for column, cell in zip(self.columns, row.cells, strict=True)
-            if cell and (cell.verdict.red or cell.verdict is Verdict.FIXED)
+            if cell and (cell.verdict.red or cell.is_fixed)
         ]
         return sorted(found, key=lambda news: not news[2].verdict.red)
 
@@ -129,8 +134,18 @@ def grid_of(results: Results) -> Grid:
     return Grid(
         tuple(columns),
         tuple(row for row in rows if any(row.cells)),
-        tuple(f"{note} on {count} of {len(results.runs)} builds." for note, count in notes.items()),
+        (
+            *(f"{note} on {count} of {len(results.runs)} builds." for note, count in notes.items()),
+            *_old_passes(columns),
+        ),
     )
+
+
+def _old_passes(columns: Sequence[Column]) -> Iterator[str]:
+    roles = Counter(r.role for column in columns for r in column.run.results if r.is_old_pass)
+    if roles:
+        counts = " and ".join(f"{count:,} {role}" for role, count in sorted(roles.items()))
+        yield f"An older judge gave {counts} passes. `relapse matrix` measures them again."
 
 
 def short_names(subjects: Iterable[Subject]) -> dict[str, str]:

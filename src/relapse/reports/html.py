@@ -11,6 +11,7 @@ from relapse.model.case import Case
 from relapse.model.program import Program
 from relapse.model.results import Result, Results
 from relapse.model.transitions import fails, shift_between
+from relapse.model.verdict import Verdict
 from relapse.reports.grid import Cell, Column, Row, grid_of, short_names
 from relapse.reports.sheet import sheet_of
 from relapse.storage import migrate
@@ -18,6 +19,8 @@ from relapse.storage.digests import digest_of
 from relapse.workflows import suite
 from relapse.workflows.diff import Side, bisect_command, sides_of, span_between
 from relapse.workflows.lookup import clues_of
+
+_OLD_PASS = "An older judge passed it, and it has not been measured since."
 
 
 class _Numbers(dict[Hashable, int]):
@@ -119,6 +122,9 @@ def _outcome(test: Result) -> tuple[object, ...]:
     message = test.failure.message if test.failure else ""
     silent = bool(test.failure and test.failure.kind == "mismatch")
     more = "" if message in test.reason else message
+    if test.is_old_pass:  # the page draws a case as not measured where its test was skipped
+        verdict = Verdict.SKIPPED if test.is_unconfirmed else test.verdict
+        return test.variant, verdict.value, _OLD_PASS, "", False, fails(test)
     return test.variant, test.verdict.value, test.reason, more, silent, fails(test)
 
 

@@ -11,6 +11,7 @@ from relapse.reports import markup
 from relapse.workflows.hunt.record import Finding, Folder
 
 _ANSWERS = {Answer.PRESENT: "fails", Answer.ABSENT: "passes", Answer.UNTESTABLE: "cannot tell"}
+_OLD_PASS = "passed under an older judge"
 
 
 def title(finding: Finding) -> str:
@@ -47,7 +48,10 @@ def _report(finding: Finding) -> Iterator[str]:
     yield "### Versions"
     yield f"It was confirmed in a new interpreter on {markup.text(str(finding.machine))}."
     if finding.releases:
-        rows = ((markup.text(name), _ANSWERS[seen]) for name, seen in finding.releases.items())
+        rows = (
+            (markup.text(name), _ANSWERS[seen] if finding.is_measured_on(name) else _OLD_PASS)
+            for name, seen in finding.releases.items()
+        )
         yield "\n".join(markup.table(("Release", "Outcome"), rows))
 
 
@@ -69,6 +73,7 @@ def document(folder: Folder) -> dict[str, Any]:
                 "report": str(folder.place_of(finding) / "report.md"),
                 "cases": finding.cases,
                 "releases": finding.releases,
+                "unconfirmed": finding.unconfirmed,
             }
             for finding in folder.findings()
         ],

@@ -57,6 +57,8 @@ def page(grid: Grid, gaps: Sequence[str]) -> str:
 def _word(cell: Cell | None) -> str:
     if cell is None:
         return ""
+    if cell.deciding.is_old_pass:
+        return "*older judge's pass*"
     word = cell.verdict.value
     word = f"**{word}**" if cell.verdict.red or cell.verdict is Verdict.FIXED else word
-    return word + " *silent*" * cell.silent
+    return f"{word} *silent*" if cell.silent else word

@@ -43,6 +43,7 @@ def _measured(case: Case, device: str, grid: Grid) -> Iterator[str]:
     for column in grid.columns:
         if column.device == device and (cell := column.cells.get(case.id)):
             word = {True: "fails", False: "passes", None: "not measured"}[fails(cell.deciding)]
+            word = "passed under an older judge" if cell.deciding.is_old_pass else word
             builds[word, cell.deciding.reason].append(f"{column.version} {column.detail}".strip())
     if not builds:
         yield f"  On {device}: not measured"

@@ -40,7 +40,9 @@ def _heading(column: Column) -> tuple[str, str, str, str]:
 def _mark(cell: Cell | None) -> tuple[str, str]:
     if cell is None:
         return "", ""
-    return SYMBOLS[cell.verdict] + "*" * cell.silent, _style(cell.verdict)
+    if cell.deciding.is_old_pass:
+        return "?", "dim"
+    return SYMBOLS[cell.verdict] + ("*" if cell.silent else ""), _style(cell.verdict)
 
 
 def _table(grid: Grid) -> Iterator[Text]:
@@ -60,6 +62,8 @@ def _table(grid: Grid) -> Iterator[Text]:
         yield line(plain(row.name), [_mark(cell) for cell in row.cells])
     yield line(_TOTALS, [(str(column.failing), "bold") for column in grid.columns])
     legend = "  ".join(f"{symbol} {verdict.value}" for verdict, symbol in SYMBOLS.items())
+    if any(cell.deciding.is_old_pass for column in grid.columns for cell in column.cells.values()):
+        legend += "  ? passed by an older judge"
     yield Text(f"\n{legend}  * wrong result with no error", "dim")
 
 

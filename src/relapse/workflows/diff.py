@@ -48,7 +48,13 @@ class Side:
     def remarks(self) -> list[str]:
         """What a reader must know before trusting its results."""
         disagree = f"The runs on torch {self.machine.torch} disagree, and the latest counts, on: "
-        return [*self.gaps, *([disagree + ", ".join(self.disputed)] if self.disputed else [])]
+        remarks = [*self.gaps, *([disagree + ", ".join(self.disputed)] if self.disputed else [])]
+        if old := sum(result.is_unconfirmed for result in self.results.values()):
+            remarks.append(
+                f"An older judge gave {old} of the passes on torch {self.machine.torch}, and may "
+                "have missed a bug. `relapse matrix` measures them again."
+            )
+        return remarks
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,8 @@ class Diff:
         untested = (change.after for change in self.of(Shift.UNTESTED) if not fails(change.before))
         if void := next((r for r in untested if r and r.verdict is Verdict.INVALID), None):
             return f"{void.id} passed, and is invalid now: {void.reason}"
+        if old := self.of(Shift.UNCONFIRMED):
+            return f"Only an older judge passed {old[0].latest.id}. Measure it again."
         if all(None in (fails(change.before), fails(change.after)) for change in self.changes):
             return "The two sides have no test in common. Run the same cases on both."
         return ""

@@ -25,6 +25,7 @@ class Plan:
     env: Mapping[str, str] = field(default_factory=dict)
     jobs: int = 1
     rerun: bool = False
+    judged_before: int | None = None  # only the stored passes of a judge below this one are due
 
     def options_for(self, test: Program) -> Options:
         """--attempts is not for a case that is declared to fail every time."""
@@ -74,13 +75,20 @@ def _measure_on(pool: Pool, plan: Plan, ledger: Ledger, say: Callable[[str], Non
         return run_test(test, pool, options)[0]
 
     with ledger.run_on(machine, plan.env) as stored:
-        due = [t for t in plan.tests if plan.rerun or not _holds(stored.get(t.id), t, plan)]
-        say(f"{machine}: {len(due)} to run, {len(plan.tests) - len(due)} stored")
+        due = [t for t in plan.tests if _is_due(stored.get(t.id), t, plan)]
+        held = sum(test.id in stored for test in plan.tests) - sum(t.id in stored for t in due)
+        say(f"{machine}: {len(due)} to run, {held} stored")
         for done, (test, result) in enumerate(pool.each(run, due), start=1):
             ledger.add(test.subject, result)
             if result.verdict is not Verdict.SKIPPED:
                 outcome = f"{result.verdict.value:9} {result.id}  {result.reason}"
                 say(f"{machine.torch} [{done}/{len(due)}] {outcome}".rstrip())
+
+
+def _is_due(stored: Result | None, test: Program, plan: Plan) -> bool:
+    if plan.judged_before:
+        return bool(stored and stored.is_old_pass and stored.judge < plan.judged_before)
+    return plan.rerun or not _holds(stored, test, plan)
 
 
 def _holds(stored: Result | None, test: Program, plan: Plan) -> bool:
@@ -93,9 +101,11 @@ def _holds(stored: Result | None, test: Program, plan: Plan) -> bool:
     if stored.failure and stored.verdict is Verdict.CHANGED:
         # The limit may be higher now, or the signature may match a part that was not stored.
         return stored.failure.kind != "timeout" and not is_abridged(stored.failure)
+    if stored.verdict is Verdict.SKIPPED and stored.tries:  # it ran, and showed no bug
+        return stored.judge >= JUDGE
     compared = stored.verdict.passed and stored.role != "eager"
     too_few = stored.tries < (plan.options_for(test).attempts or 0)
-    return not (compared and (too_few or stored.judge < JUDGE))
+    return not (stored.is_old_pass or (compared and too_few))
 
 
 def cases_in(results: Results, at_hand: Iterable[Case]) -> list[Case]:

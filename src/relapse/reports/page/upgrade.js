@@ -2,6 +2,7 @@
 const SHIFTS = {
   lost: ["Lost", "passed before, and fails now"],
   gained: ["Gained", "failed before, and passes now"],
+  unconfirmed: ["Passed by an older judge", "may have a bug that today's judge would see"],
   changed: ["Changed", "fails in another way"],
   new: ["Newly measured, and failing", "was not measured before"],
   fresh: ["Newly measured, and passing", "was not measured before"],
@@ -64,7 +65,7 @@ function showUpgrade(state) {
   if (shownPair === (shownPair = `${asked}`)) return;  // what the reader has unfolded stays so
 
   const found = compare(from, to);
-  const open = ["new", "fresh", "untested", "unmeasured"].flatMap((shift) => found[shift]);
+  const open = ["unconfirmed", "new", "fresh", "untested", "unmeasured"].flatMap((shift) => found[shift]);
   const shared = ["lost", "gained", "changed", "failing", "passing"].flatMap((shift) => found[shift]);
   const devices = (tests) => new Set(tests.map(({ variant }) => variant.split("-")[0]));
   const blind = [...devices(open)].filter((device) => !devices(shared).has(device));

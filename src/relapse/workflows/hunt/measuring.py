@@ -1,7 +1,6 @@
 """Measures which releases have each finding."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 from relapse.builds.provider import BuildSpec, provide
@@ -24,13 +23,13 @@ def measure(
     """Run each finding on each of these builds that it has not met."""
     for spec in specs:
         name = str(spec.build)
-        if not (due := [one for one in folder.findings() if name not in one.releases]):
+        if not (due := [one for one in folder.findings() if not one.is_measured_on(name)]):
             continue
         options.say(f"measuring {len(due)} findings on {name}")
         try:
             with provide(spec) as build, Pool(build, env, jobs=jobs) as pool:
                 for one, answer in pool.each(partial(_answer, pool, options), due):
-                    folder.add(replace(one, releases={**one.releases, name: answer}))
+                    folder.add(one.with_answer(name, answer))
         except CannotTell as error:
             options.say(f"{name} was left out: {error}")
 

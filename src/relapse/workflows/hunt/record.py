@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,14 +11,15 @@ from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
 from relapse.model.outcome import Answer
+from relapse.model.results import JUDGE
 from relapse.storage import migrate
 from relapse.storage.abridging import to_json
 from relapse.storage.conversion import from_json
 from relapse.storage.files import set_aside, write_whole
 from relapse.workflows.hunt.causes import Cause
 
-T = TypeVar("T")
-SCHEMA = 1
+T = TypeVar("T", "Finding", "Progress")
+SCHEMA = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,18 @@ class Finding:
     layer: str = ""
     culprit: str = ""  # the pass, pattern or lowering
     releases: dict[str, Answer] = field(default_factory=dict)
+    unconfirmed: tuple[str, ...] = ()  # the releases that only an older judge has passed
+
+    def is_measured_on(self, release: str) -> bool:
+        return release in self.releases and release not in self.unconfirmed
+
+    def with_answer(self, release: str, answer: Answer) -> "Finding":
+        rest = tuple(name for name in self.unconfirmed if name != release)
+        return replace(self, releases={**self.releases, release: answer}, unconfirmed=rest)
+
+    def of_older_judge(self) -> "Finding":
+        passed = (name for name, answer in self.releases.items() if answer is Answer.ABSENT)
+        return replace(self, unconfirmed=tuple(passed))
 
 
 @dataclass(kw_only=True)
@@ -59,6 +72,13 @@ class Progress:
     finds: Counter[str] = field(default_factory=Counter)
     repeats: Counter[str] = field(default_factory=Counter)
     waiting: list[Lead] = field(default_factory=list)
+
+    def of_older_judge(self) -> "Progress":
+        """Count its agreements apart, since they no longer show that the build is clean."""
+        tally = self.tally.copy()
+        if agreed := tally.pop("agreed", 0):
+            tally["agreed under an older judge"] += agreed
+        return replace(self, tally=tally)
 
     def weight(self, arm: str) -> float:
         """What has led to new bugs is chosen more, and what keeps leading to old ones less."""
@@ -119,15 +139,18 @@ def write_keeping(file: Path, text: str, former: str | None = None) -> None:
 
 
 def write(file: Path, value: Finding | Progress) -> None:
-    write_whole(file, json.dumps({"schema": SCHEMA, **to_json(value)}, indent=1) + "\n")
+    write_whole(
+        file, json.dumps({"schema": SCHEMA, "judge": JUDGE, **to_json(value)}, indent=1) + "\n"
+    )
 
 
 def read(file: Path, kind: type[T]) -> T:
     try:
-        data = migrate.loads(file.read_bytes())
+        data = migrate.hunt_record(migrate.loads(file.read_bytes()))
         if (schema := data.pop("schema")) > SCHEMA:
             raise ValueError(f"it has format {schema}, which needs a newer Relapse")
-        return from_json(data, kind)
+        value = from_json(data, kind)
+        return value.of_older_judge() if data["judge"] < JUDGE else value
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise RelapseError(
             f"Cannot resume from {file}: {error}. Move that file away, or give another -o."

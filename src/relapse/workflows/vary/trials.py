@@ -36,6 +36,8 @@ class Trial:
     outcome: Outcome
     script: str = ""  # of one that fails
     stands_alone: bool = False  # that script was seen to fail with no help from Relapse
+    excused: Failure | None = None  # what it ended in, where that alone proves no bug
+    rounds_otherwise: bool = False  # it agrees with eager once it rounds where eager does
 
     @property
     def failed(self) -> bool:
@@ -44,6 +46,21 @@ class Trial:
     @property
     def compared(self) -> bool:
         return self.failed or self.outcome.state is State.PASSES
+
+    def outcome_after(self, before: Outcome) -> Outcome:
+        """Say how it ended after a change, given that it was compared `before` the change.
+
+        A search excuses a hang or a refusal, since the program may be to blame. This one was not.
+        """
+        if self.compared:
+            return self.outcome
+        if self.rounds_otherwise:
+            return replace(self.outcome, state=State.PASSES)
+        if failure := self.excused:
+            declined = is_refusal(failure) and before.state is State.PASSES
+            if declined or failure.kind in ("timeout", "hang"):
+                return Outcome(State.FAILS, str(failure), failure)
+        return replace(self.outcome, state=State.VOID)
 
     def __str__(self) -> str:
         said = "passes" if self.outcome.state is State.PASSES else self.outcome.summary[:120]
@@ -94,28 +111,36 @@ class Origin:
         self, neighbour: Neighbour, pool: Pool, options: Options, *, script: bool = True
     ) -> Trial:
         with Bench.of(pool, neighbour.program.isolation, options) as bench:
-            outcome = self.judge(neighbour, bench)
+            trial = self._trial(neighbour, bench)
+            outcome = trial.outcome
             if script and outcome.failure and outcome.state in (State.BUG, State.FAILS):
                 return Trial(neighbour, outcome, *script_of(neighbour, outcome.failure, bench))
-        return Trial(neighbour, outcome)
+        return trial
 
     def judge(self, neighbour: Neighbour, bench: Bench) -> Outcome:
+        return self._trial(neighbour, bench).outcome
+
+    def _trial(self, neighbour: Neighbour, bench: Bench) -> Trial:
         program = replace(neighbour.program.unconditional(self.failure), signatures=None)
         try:
             if reason := self._why_invalid(bench.runs(program, neighbour.source)):
-                return Outcome(State.EAGER_FAILS, reason)
+                return Trial(neighbour, Outcome(State.EAGER_FAILS, reason))
         except RelapseError as error:  # it may be too strange to record
-            return Outcome(State.VOID, str(error))
+            return Trial(neighbour, Outcome(State.VOID, str(error)))
         outcome = bench.judge(program, neighbour.source)
         failure = outcome.failure
+        if outcome.state is State.FAILS:
+            return Trial(neighbour, replace(outcome, state=State.VOID), excused=failure)
         if outcome.state is not State.BUG or not failure:
-            return replace(outcome, state=State.VOID) if outcome.state is State.FAILS else outcome
+            return Trial(neighbour, outcome)
         own = self.is_its_bug(failure)
-        if excuse := _excuse(program, outcome, own) or _rounding(
-            program, neighbour, failure, bench
-        ):
-            return Outcome(State.UNPROVEN, f"{excuse}: {failure}")
-        return replace(outcome, state=State.BUG if own else State.FAILS)
+        if excuse := _excuse(program, outcome, own):
+            unproven = Outcome(State.UNPROVEN, f"{excuse}: {failure}")
+            return Trial(neighbour, unproven, excused=failure)
+        if excuse := _rounding(program, neighbour, failure, bench):
+            unproven = Outcome(State.UNPROVEN, f"{excuse}: {failure}")
+            return Trial(neighbour, unproven, rounds_otherwise=True)
+        return Trial(neighbour, replace(outcome, state=State.BUG if own else State.FAILS))
 
     def is_its_bug(self, failure: Failure) -> bool:
         """Other inputs give other wrong values, so of a wrong result only the aspect tells."""

@@ -127,7 +127,7 @@ class Verifier:
             self.options.say(f"  {new}")
             failure = old.outcome.failure
             same = bool(failure and failure.is_same_bug(new.outcome.failure))
-            after = new.outcome if new.compared else replace(new.outcome, state=State.VOID)
+            after = new.outcome_after(old.outcome)
             probe = replace(probe, role="neighbour", change=old.neighbour.words)
             return Row(probe, old.outcome, after, same, new.script)
 
