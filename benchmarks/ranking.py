@@ -19,8 +19,8 @@ from relapse.judge.options import Options
 from relapse.model.machine import Build
 from relapse.process.runner import Runner
 from relapse.workflows import suite, targets
-from relapse.workflows.inventory import inventory
 from relapse.workflows.ranking import similar
+from relapse.workflows.ranking.inventory import inventory
 
 TRAINING = Path(__file__).with_name("training")
 MODELS = ("vit", "llama", "convnext", "bert")

@@ -14,8 +14,8 @@ from relapse.model.failure import Failure, Operator
 from relapse.model.program import Subject
 from relapse.storage import results as store
 from relapse.workflows import lookup, suite
-from relapse.workflows.inventory import inventory
 from relapse.workflows.ranking import ingredients, similar
+from relapse.workflows.ranking.inventory import inventory
 from relapse.workflows.ranking.triggers import KEY, trigger_of
 from support.programs import script
 

@@ -11,7 +11,7 @@ from relapse.cli.output import progress
 from relapse.model.errors import RelapseError
 from relapse.process.runner import Runner
 from relapse.workflows import targets
-from relapse.workflows.inventory import inventory
+from relapse.workflows.ranking.inventory import inventory
 from relapse.workflows.ranking.similar import Resemblance
 
 For = Annotated[

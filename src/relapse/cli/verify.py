@@ -15,8 +15,8 @@ from relapse.model.verification import Ruling
 from relapse.reports import verify as report
 from relapse.workflows import suite
 from relapse.workflows.vary.neighbourhoods import DEFAULT_BUDGET
-from relapse.workflows.verify import Verifier, plan
 from relapse.workflows.verify.change import gather
+from relapse.workflows.verify.verifier import Verifier, plan
 
 
 def _of_change(*names: str, **settings: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The ways into a program. Only `execution` tells them apart.
+"""The ways into a program. Only `observe` tells them apart.
 
 They travel to another Python, so their paths are strings.
 """

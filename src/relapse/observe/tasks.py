@@ -7,14 +7,7 @@ from relapse.model.claims import Claim
 from relapse.model.entries import Entry
 from relapse.model.failure import Failure
 from relapse.model.settings import Comparison, Settings
-from relapse.process.tasks import ProgramTask, Task
-
-
-@dataclass(frozen=True)
-class Canary(Task[str]):
-    """Is the compiler at work? The answer says what is amiss, and is empty if nothing is."""
-
-    module = "relapse.execution.child.canary"
+from relapse.process.tasks import ProgramTask
 
 
 @dataclass(frozen=True)

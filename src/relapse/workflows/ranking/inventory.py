@@ -1,4 +1,4 @@
-"""What a user's program is made of, from one eager run."""
+"""Finds what a user's program is made of, in one eager run."""
 
 from relapse.judge.options import Options
 from relapse.model.errors import CannotTell
@@ -11,7 +11,7 @@ from relapse.workflows.ranking.tasks import Inventory, Used
 
 
 def inventory(program: Program, runner: Runner, options: Options) -> dict[str, float]:
-    """The ingredients of the calls that it would compile, each with its strength."""
+    """Returns the ingredients of the calls that it would compile, each with its strength."""
     with runner.workspace() as space:
         file = space / "run" / "journal"
 

@@ -1,10 +1,10 @@
-"""Is the compiler still at work? A change that turns it off makes every bug go away."""
+"""Checks that the compiler is at work, since a change that turns it off hides every bug."""
 
 import torch
 
 from relapse.observe import exceptions
 from relapse.observe.intercept import compiler
-from relapse.observe.tasks import Canary
+from relapse.workflows.verify.tasks import Canary
 
 
 def perform(task: Canary) -> str:

@@ -1,0 +1,219 @@
+"""Does a change fix these bugs, and break nothing? Run each test before it and after it."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from relapse.builds.overlay import overlay_of
+from relapse.judge import rates
+from relapse.judge.options import Options
+from relapse.judge.pool import Pool
+from relapse.model.errors import CannotTell
+from relapse.model.machine import Build, Machine
+from relapse.model.outcome import Outcome, State
+from relapse.model.program import Program, Target
+from relapse.model.retries import Rate
+from relapse.model.verification import (
+    Objection,
+    Probe,
+    Row,
+    Ruling,
+    Verification,
+    wants_other_binaries,
+)
+from relapse.workflows.vary.neighbourhoods import Neighbourhood, neighbourhood_of, try_neighbours
+from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.vary.trials import Origin, Trial
+from relapse.workflows.verify.change import Change, fit
+from relapse.workflows.verify.tasks import Canary
+
+Tests = Sequence[tuple[Probe, Program]]
+
+
+class _Before(NamedTuple):
+    machine: Machine
+    outcomes: list[Outcome]
+    extents: dict[Probe, Neighbourhood]  # of the targets that showed their bug
+
+
+def plan(targets: Sequence[Target], suite: Sequence[Program], device: str | None) -> Tests:
+    """Each target with its controls, then all else in `suite`. Every run includes an eager one."""
+    for target in targets:
+        target.compiled_on(device)  # refuses a device that it has no form for
+    chosen = {program.id: program for target in targets for program in target.programs}
+    programs = chosen | {program.id: program for program in suite if program.id not in chosen}
+    forms = Counter(name.partition("::")[0] for name in {p.name for p in programs.values()})
+    tests = []
+    for program in Target("", tuple(programs.values())).on(device):
+        name, _, form = program.name.partition("::")
+        role: Literal["target", "control", "suite"] = "suite"
+        if program.id in chosen:
+            role = "target" if program.role == "compiled" else "control"
+        if program.role != "eager":
+            variant, on = program.variant_name * bool(form), program.settings.device
+            tests.append((Probe(name, variant, role, on, form * (forms[name] > 1)), program))
+    if not tests:
+        raise CannotTell(f"The suite has no case for {device or 'any device'}.")
+    return tests
+
+
+@dataclass(frozen=True)
+class Verifier:
+    tests: Tests
+    options: Options
+    env: Mapping[str, str]
+    jobs: int = 1
+    varying: float | None = None  # the seconds for each side's neighbours, if they are to be run
+
+    def verify(self, change: Change, build: Build) -> tuple[Verification, Change]:
+        """Both sides run through one overlay, so the change is all that differs between them."""
+        with overlay_of(build) as overlay:
+            fitted = fit(change, overlay.read)
+            env = {**self.env, **overlay.env}
+            overlay.write(fitted.before)
+            before = self._before(overlay.build, env)
+            overlay.write(fitted.after)
+            try:
+                verification = self._after(overlay.build, env, before)
+            except CannotTell as error:
+                verification = self._unimportable(before, str(error))
+        return _allow_for_binaries(verification), fitted.change
+
+    def compare(self, old: Build, new: Build) -> Verification:
+        return self._after(new, self.env, self._before(old, self.env))
+
+    def _before(self, build: Build, env: Mapping[str, str]) -> _Before:
+        with self._pool(build, env) as pool:
+            outcomes, options = self._run("before", pool, None), replace(self.options, match=None)
+            deadline = time.monotonic() + (self.varying or 0)
+            extents = {
+                probe: neighbourhood_of(Neighbour.of(program), outcome, pool, options)
+                for (probe, program), outcome in zip(self.tests, outcomes, strict=True)
+                if self.varying is not None and (probe.role, outcome.state) == ("target", State.BUG)
+            }
+            try_neighbours(list(extents.values()), pool, options, deadline, scripts=False)
+            return _Before(pool.machine, outcomes, extents)
+
+    def _after(self, build: Build, env: Mapping[str, str], before: _Before) -> Verification:
+        with self._pool(build, env) as pool:
+            rows = self._rows(before.outcomes, self._run("after", pool, before.outcomes))
+            found = Verification(
+                rows=(*rows, *self._neighbours_again(before.extents, pool)),
+                before=before.machine,
+                after=pool.machine,
+                device=self.options.device,
+                varied=self.varying is not None,
+            )
+            if found.ruling is not Ruling.VERIFIED:
+                return found
+            with pool.runner() as runner, runner.workspace() as space:
+                ending = runner.run(Canary(), space / "run")
+        off = f"a one-line compile ends with {ending.death}" if ending.death else ending.answer
+        claim = "is not at work after the change, so a pass proves nothing"
+        return (
+            replace(found, defect=Objection(Ruling.CANNOT_TELL, "torch.compile", claim, off))
+            if off
+            else found
+        )
+
+    def _neighbours_again(
+        self, extents: Mapping[Probe, Neighbourhood], pool: Pool
+    ) -> Iterator[Row]:
+        def again(job: tuple[Probe, Origin, Trial]) -> Row:
+            probe, origin, old = job
+            new = origin.attempt(old.neighbour, pool, replace(self.options, match=None))
+            self.options.say(f"  {new}")
+            failure = old.outcome.failure
+            same = bool(failure and failure.is_same_bug(new.outcome.failure))
+            after = new.outcome_after(old.outcome)
+            probe = replace(probe, role="neighbour", change=old.neighbour.words)
+            return Row(probe, old.outcome, after, same, new.script)
+
+        jobs = [
+            (probe, extent.origin, trial)
+            for probe, extent in extents.items()
+            for trial in extent.trials
+            if extent.origin and trial.compared
+        ]
+        return pool.threads.map(again, jobs)
+
+    def _unimportable(self, before: _Before, trouble: str) -> Verification:
+        ruling = Ruling.CANNOT_TELL if wants_other_binaries(trouble) else Ruling.NOT_VERIFIED
+        void = Outcome(State.VOID, "torch does not import")
+        return Verification(
+            rows=self._rows(before.outcomes, [void] * len(before.outcomes)),
+            before=before.machine,
+            after=None,
+            defect=Objection(ruling, "torch", "imported before and broke", trouble),
+        )
+
+    def _pool(self, build: Build, env: Mapping[str, str]) -> Pool:
+        if self.varying is not None:  # there are many runs, so a warm-up repays itself
+            return Pool(build, env, jobs=self.jobs)
+        return Pool.fit_for([program for _, program in self.tests], build, env, self.jobs)
+
+    def _run(self, side: str, pool: Pool, before: Sequence[Outcome] | None) -> list[Outcome]:
+        options = replace(self.options, keep=self.options.keep and self.options.keep / side)
+
+        def judge(at: int) -> Outcome:
+            program = self.tests[at][1]
+            # --match is for the programs that have no signature.
+            own = options if program.signatures is None else replace(options, match=None)
+            return _again(program, pool, own, before[at]) if before else _first(program, pool, own)
+
+        options.say(f"{side}: {pool.machine}")
+        outcomes = {}
+        for at, outcome in pool.each(judge, range(len(self.tests))):
+            outcomes[at] = outcome
+            options.say(f"  {self.tests[at][0]}: {outcome.state.value}")
+        return [outcomes[at] for at in range(len(self.tests))]
+
+    def _rows(self, before: Sequence[Outcome], after: Sequence[Outcome]) -> tuple[Row, ...]:
+        def is_same(program: Program, old: Outcome, new: Outcome) -> bool:
+            # A bug that gives way to another of its case's signatures has changed.
+            failures = [side.failure for side in (old, new) if side.failure]
+            alike = all(len({*map(s.matches, failures)}) == 1 for s in program.signatures or ())
+            return alike and rates.is_same_bug(program, self.options, old, new)
+
+        sides = zip(self.tests, before, after, strict=True)
+        return tuple(
+            Row(probe, old, new, is_same(program, old, new)) for (probe, program), old, new in sides
+        )
+
+
+def _first(program: Program, pool: Pool, options: Options) -> Outcome:
+    if not rates.must_measure(program, options):
+        outcome = pool.judge(program, options)
+        guessed = outcome.state is State.BUG and not program.rate_is_known
+        return replace(outcome, rate=Rate(1, outcome.tries)) if guessed else outcome
+    outcome = pool.judge(program, replace(options, attempts=rates.MOST_RUNS))
+    if outcome.state is not State.BUG:
+        return outcome
+    return replace(outcome, rate=rates.measure_rate(program, options, outcome, pool.judge))
+
+
+def _again(program: Program, pool: Pool, options: Options, before: Outcome) -> Outcome:
+    if before.rate and rates.must_measure(program, options):
+        options = replace(options, attempts=before.rate.attempts)
+    outcome = pool.judge(program, options)
+    if outcome.state is State.PASSES and options.match:
+        # An error that gives way to wrong values matches no pattern, and is no fix.
+        unmatched = pool.judge(program, replace(options, attempts=1, match=None))
+        if unmatched.state is State.BUG:
+            return replace(unmatched, state=State.FAILS)
+    return outcome
+
+
+def _allow_for_binaries(verification: Verification) -> Verification:
+    """A change made on a later commit may lean on C++ that the build lacks. That is no fault."""
+
+    def excused(row: Row) -> Row:
+        failure = row.after.failure
+        if not failure or row.same_bug or not wants_other_binaries(failure.message):
+            return row
+        reason = f"it needs compiled code that this build lacks: {failure}"
+        return replace(row, after=Outcome(State.VOID, reason, failure))
+
+    return replace(verification, rows=tuple(map(excused, verification.rows)))
