@@ -10,7 +10,6 @@ import runpy
 from collections.abc import Iterable
 from pathlib import Path
 
-import relapse
 from relapse.model.case import Case, Regression
 from relapse.model.errors import RelapseError
 from relapse.model.parsing import parse
@@ -20,7 +19,7 @@ MODULES = Path("tests", "regressions")
 
 def bundled_root() -> Path:
     """A wheel carries the cases inside the package; a checkout has them beside `src`."""
-    package = Path(relapse.__file__).parent
+    package = Path(__file__).parents[1]
     return package / "bundled" if (package / "bundled" / MODULES).is_dir() else package.parents[1]
 
 
