@@ -88,3 +88,7 @@ def test_the_suites_signatures_pin_values_by_fields_and_refuse_other_values():
     assert len(pinned) > 100
     for signature, failure in pinned:
         assert not signature.matches(replace(failure, actual="?", size=-1))
+
+
+def test_a_place_is_pinned_only_in_a_tensor_of_several_elements():
+    assert not Mismatch(at=(0,)).matches(Failure.mismatch([replace(WRONG, size=1, index=(0,))]))

@@ -123,7 +123,7 @@ class Mismatch:
             and _allows(self.count, str(failure.count))
             and _allows(self.size, str(failure.size))
             and _allows(self.largest, failure.largest, digits=3)
-            and _allows(self.at, str(failure.index))
+            and _allows(self.at, str(failure.index) if failure.size else "")
             and _allows(self.eager, failure.expected)
             and _allows(self.compiled, failure.actual)
             and re.search(self.pattern, failure.message) is not None
