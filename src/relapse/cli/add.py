@@ -13,9 +13,10 @@ from relapse.cli import flags
 from relapse.cli.output import print_json, progress
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
-from relapse.process.environment import cache_folder
+from relapse.process.environment import cache_folder, compiler_settings
 from relapse.workflows import targets
 from relapse.workflows.add import drafting, files, sources
+from relapse.workflows.add.configuration import settings_for
 from relapse.workflows.add.sources import printable
 from relapse.workflows.conventions import problems
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
@@ -84,7 +85,9 @@ def command(
     ):
         minimizer = Minimizer(trials, progress, lambda text: reduced.write_text(text, "utf-8"))
         minimized = minimizer.run(
-            targets.script(source if source.suffix == ".py" else script), budget
+            targets.script(source if source.suffix == ".py" else script),
+            budget,
+            settings_for(compiler_settings(), built),
         )
         try:
             case = drafting.draft(minimized, naming, trials, progress)

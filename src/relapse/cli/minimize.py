@@ -14,6 +14,7 @@ from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.process.environment import compiler_settings
 from relapse.source.layout import count_lines
+from relapse.source.writer import with_environment
 from relapse.storage.files import is_stream, write_whole
 from relapse.workflows import targets
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
@@ -53,6 +54,7 @@ def command(
     kept: list[str] = []
 
     def keep(text: str) -> None:
+        text = with_environment(text, judging.compiler_settings)
         if not streams:
             write_whole(out, text)
         kept[:] = [text]

@@ -27,6 +27,11 @@ _NEVER_KEPT = re.compile(
     r"|PYTHONOPTIMIZE|.*_(CACHE_DIR|REMOTE_CACHE)"
 )
 
+FOR_FORKING = {
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",  # a pool of compile workers does not survive a fork
+    "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # nor does CUDA, once it has been asked for its devices
+}
+
 
 def cleared_variables() -> list[str]:
     """The inherited variables that no case sees."""

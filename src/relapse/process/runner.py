@@ -45,11 +45,6 @@ _START_LIMIT = 600.0
 _PROGRESS_EVERY = 15.0
 _BOOT = Path(__file__).parent / "child" / "boot.py"
 
-_FOR_FORKING = {
-    "TORCHINDUCTOR_COMPILE_THREADS": "1",  # a pool of compile workers does not survive a fork
-    "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # nor does CUDA, once it has been asked for its devices
-}
-
 
 class Runner:
     """Runs tasks on one build, each in a new process with empty caches. One thread may use it.
@@ -270,7 +265,7 @@ class Runner:
     def _launch(self) -> None:
         folder = self.new_folder()
         env = {**environment.inherited(), **self._compiler_settings, **self._caches(folder)}
-        env |= _FOR_FORKING if self.isolation == "fork" else {}
+        env |= environment.FOR_FORKING if self.isolation == "fork" else {}
         env |= {**self.env, MARK: str(self._scratch.path), TOOLCHAIN: str(self._headers)}
         if self.build.overlay:
             path = (str(self.build.overlay), env.get("PYTHONPATH", ""))

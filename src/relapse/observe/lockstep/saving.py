@@ -15,6 +15,7 @@ from torch.fx import GraphModule
 from relapse.observe.lockstep.accuracy import Fault
 from relapse.observe.lockstep.replay import copies
 from relapse.observe.lockstep.sample import Sample
+from relapse.process.environment import FOR_FORKING, compiler_settings
 from relapse.source import tensors, writer
 
 _MOST_INLINE = 64  # elements of a tensor that is written out in the script
@@ -46,6 +47,7 @@ def save(graph: Any, backend: Any, sample: Sample, fault: Fault) -> tuple[str, .
     compiled = writer.compiled("graph", _options(backend, sample))
     text = writer.script(
         docstring=_DOCSTRING,
+        environment={n: v for n, v in compiler_settings().items() if n not in FOR_FORKING},
         imports=[
             *(["from pathlib import Path\n"] if saved else []),
             "import torch",

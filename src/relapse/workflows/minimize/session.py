@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,7 @@ from relapse.model.entries import Entry
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
 from relapse.model.outcome import Answer, Outcome
-from relapse.source import deleting, preparing, standalone
+from relapse.source import deleting, preparing, standalone, writer
 from relapse.source.candidate import Candidate
 from relapse.source.layout import count_lines, formatted
 from relapse.workflows.minimize import own_modules
@@ -52,17 +52,27 @@ class Minimizer:
         self._notes: list[str] = []
         self._kept = ""
 
-    def run(self, script: Entry, budget: float) -> Minimized:
+    def run(
+        self, script: Entry, budget: float, config: Mapping[str, object] | None = None
+    ) -> Minimized:
         """Raises CannotTell if the script has no bug to reduce."""
-        self.reduce(script, budget)
+        self.reduce(script, budget, config)
         return self.confirm()
 
-    def reduce(self, script: Entry, budget: float) -> str:
-        """The smallest source that still showed the bug in a fork."""
+    def reduce(
+        self, script: Entry, budget: float, config: Mapping[str, object] | None = None
+    ) -> str:
+        """Returns the smallest source that still showed the bug in a fork.
+
+        The settings in `config` are first written into the script, and are reduced with it.
+        """
         trials = self._trials
-        source = preparing.normalised(
-            parse_script(Path(script.path)), script.arguments, script.path
-        )
+        tree = parse_script(Path(script.path))
+        if config:
+            writer.define(
+                tree, "\n".join(["import torch._inductor.config", *writer.settings(config)])
+            )
+        source = preparing.normalised(tree, script.arguments, script.path)
         trials.start()
         self._say(f"checking {script.path} on {trials.pool.machine}")
         source, bug = self._find_the_bug(source)

@@ -10,6 +10,7 @@ from relapse.model.failure import Failure
 from relapse.model.parsing import parse
 from relapse.model.settings import Settings
 from relapse.model.trace import RESULT
+from relapse.process.environment import compiler_settings
 from relapse.source import standalone, syntax, writer
 from relapse.source.candidate import Candidate, Edit, source_of
 from relapse.source.layout import formatted
@@ -31,6 +32,7 @@ def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str
     plain = replace(
         program, entry=entry, settings=Settings(env=program.settings.env), eager_raises=None
     )
+    kept = compiler_settings(program.settings.env)
     forms = islice(_forms(neighbour, source, failure, bench), _FORMS_TRIED)
     working = (form for form in forms if failure.name == "raises" or bench.works(plain, form))
     for form in islice(working, _FORMS_RUN):
@@ -39,8 +41,8 @@ def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str
             form = source_of(tree) or form
         ending = bench.plainly(plain, form)
         if ending and (failure.kind != "mismatch" or ending.name == "AssertionError"):
-            return formatted(form), True
-    return formatted(source), False
+            return formatted(writer.with_environment(form, kept)), True
+    return formatted(writer.with_environment(source, kept)), False
 
 
 def written_out(neighbour: Neighbour) -> str:
