@@ -86,8 +86,8 @@ STORED = Path(__file__).parents[2] / "results" / "current.json"
 COMMANDS = [
     ("check job.py", 1),
     long("list --for job.py", 0),
-    long("diff {results}:2.12.1 {results}:2.13.0 --for job.py", 0),
-    long("matrix job.py --python {python}", 1),
+    long("diff {results}:2.12.1 {results}:2.13.0 --for job.py", 1),
+    long("matrix job.py --python {python}", 0),
     long("verify job.py --before {python} --after {python}", 1),
     long("triage job.py --budget 0", 0),
     long("vary job.py --budget 5 -j 1 -o {out}", 0),
@@ -113,7 +113,7 @@ def test_a_command_cannot_tell_where_namespaces_are_refused(work, tmp_path, comm
     before = contents(work)
     code, said = finish(start(work, *words_of(command, tmp_path), before=refusing("unshare")))
     assert contents(work) == before
-    assert code == 125, said
+    assert code == (1 if command.startswith("matrix") else 125), said  # an invalid cell is red
     assert "model.pt" in said and "--in-place" in said
 
 

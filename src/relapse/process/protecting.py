@@ -16,7 +16,7 @@ _IN_PLACE = "--in-place lets it write for real"
 # These are the errors that a private view can cause, and that a healthy program seldom meets.
 _OF_A_VIEW = (errno.EROFS, errno.EXDEV, errno.EOVERFLOW, errno.EBUSY, errno.ESTALE)
 _WRITTEN_FOR_US = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TORCH_TRACE")
-_KEPT_BY_US = ("toolchain", "builds")  # a build that Relapse installed keeps its bytecode
+_KEPT_BY_US = ("toolchain", "builds", "overlays")  # the last two keep their bytecode
 _HUB_VARIABLES = (
     *("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_DATASETS_CACHE", "HF_XET_CACHE"),
     *("HF_MODULES_CACHE", "TRANSFORMERS_CACHE", "MODELSCOPE_CACHE", "KAGGLEHUB_CACHE"),
@@ -99,9 +99,10 @@ def _caches(variables: Mapping[str, str]) -> list[Path]:
             others += [Path(chosen, part).expanduser() for part in parts if variable == "HF_HOME"]
         else:
             needed.append(cache / default)
-    for folder in needed if home.is_dir() else needed[:2]:
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
+    for folder in needed:
+        if home.is_dir() or not folder.is_relative_to(home):
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
     return [*needed, *others]
 
 

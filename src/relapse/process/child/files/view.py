@@ -24,6 +24,7 @@ _CAPABILITIES_V3 = 0x20080522
 # Each entry of a rebuilt folder costs every run a mount or a copy.
 _MOST_ENTRIES = 100
 _MOST_BYTES_COPIED = 2**20
+_OF_THE_SYSTEM = {Path("/", name) for name in ("boot", "etc", "lost+found", "root", "snap", "usr")}
 
 
 def enter(access: Access, map_users: Callable[[], None]) -> tuple[Path, ...]:
@@ -83,7 +84,8 @@ class _View:
         self.root = self._layers / "root"
         self._passing = [Path(place) for place in access.passing]
         self._own = [Path(place) for place in access.own]
-        self._likely = [*self._own, *map(Path, access.likely)]
+        likely = [*self._own, *map(Path, access.likely)]
+        self._on_the_way = sorted({folder for p in likely for folder in (p, *p.parents)})
         self._mounts = _mount_points()
         # Without "volatile", the end of each run would wait for the whole disk to be synced.
         self._options = "volatile," + ("redirect_dir=on" if is_privileged else "userxattr")
@@ -122,7 +124,11 @@ class _View:
         """Shows a file or folder, and all that is mounted below it, at its mount point."""
         if place in self._passing:
             return
-        below = [m for m in self._mounts if m != place and m.is_relative_to(place)]
+        if place in _OF_THE_SYSTEM and os.getuid() and not self._is_likely(place):
+            self._add_read_only(place)  # which is much quicker, and there are many of them
+            return
+        start = f"{str(place).rstrip('/')}/"
+        below = [m for m in self._mounts if m != place and str(m).startswith(start)]
         try:
             self._overlay(place, self._inside(place))
         except OSError:
@@ -141,8 +147,8 @@ class _View:
         upper, work = self._new_folder(), self._new_folder()
         _copy_attributes(status, upper)
         # The kernel cannot copy up a folder whose owner has no name in the namespace.
-        for folder in sorted({f for place in self._likely for f in (place, *place.parents)}):
-            if lower in folder.parents:
+        for folder in self._on_the_way:
+            if folder != lower and folder.parts[: len(lower.parts)] == lower.parts:
                 with suppress(OSError):
                     inner, found = upper / folder.relative_to(lower), folder.stat()
                     inner.mkdir()
@@ -163,16 +169,20 @@ class _View:
         (folder := self._layers / str(self._count)).mkdir()
         return folder
 
+    def _is_likely(self, folder: Path) -> bool:
+        return folder in self._on_the_way
+
     def _is_worth_rebuilding(self, folder: Path) -> bool:
         if not os.access(folder, os.R_OK | os.X_OK):
             return False
-        is_needed = any(place.is_relative_to(folder) for place in self._likely)
-        return is_needed or len(list(folder.iterdir())) <= _MOST_ENTRIES
+        return self._is_likely(folder) or len(list(folder.iterdir())) <= _MOST_ENTRIES
 
     def _rebuild(self, folder: Path) -> None:
         _mount(self._new_folder(), self._inside(folder), flags=_BIND)
         for entry in folder.iterdir():
             inside = self._inside(entry)
+            if not os.path.lexists(entry):  # such as a mount whose server has gone
+                continue
             with suppress(FileNotFoundError):  # it has just been removed
                 status = entry.lstat()
                 is_small = stat.S_ISREG(status.st_mode) and status.st_size <= _MOST_BYTES_COPIED
