@@ -15,8 +15,8 @@ import torch
 
 from relapse.model.program import Program
 from relapse.observe.enter import entries
+from relapse.observe.enter.repeating import seed_generators
 from relapse.observe.intercept import compiler
-from relapse.observe.observing import seed_generators
 from relapse.observe.values import snapshot
 from relapse.observe.values.compare import compare
 from relapse.observe.values.walking import walk

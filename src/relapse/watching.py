@@ -6,11 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from relapse.judge.coverage import graph_notes
+from relapse.judge.decision import decide
+from relapse.judge.options import Options
+from relapse.judge.traces import Traces, WatchedRun
 from relapse.model.entries import Entry
 from relapse.model.errors import CompilerFault
-from relapse.model.outcome import Coverage, Outcome, State
-from relapse.model.trace import Replayed
+from relapse.model.outcome import Outcome
+from relapse.model.program import Program
+from relapse.model.trace import Replayed, Trace
 from relapse.observe.tasks import Lockstep
 from relapse.reports.check import lines
 from relapse.workflows.ranking.similar import similar_cases
@@ -28,22 +31,10 @@ class Watch:
 
     @property
     def outcome(self) -> Outcome:
-        done = [one for one in self.replays if not one.skipped]
-        graphs, values = {one.graph for one in done}, sum(one.values for one in done)
-        state, reason = State.PASSES, "each graph agrees with eager"
-        failure = next((one.failure for one in done if one.failure), None)
-        if failure:
-            state, reason = State.BUG, str(failure)
-        elif not self.replays:
-            state, reason = (
-                State.UNPROVEN,
-                "it compiled nothing: no compiled graph ran in the block",
-            )
-        elif left_out := {one.graph for one in self.replays} - graphs:
-            state, reason = State.UNPROVEN, f"graph {min(left_out)} was never compared"
-        notes = tuple(dict.fromkeys(graph_notes(self.replays)))
-        compared = Coverage(len(graphs), len(done), values)
-        return Outcome(state, reason, failure, 1, notes=notes, compared=compared)
+        traces = Traces({WatchedRun(): Trace(tuple(self.replays))})
+        outcome = decide(Program.at(Entry(), "the watched block"), Options(), traces)
+        assert isinstance(outcome, Outcome)  # a watched process is asked for no other run
+        return outcome
 
     @property
     def answer(self) -> str:

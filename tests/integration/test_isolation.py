@@ -153,7 +153,7 @@ def stray_store(pointer, offset):
 
 def run(compile, device):
     result = compile(lambda x: x + 1)(torch.zeros(2, device=device))
-    if type(compile).__name__ == "Compiler":
+    if compile.__self__.compiler is not None:
         stray_store[(1,)](result, 2**42)
     return result
 """

@@ -73,7 +73,8 @@ def test_a_function_whose_results_cannot_be_read_is_not_called_right(judge):
 
 def test_a_fault_under_vmap_or_in_the_middle_of_a_huge_tensor_is_found(judge):
     inner = "torch.compile(lambda x: x + 1, backend=scaling(2))"
-    assert judge(f"torch.vmap({inner})(torch.ones(2, 3))").answer.value != "absent"
+    batched = judge(f"torch.vmap({inner})(torch.ones(2, 3))")
+    assert batched.state is (State.BUG if batched.compared.graphs else State.UNPROVEN)
     middle = "faulty(lambda out, x: out.index_fill(0, torch.arange(2**23, 2**23 + 9), 0))"
     outcome = judge(
         f"torch.compile(lambda x: x + 1, backend={middle})(torch.ones(2**24 + 5).char())"
@@ -183,10 +184,10 @@ def raising(error):
     [
         ("'eager'", "absent", "both reject"),
         (raising("RuntimeError('kernel: index out of bounds: 0 <= tmp0 < 2')"), "absent", "both"),
-        (raising("KeyError('buf0')"), "present", "no rejection"),
-        ("crashing", "present", "no rejection"),
+        (raising("KeyError('buf0')"), "present", "for another reason"),
+        ("crashing", "present", "for another reason"),
         ("lambda *_: lambda *_: os.abort()", "present", "SIGABRT"),
-        (raising("RuntimeError('the pool is empty')"), "untestable", "may or may not"),
+        (raising("RuntimeError('the pool is empty')"), "untestable", "it is unclear whether"),
     ],
     ids=["same", "bounds check", "unrelated", "in compiling", "crash", "unclear"],
 )
@@ -299,7 +300,7 @@ def test_a_function_that_is_compiled_behind_relapses_back_is_named(judge):
         torch.compile(torch.cos, backend="eager")(torch.ones(2))
         torch._dynamo.optimize(scaling(2))(hidden)(torch.ones(2))
     """)
-    assert outcome.state is State.UNPROVEN and outcome.reason.startswith("hidden ")
+    assert outcome.state is State.UNPROVEN and outcome.reason.startswith("torch._dynamo.optimize (")
 
 
 @pytest.mark.parametrize(("when", "state"), [("", State.BUG), ("torch.empty(2**60)", State.VOID)])

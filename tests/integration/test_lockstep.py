@@ -10,7 +10,7 @@ from relapse.model.outcome import State
 from relapse.workflows import targets
 from support.programs import PLANTED, forked
 
-# Unrepeatable, random and in training: no two runs of it agree.
+# It is random and in training, so a compiled run agrees with eager in nothing.
 TRAINING = """
 from torch import nn
 
@@ -42,7 +42,7 @@ def training(backend, half=False):
 
 
 @pytest.mark.parametrize("half", [False, True], ids=["float32", "bfloat16"])
-def test_healthy_training_that_cannot_be_repeated_is_absent(judge, half):
+def test_healthy_training_on_random_data_is_absent(judge, half):
     outcome = judge(training("'aot_eager_decomp_partition'", half))
     assert outcome.answer.value == "absent", outcome.reason
     assert (outcome.compared.graphs, outcome.compared.replays) == (1, 3)
@@ -64,7 +64,7 @@ def test_a_fault_on_a_branch_that_adds_little_to_the_gradient_is_found(judge):
     outcome = judge("""
         def loss(x):
             return torch.nn.functional.dropout(x.tanh() + x.erf() / 3000, 0.1)
-        x = torch.tensor(list(os.urandom(4096))).div(255).requires_grad_()
+        x = torch.tensor(list(os.getrandom(4096))).div(255).requires_grad_()
         torch.compile(loss, backend=spoiling("erf", steeper))(x).sum().backward()
     """)
     assert (outcome.failure.operator.name, outcome.failure.operator.backward) == ("erf", True)
@@ -75,7 +75,7 @@ def test_one_wrong_element_of_a_large_tensor_is_found(judge):
         def spoil(y, x):
             y[777_778] += 0.01
             return y
-        x = torch.randn(3 * 2**20) + os.urandom(1)[0] + os.urandom(1)[0] / 256
+        x = torch.randn(3 * 2**20) + os.getrandom(1)[0] + os.getrandom(1)[0] / 256
         torch.compile(torch.sin, backend=faulty(spoil))(x)
     """)
     assert outcome.failure.index == (777_778,)
@@ -212,4 +212,4 @@ def test_a_replay_never_steps_an_optimizer_whose_tensors_the_graph_holds(judge):
         for _ in range(3):
             step()
     """)
-    assert outcome.failure is None, outcome.reason
+    assert outcome.state is State.PASSES, outcome.reason

@@ -52,7 +52,7 @@ import torch
 def run(compile, wrong=(), start=0):
     out = compile(lambda x: x + 1, backend="eager")(torch.zeros(2, 2) + start)
     items = {"out": out, "grad": out.clone()}
-    if type(compile).__name__ == "Compiler":
+    if compile.__self__.compiler is not None:
         items |= {item: change(out) for item, change in ((i, eval(c)) for i, c in wrong)}
     return items
 """
@@ -282,8 +282,9 @@ def test_a_mode_of_the_programs_does_not_see_how_its_values_are_read(judge):
 
         seen, x = [], torch.ones(2)
         identity = torch.compile(lambda x: x, backend="eager")
+        torch.compile(torch.sin, backend="eager")(x)
         with Counting():
             identity(x)
         assert not seen, seen
     """)
-    assert outcome.state is not State.EAGER_FAILS, outcome.reason
+    assert outcome.state is State.PASSES, outcome.reason

@@ -28,7 +28,7 @@ import torch
 
 def run(compile, device="cpu", *, faulty=True):
     result = compile(lambda x: x + 1, backend="eager")(torch.zeros(2, device=device))
-    compiled = type(compile).__name__ == "Compiler"
+    compiled = compile.__self__.compiler is not None
     if {when}:
 {body}
     return result

@@ -1,11 +1,12 @@
-"""From a program and a build to an outcome. Every command is a loop around `Pool.judge`.
+"""This package takes a program and a build to an outcome.
 
 pool         runs many judgements at once
-judgement    one judgement, from its first run to its outcome
-runs         the runs that it may need: eager, compiled, disturbed and in lockstep
-endings      what the exceptions and exits of two runs amount to
-noise        which differences rounding, random numbers or a clock explain
-coverage     whether every compiled function was compared, and how much was
-unreached    the compiled call that a script stopped short of
-rates        how many tries a pass needs, and when two failures are one bug
+judgement    makes each run that `decide` asks for, until it gives an outcome
+runs         makes one run: eager, compiled, disturbed or in lockstep
+decision     has `decide`, a pure function of the traces so far, which the next five serve
+endings      says what the exceptions and exits of two runs amount to
+noise        says which differences rounding, random numbers or a clock explain
+settling     says whether lockstep has settled such a difference
+accounting   says what became of each call, value and graph
+notes        words what was left out
 """

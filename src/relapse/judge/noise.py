@@ -1,99 +1,183 @@
-"""Which differences are evidence, and which do rounding, random numbers or a clock explain?
+"""This module sorts a run's differences into those that noise explains and those that stand.
 
-The eager run is disturbed in all those ways at once. A value that then moves about as far as it did
-when compiled is set aside, for lockstep to judge.
+The eager run is disturbed by rounding, random numbers and delays, all at once. A value that then
+moves about as far as it did when compiled is set aside, for lockstep to settle.
 """
 
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from relapse.judge.runs import Runs
-from relapse.model.failure import Difference
-from relapse.model.trace import Call, Trace
+from relapse.judge.traces import DisturbedRun, EagerRun, Traces
+from relapse.model.failure import Difference, Item
+from relapse.model.trace import CHANGE, Call, Trace, Trouble
 from relapse.observe.tasks import Disturbance
 
 _SHARE = 1 / 100  # of a difference, by which a disturbance must move the same value
-_FEW, _MANY = 2, 8  # disturbed runs; a discrete value can stand still by luck
+_FEW_RUNS, MANY_RUNS = 2, 8  # disturbed runs; a discrete value can stand still by luck
+SLIGHT = 0.05  # of a value's size; runs that only rounding has parted begin by differing less
+
+ValueKey = tuple[str, Item]  # a call's label and one of its items, the same in every run
 
 
 class Suspect(NamedTuple):
     call: Call
     difference: Difference
+    noise: Difference | None = None  # how far a disturbed run moved the value, if it was seen to
+
+    @property
+    def key(self) -> ValueKey:
+        return _key(self.call, self.difference)
+
+    @property
+    def name(self) -> str:
+        return f"{self.call.label}, {''.join(self.difference.item)}"
 
 
-class Sieve:
-    """Of one run's differences. With `redraw`, that run had random numbers of its own."""
+@dataclass(frozen=True)
+class Sorted:
+    standing: tuple[Suspect, ...] = ()
+    set_aside: tuple[Suspect, ...] = ()
+    unexamined: tuple[Suspect, ...] = ()  # a disturbed run broke off before it got to them
+    broke_off: Trace = Trace()  # that run
+    by_rounding: frozenset[ValueKey] = frozenset()  # those set aside that nothing else moves
 
-    def __init__(self, runs: Runs, trace: Trace, *, redraw: bool) -> None:
-        self.standing: list[Suspect] = []
-        self.set_aside: list[Suspect] = []
-        self._runs, self._redraw = runs, redraw
-        self._shakes, self._enough = 0, _FEW
-        drift: dict[str, str] = {}
-        delays = []
-        for call in trace.all(Call):
-            reference = runs.eager.calls.get(call.label)
-            if reference is None:
-                continue
-            found = [d for d in (*call.differences, *_modes(reference, call)) if d.distance > 1]
-            other_work = call.kind == "backward" or any(d.role == "input" for d in found)
-            into = self.set_aside if call.concurrent and other_work else self.standing
-            into += (Suspect(call, difference) for difference in found)
-            for name, state in call.generators.items():
-                if reference.generators.get(name, state) != state:
-                    drift.setdefault(name, call.label)
-            if call.kind != "result" and call.seconds > reference.seconds + 0.01:
-                delays.append((call.label, round(1.2 * call.seconds, 2)))
+
+def suspects_of(eager: Trace, trace: Trace) -> list[Suspect]:
+    """Lists the differences from eager that are beyond tolerance."""
+    return [
+        Suspect(call, difference)
+        for call in trace.all(Call)
+        if (reference := eager.calls.get(call.label)) and not call.is_outside_export
+        for difference in (*call.differences, *_modes(reference, call))
+        if difference.distance > 1
+    ]
+
+
+@dataclass(frozen=True)
+class Noise:
+    """This sorts differences from one eager run, and asks `traces` for the disturbed runs."""
+
+    traces: Traces
+    against: EagerRun
+    rounding: bool  # False if the user has said how much rounding to allow
+
+    def sort(
+        self,
+        trace: Trace,
+        *,
+        redraw: bool,
+        most_runs: int = MANY_RUNS,
+        only: Collection[ValueKey] | None = None,
+    ) -> Sorted:
+        """`redraw` says that the run of `trace` had random numbers of its own."""
+        eager = self.traces.of(self.against)
+        suspects = [s for s in suspects_of(eager, trace) if only is None or s.key in only]
+        other_work = _given_other_work(suspects)
+        found = Sorted(
+            tuple(s for s in suspects if id(s.call) not in other_work),
+            tuple(s for s in suspects if id(s.call) in other_work),
+        )
+        drift = _drift(eager, trace)
         # Fused attention draws its own mask on a GPU, and a library may pick another when traced.
-        self._redraw |= any(name.startswith("cuda") for name in drift)
-        self._drift, self._delays = tuple(drift.items()), tuple(delays)
-
-    def sift(self, most: int = _MANY) -> None:
-        """It can be taken up again, with a larger `most`."""
-        while self._shakes < min(most, self._enough):
-            doubtful = [s.difference for s in self.standing if _can_be_noise(s.difference)]
+        redraw |= any(name.startswith("cuda") for name, _ in drift)
+        seed, enough = 0, _FEW_RUNS
+        while seed < min(most_runs, enough):
+            doubtful = [s.difference for s in found.standing if _can_be_noise(s.difference)]
             if not doubtful:
-                return
-            self._shakes += 1
+                break
+            seed += 1
             # A single number may be the time that a call took, which compiling lengthens.
-            timed = self._shakes == _FEW and any(d.size <= 1 for d in doubtful)
-            disturbed = self._runs.disturbed(
-                Disturbance(
-                    seed=self._shakes,
-                    rounding=not self._runs.comparison.has_tolerance,
-                    redraw=self._redraw,
-                    drift=self._drift if self._redraw else (),
-                    delays=self._delays if timed else (),
-                )
+            is_timed = seed == _FEW_RUNS and any(d.size <= 1 for d in doubtful)
+            disturbance = Disturbance(
+                seed=seed,
+                labels=frozenset(suspect.call.label for suspect in suspects),
+                rounding=self.rounding,
+                redraw=redraw,
+                drift=drift if redraw else (),
+                delays=_delays(eager, trace) if is_timed else (),
             )
-            self._explain_by(disturbed)
+            disturbed = self.traces.of(DisturbedRun(disturbance, self.against))
+            found = _explained_by(disturbed, found, eager, redraw)
             # A ReLU that tips on the last bit changes a whole gradient, and only now and then.
             tips = any(d.role == "gradient" and d.size > 64 for d in doubtful)
-            if tips or self.set_aside or any(call.noisy for call in disturbed.all(Call)):
-                self._enough = _MANY
+            if tips or found.set_aside or any(call.noisy for call in disturbed.all(Call)):
+                enough = MANY_RUNS
+        is_gross = any(suspect.difference.relative > SLIGHT for suspect in found.set_aside)
+        return self._with_repeat(found) if is_gross and not redraw else found
 
-    def _explain_by(self, disturbed: Trace) -> None:
-        moved = {(c.label, d.item): d for c in disturbed.all(Call) for d in c.differences}
+    def _with_repeat(self, found: Sorted) -> Sorted:
+        """Tells rounding from a program that cannot be repeated, by a run that moves no bit."""
+        labels = frozenset(suspect.call.label for suspect in found.set_aside)
+        still = Disturbance(seed=1, labels=labels, rounding=False, redraw=False)
+        repeat = self.traces.of(DisturbedRun(still, self.against))
+        reached = {call.label for call in repeat.all(Call) if call.compared}
+        moved = {_key(call, d) for call in repeat.all(Call) for d in call.differences}
+        steady = (s.key for s in found.set_aside if s.call.label in reached and s.key not in moved)
+        return replace(found, by_rounding=frozenset(steady))
 
-        def is_explained(call: Call, difference: Difference) -> bool:
-            reached = disturbed.calls.get(call.label)
-            if not _can_be_noise(difference):
-                return False
-            if not reached or reached.raised:  # the disturbance took the program another way
-                return self._redraw or not disturbed.failure
-            noise = moved.get((call.label, difference.item))
-            if noise is None or (
-                difference.aspect in ("shape", "structure") and noise.aspect == "value"
-            ):
-                return False
-            # A plain value that varies between eager runs, such as a timing, has no scale to go by.
-            if not difference.size or difference.aspect == "signed_zero":
-                return noise.distance > 1 or noise.distance >= _SHARE * difference.distance
-            return noise.distance >= _SHARE * difference.distance
 
-        standing = self.standing
-        self.standing = []
-        for suspect in standing:
-            (self.set_aside if is_explained(*suspect) else self.standing).append(suspect)
+def _explained_by(disturbed: Trace, so_far: Sorted, eager: Trace, redraw: bool) -> Sorted:
+    moved = {_key(call, d): d for call in disturbed.all(Call) for d in call.differences}
+    has_died = disturbed.death and not disturbed.was_stopped and disturbed.death != eager.death
+    broke_off = bool(has_died or disturbed.was_cut_short or disturbed.all(Trouble))
+    standing, set_aside, unexamined = [], [*so_far.set_aside], [*so_far.unexamined]
+    for suspect in so_far.standing:
+        reached, noise = disturbed.calls.get(suspect.call.label), moved.get(suspect.key)
+        if not _can_be_noise(suspect.difference):
+            standing.append(suspect)
+        elif reached and reached.compared:
+            is_noise = noise and _explains(noise, suspect.difference)
+            (set_aside if is_noise else standing).append(suspect._replace(noise=noise))
+        elif broke_off:
+            unexamined.append(suspect)
+        else:  # the disturbance took the program another way
+            (set_aside if redraw or not disturbed.failure else standing).append(suspect)
+    found = Sorted(tuple(standing), tuple(set_aside), tuple(unexamined), so_far.broke_off)
+    return replace(found, broke_off=disturbed) if broke_off else found
+
+
+def _explains(noise: Difference, difference: Difference) -> bool:
+    if difference.aspect in ("shape", "structure") and noise.aspect == "value":
+        return False
+    if (CHANGE in noise.item) != (CHANGE in difference.item):  # their tolerances are not alike
+        return noise.aspect != "value" or noise.largest >= _SHARE * difference.largest
+    # A plain value that varies between eager runs, such as a timing, has no scale to go by.
+    if noise.distance > 1 and (not difference.size or difference.aspect == "signed_zero"):
+        return True
+    return noise.distance >= _SHARE * difference.distance
+
+
+def _key(call: Call, difference: Difference) -> ValueKey:
+    return call.label, tuple(step for step in difference.item if step != CHANGE)
+
+
+def _given_other_work(suspects: list[Suspect]) -> set[int]:
+    """Finds the calls of threads and processes that may have had another's work in eager."""
+    return {
+        id(call)
+        for call, difference, _ in suspects
+        if call.concurrent and (call.kind == "backward" or difference.role == "input")
+    }
+
+
+def _drift(eager: Trace, trace: Trace) -> tuple[tuple[str, str], ...]:
+    """Names each generator that `trace` left unlike eager's, and the call after which it was."""
+    drift: dict[str, str] = {}
+    for call in trace.all(Call):
+        states = eager.calls.get(call.label, call).generators
+        for name, state in call.generators.items():
+            if states.get(name, state) != state:
+                drift.setdefault(name, call.label)
+    return tuple(drift.items())
+
+
+def _delays(eager: Trace, trace: Trace) -> tuple[tuple[str, float], ...]:
+    return tuple(
+        (call.label, round(1.2 * call.seconds, 2))
+        for call in trace.all(Call)
+        if call.kind != "result" and call.seconds > eager.calls.get(call.label, call).seconds + 0.01
+    )
 
 
 def _can_be_noise(difference: Difference) -> bool:
@@ -101,7 +185,7 @@ def _can_be_noise(difference: Difference) -> bool:
 
 
 def _modes(eager: Call, compiled: Call) -> list[Difference]:
-    """torch's global modes that the two calls leave unlike."""
+    """Lists torch's global modes that the two calls leave unlike."""
     found = []
     for name in sorted({*eager.modes, *compiled.modes}):
         before = (eager.modes.get(name) or compiled.modes[name])[0]

@@ -1,7 +1,8 @@
-"""The runs of one program that a judgement may need, each made no sooner than it must be."""
+"""This module makes the runs of one program that a decision asks for."""
 
 import pickle
 import shutil
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +11,12 @@ from weakref import WeakKeyDictionary
 
 from relapse.judge import gpu
 from relapse.judge.options import Options
+from relapse.judge.traces import AnyRun, DisturbedRun, EagerRun, LockstepRun
+from relapse.judge.unreached import unreached
 from relapse.model.program import Program
 from relapse.model.settings import Settings
-from relapse.model.trace import Call, Replayed, Trace
-from relapse.observe.tasks import Disturbance, Lockstep, Observe
+from relapse.model.trace import Call, Replayed, StoppedShort, Trace
+from relapse.observe.tasks import Lockstep, Observe
 from relapse.process import environment, journal
 from relapse.process.runner import Runner
 
@@ -34,7 +37,6 @@ class Runs:
         self.comparison = program.comparison.overruled_by(options.comparison)
         self.compiled_folder = space / "compiled"
         self._runner, self._space = runner, space
-        self._disturbed: dict[Disturbance, Trace] = {}
         self._task = Observe(
             entry=program.entry,
             record="",
@@ -44,36 +46,49 @@ class Runs:
             graphless=program.graphless,
             calls=options.calls,
         )
-        self.eager = self.run_eager(afresh=program.role == "eager")
+        self._records: dict[EagerRun, Path] = {}
+        self.eager = self._first_eager()
 
-    def run_eager(self, *, afresh: bool = True) -> Trace:
-        task, runner = replace(self._task, record=""), self._runner
+    def make(self, run: AnyRun, tries: int = 1) -> Trace:
+        """`tries` says how often a compiled run may call a repro."""
+        if isinstance(run, EagerRun):
+            record = Path(tempfile.mkdtemp(dir=self._space))
+            return self._no_further_than(self._eager(run, record))
+        task = replace(self._task, record=str(self._records[run.against]))
+        if isinstance(run, DisturbedRun):
+            return self._run("a disturbed eager run", replace(task, disturbance=run.disturbance))
+        if isinstance(run, LockstepRun):
+            return self._run("the run in lockstep", self._in_lockstep(task, run))
+        task = replace(task, compiled=True, settings=self.program.settings, tries=tries)
+        return self._no_further_than(self._run("the compiled run", task, self.compiled_folder))
+
+    def _first_eager(self) -> Trace:
+        task, runner = self._task, self._runner
         text = Path(task.entry.path).read_bytes() if task.entry.path else b""
         program, latest = pickle.dumps((text, task, self.options.limit)), _latest.get(runner)
-        if afresh or not latest or latest.program != program or latest.trace.failure:
+        is_wanted = latest and latest.program == program and self.program.role != "eager"
+        if not (latest and is_wanted) or latest.trace.failure:
             if latest:
                 shutil.rmtree(_latest.pop(runner).record, ignore_errors=True)
             record = runner.new_folder()
-            trace = self._run("the eager run", replace(task, record=str(record)))
-            latest = _latest[runner] = _Reference(program, trace, record)
-        self._task = replace(self._task, record=str(latest.record))
+            latest = _latest[runner] = _Reference(program, self._eager(EagerRun(), record), record)
+        self._records[EagerRun()] = latest.record
         return self._no_further_than(latest.trace)
 
-    def compiled(self, tries: int) -> Trace:
-        task = replace(self._task, compiled=True, settings=self.program.settings, tries=tries)
-        return self._no_further_than(self._run("the compiled run", task, self.compiled_folder))
+    def _eager(self, run: EagerRun, record: Path) -> Trace:
+        self._records[run] = record
+        trace = self._run(
+            "the eager run", replace(self._task, record=str(record), wanted=run.wanted)
+        )
+        if trace.failure and (where := unreached(self.program.entry.path, trace, trace.failure)):
+            return replace(trace, records=(*trace.records, StoppedShort(where)))
+        return trace
 
-    def disturbed(self, disturbance: Disturbance) -> Trace:
-        if disturbance not in self._disturbed:
-            task = replace(self._task, disturbance=disturbance)
-            self._disturbed[disturbance] = self._run("a disturbed eager run", task)
-        return self._disturbed[disturbance]
-
-    def in_lockstep(self, labels: tuple[str, ...], *, backward: bool) -> Trace:
+    def _in_lockstep(self, task: Observe, run: LockstepRun) -> Observe:
         save = self.options.save_repro
         plan = Lockstep(
-            labels=labels,
-            backward=backward,
+            labels=run.labels,
+            backward=run.backward,
             memory=environment.lockstep_memory(),
             locate=self.options.locate,
             save_repro=str(save.absolute()) if save else "",
@@ -81,8 +96,7 @@ class Runs:
         own = self.program.settings
         given = replace(own, env={**self._runner.env, **own.env})  # it may name other caches
         settings = sharing_kernels(given, self.compiled_folder)
-        task = replace(self._task, compiled=True, settings=settings, lockstep=plan)
-        return self._run("the run in lockstep", task)
+        return replace(task, compiled=True, settings=settings, lockstep=plan)
 
     def _no_further_than(self, trace: Trace) -> Trace:
         """What the time limit kept one run from reaching, the later ones need not reach."""
@@ -97,7 +111,7 @@ class Runs:
 
         def report_progress() -> None:
             so_far = Trace(journal.read(file))
-            replays = f", {len(so_far.all(Replayed))} replayed" * bool(task.lockstep)
+            replays = f", {len(so_far.all(Replayed))} replayed" if task.lockstep else ""
             seconds = time.monotonic() - started
             self.options.say(f"  {name}: {seconds:.0f} s, {len(so_far.all(Call))} calls{replays}")
 

@@ -91,6 +91,8 @@ class Difference:
     size: int = 0  # of a tensor; 0 for any other value
     count: int = 0  # of its elements that differ
     largest: float = 0.0  # of their errors
+    relative: float = float("inf")  # the error as a share of the whole value
+    is_inherited: bool = False  # the call left it untouched in both runs, so it differed before
     index: tuple[int, ...] = ()  # of the worst
     shared_with: Item = ()  # where the aspect is "aliasing"
     of_keys: bool = False  # it is a dict, and its keys or their order differ

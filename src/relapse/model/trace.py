@@ -9,6 +9,13 @@ from relapse.model.failure import Difference, Failure, Frame
 
 R = TypeVar("R")
 RESULT = "the result"  # the label of the call of a repro's own function
+CHANGE = " (its change)"  # the last step of an item that is judged by what a call did to it
+
+
+def label_of(function: str, number: int, place: str = "") -> str:
+    """Names a call of a compiled function or, with no function, a backward pass."""
+    label = f"call {number} of {function}" if function else f"backward pass {number}"
+    return f"{label} in {place}" if place else label
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +32,8 @@ class Call:
     at: float = 0.0  # when it ended, on the machine's monotonic clock
 
     graphs: int = 0  # that were made during it, by the back end that was asked for
+    ran: tuple[str, ...] = ()  # the id of each such Graph that ran during it
+    is_outside_export: bool = False  # its inputs are not such as the model was exported for
     rejected_in_tracing: bool = False  # Dynamo met an exception, and raised or left it to eager
     modes: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # that it changed, and how
     generators: Mapping[str, int] = field(default_factory=dict)  # their states afterwards
@@ -49,7 +58,7 @@ class Call:
 class Replayed:
     """One call of one graph, checked in lockstep."""
 
-    graph: int
+    graph: int  # its number among those that lockstep met in its process
     call: Call  # during which the graph ran
     values: int = 0
     skipped: str = ""  # why it could not be
@@ -87,12 +96,41 @@ class Entered:
 
 
 @dataclass(frozen=True)
-class Traced:
-    """Dynamo traced one of the program's functions."""
+class Graph:
+    """A compiled graph is about to run for the first time."""
 
-    function: Frame
-    observed: bool  # inside a call that Relapse saw
-    suppressed: Failure | None = None  # the error that `suppress_errors` hid
+    id: str
+    call: str  # the label of the call that is under way
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """The program has compiled code whose results Relapse cannot get at."""
+
+    what: str  # "torch._inductor.compile (job.py:12)"
+    why: str = "was compiled where Relapse cannot step in"
+
+
+@dataclass(frozen=True)
+class Suppressed:
+    """Dynamo's `suppress_errors` hid this error, and left the function to eager."""
+
+    function: str
+    failure: Failure
+
+
+@dataclass(frozen=True)
+class StoppedShort:
+    """The program failed before a compiled call that it would have gone on to make."""
+
+    where: str  # a sentence that names both lines
+
+
+@dataclass(frozen=True)
+class BrokenHook:
+    """This torch lacks a private name that Relapse steps in by, so no failure is torch's."""
+
+    reason: str
 
 
 @dataclass(frozen=True)

@@ -1,40 +1,40 @@
-"""One observed run, from its seeds to its end.
+"""This module makes one observed run, from its seeds to its end.
 
-This module does not import torch: the program does, after whatever variables it sets first.
+It does not import torch: the program does, after whatever variables it sets first.
 """
 
 import importlib
 import os
-import pickle
-import random
+import pkgutil
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from relapse.model.entries import Entry, Repro
-from relapse.model.trace import End, Trouble
+from relapse.model.entries import Repro
+from relapse.model.trace import End
 from relapse.observe import exceptions, own_code, whereabouts
 from relapse.observe.enter import entries
+from relapse.observe.enter.children import Children
+from relapse.observe.enter.repeating import Repeater, seed_generators
+from relapse.observe.hooks import Hooks
 from relapse.observe.intercept import compiler_bisector
+from relapse.observe.session import Session
 from relapse.observe.tasks import Observe
-from relapse.process import journal
-from relapse.process.child.imports import once_imported
 
 if TYPE_CHECKING:
     from relapse.observe.observer import Observer
 
-_TASK = "RELAPSE_OBSERVE"  # names the file from which the program's other processes read the task
-_task: Observe
-
 
 def perform(task: Observe) -> None:
-    whereabouts.main_process = os.getpid()
-    for inherited in ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"):  # of Relapse's own run
-        os.environ.pop(inherited, None)
-    observers = _start(task)
-    _pass_on(task)
+    for ours in ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER", whereabouts.CELL):
+        os.environ.pop(ours, None)
+    session = Session(task, os.getpid())
+    session.pass_on()
+    observers = _start(session)
     if isinstance(task.entry, Repro):
-        repros = importlib.import_module("relapse.observe.enter.repros")  # and so torch
+        importlib.import_module("torch")
+        if not observers:  # a hook is broken, and the journal says which
+            return
+        repros = importlib.import_module("relapse.observe.enter.repros")
         end = repros.run(task.entry, observers[0])
     else:
         end = End(failure=entries.run(task.entry, asserts=not task.disturbance))
@@ -45,60 +45,30 @@ def perform(task: Observe) -> None:
         except Exception as error:
             end = replace(end, failure=exceptions.describe(error))
         observer.settle()
-    if whereabouts.is_main():  # and not a fork of the program's that ran off its end
-        write(replace(end, sources=own_code.imported()))
+    if session.is_main:  # and not a fork of the program's that ran off its end
+        session.write(replace(end, sources=own_code.imported()))
 
 
 def join() -> None:
-    """In an interpreter that the program has started."""
-    if file := os.environ.get(_TASK):
-        whereabouts.main_process, task = pickle.loads(Path(file).read_bytes())
-        _start(task)
+    """Observes an interpreter that the program has started."""
+    if session := Session.inherited():
+        _start(session)
 
 
-def write(record: object) -> None:
-    journal.append(_task.journal, record)
-
-
-def _pass_on(task: Observe) -> None:
-    file = Path(task.journal).with_name("task")
-    # A repro's keywords may be objects that only torch can unpickle.
-    entry = Entry(path=task.entry.path)
-    file.write_bytes(pickle.dumps((os.getpid(), replace(task, entry=entry, statements=()))))
-    startup = str(Path(__file__).with_name("enter") / "startup")
-    os.environ[_TASK] = str(file)
-    os.environ["PYTHONPATH"] = os.pathsep.join(
-        filter(None, (startup, os.environ.get("PYTHONPATH")))
-    )
-    plugins = (os.environ.get("PYTEST_PLUGINS"), "relapse.observe.enter.pytest_hooks")
-    os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, plugins))
-
-
-def _start(task: Observe) -> "list[Observer]":
-    """The list gets its one observer when the program imports torch."""
-    global _task
-    _task = task
+def _start(session: Session) -> "list[Observer]":
+    """The list that this returns gets its one observer when the program imports torch."""
+    task, hooks, repeater = session.task, Hooks(session.write), Repeater(session)
     observers: list[Observer] = []
 
     def observe(torch: Any) -> None:
-        try:
-            observers.append(importlib.import_module(task.observer).Observer(task))
-        except Exception as error:  # it must not pass for the program's own
-            write(Trouble(f"Relapse cannot observe this torch: {error!r}"))
+        observers.append(pkgutil.resolve_name(task.observer)(session, repeater))
 
-    own_code.own_files.add(task.entry.path)
+    hooks.check()
+    Children(session).follow()
     if task.settings.steering:
-        compiler_bisector.start(task.settings.steering, write)
+        compiler_bisector.start(task.settings.steering, session.write)
     seed_generators()
-    once_imported("torch", observe)
+    hooks.on_import("torch", observe)
+    if task.record and not isinstance(task.entry, Repro):  # a repro is repeatable as it is
+        repeater.start()
     return observers
-
-
-def seed_generators() -> None:
-    def seed_numpy(numpy: Any) -> None:
-        numpy.seed(0)
-        numpy.bit_generator.randbits = random.Random(0).getrandbits  # for `default_rng()`
-
-    random.seed(0)
-    once_imported("numpy.random", seed_numpy)
-    once_imported("torch", lambda torch: torch.manual_seed(0))

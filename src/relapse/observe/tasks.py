@@ -21,15 +21,18 @@ class RunPlainly(ProgramTask[Failure | None]):
 
 @dataclass(frozen=True, kw_only=True)
 class Disturbance:
-    """How an eager run is shaken, to learn which of its values mean anything."""
+    """How an eager run is disturbed, to learn which of its values mean anything."""
 
     seed: int
+    labels: frozenset[str] | None = None  # the calls whose values are compared, if not all
     rounding: bool = True  # move the last bits of every inexact result
     redraw: bool = True  # give compiled calls other random numbers
     # Each generator that the compiled run left unlike eager's, with the call after which it was so.
     drift: tuple[tuple[str, str], ...] = ()
     delays: tuple[tuple[str, float], ...] = ()  # the seconds to add to these calls
-    vetted: bool = False  # each operator with an undefined result is written down
+    # A dispatch mode that is in force besides, as "module:Class". It is given the journal's
+    # `write`.
+    mode: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +57,7 @@ class Observe(ProgramTask[None]):
     """
 
     module = "relapse.observe.observing"
-    observer: ClassVar[str] = "relapse.observe.observer"  # the child's module that has the Observer
+    observer: ClassVar[str] = "relapse.observe.observer:Observer"  # the class, in the child
     entry: Entry
     record: str
     journal: str = ""
@@ -66,6 +69,7 @@ class Observe(ProgramTask[None]):
     statements: tuple[Claim, ...] = ()
     graphless: bool = False
     tries: int = 1
+    wanted: tuple[str, ...] = ()  # the labels of calls that an eager run records in any case
     calls: int | None = None  # after so many compiled calls, the program is stopped
 
     @property

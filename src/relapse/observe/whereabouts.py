@@ -1,35 +1,47 @@
-"""Which part of a program is running, by a name that is the same in each of its runs."""
+"""This module names the part of a program that is running, in the same way in each of its runs."""
 
 import multiprocessing
 import os
 import sys
 import threading
+from typing import Any, NamedTuple
 
 OWN_THREAD = "relapse-replay"
-main_process = 0  # its id
-cell = ""
+CELL = "RELAPSE_CELL"  # the variable that names a notebook's cell, as pytest's names its test
+
+
+class Place(NamedTuple):
+    name: str  # "tests/test_a.py::test_b, rank 1"; empty for the main process of a script
+    is_rank: bool
+    is_concurrent: bool  # it may be handed its work in another order next time
+
+
+def place(is_main: bool) -> Place:
+    process = rank() or (
+        f"rank {os.environ['RANK']}" if "RANK" in os.environ and not is_main else ""
+    )
+    is_worker = "PYTEST_XDIST_WORKER" in os.environ
+    is_child = not (process or is_main or is_worker)
+    # `torch.multiprocessing.spawn` starts its processes in the order of their ranks.
+    if is_child and "torch.multiprocessing.spawn" in _callers():
+        process, is_child = f"rank {multiprocessing.current_process()._identity[-1] - 1}", False
+    thread = threading.current_thread()
+    runs_tests = is_worker and thread.name.startswith("Dummy")
+    on_thread = thread is not threading.main_thread() and not runs_tests
+    name = ", ".join(filter(None, (stage(), "a child process" if is_child else process)))
+    return Place(name, bool(process), on_thread or is_child)
 
 
 def stage() -> str:
-    """The notebook's cell or pytest's test, if there is one."""
-    return cell or os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
+    """Names the notebook's cell or pytest's test, if there is one."""
+    return os.environ.get(CELL) or os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
 
 
 def rank() -> str:
-    distributed = sys.modules.get("torch.distributed")
-    if distributed and distributed.is_available() and distributed.is_initialized():
+    distributed: Any = sys.modules.get("torch.distributed")
+    if hasattr(distributed, "is_initialized") and distributed.is_initialized():
         return f"rank {distributed.get_rank()}"
-    return f"rank {os.environ['RANK']}" if "RANK" in os.environ and not is_main() else ""
-
-
-def here() -> str:
-    process = rank()
-    if not (process or is_main() or "PYTEST_XDIST_WORKER" in os.environ):
-        numbers = multiprocessing.current_process()._identity
-        # `torch.multiprocessing.spawn` starts its processes in the order of their ranks.
-        spawned = "torch.multiprocessing.spawn" in _callers()
-        process = f"rank {numbers[-1] - 1}" if spawned else "a child process"
-    return ", ".join(filter(None, (stage(), process)))
+    return ""
 
 
 def _callers() -> set[str]:
@@ -39,21 +51,8 @@ def _callers() -> set[str]:
     return found
 
 
-def is_main() -> bool:
-    return os.getpid() == main_process
-
-
-def is_concurrent() -> bool:
-    """Might this thread or process be handed its work in another order next time?"""
-    on_thread = threading.current_thread() is not threading.main_thread()
-    in_test = (
-        on_thread
-        and "PYTEST_XDIST_WORKER" in os.environ
-        and threading.current_thread().name.startswith("Dummy")
-    )
-    return (on_thread and not in_test) or here().endswith("a child process")
-
-
 def is_own_thread() -> bool:
-    """What Relapse replays and compiles there is no work of the program's."""
+    """Says whether this is where Relapse replays and compiles, which is no work of
+    the program's.
+    """
     return threading.current_thread().name.startswith(OWN_THREAD)

@@ -17,7 +17,7 @@ from typing import Any
 from relapse.model.entries import Entry, Module, Notebook, Repro
 from relapse.model.errors import NoSuchProgram
 from relapse.model.failure import Failure
-from relapse.observe import exceptions, own_code
+from relapse.observe import exceptions
 from relapse.observe.tasks import RunPlainly
 
 
@@ -76,7 +76,7 @@ def load(repro: Repro) -> Callable[..., Any]:
     # A file that is also a module has a name: Triton and Dynamo look their globals up by it.
     spec = importlib.util.spec_from_file_location(Path(repro.path).stem, repro.path)
     assert spec
-    own_code.own_files.add(repro.path)
+    sys.argv = [repro.path]
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     exec(compile(Path(repro.path).read_bytes(), repro.path, "exec"), vars(module))
     function: Callable[..., Any] = getattr(module, repro.function)
@@ -84,7 +84,6 @@ def load(repro: Repro) -> Callable[..., Any]:
 
 
 def _prepare(entry: Entry) -> None:
-    own_code.own_files.add(entry.path)
     sys.argv = [entry.path, *entry.arguments]
     # Beside a PyTorch clone's own torch/, the program must still get the build under test.
     in_clone = Path(entry.folder, "torch", "__init__.py").exists()

@@ -1,12 +1,14 @@
 """Run a notebook's cells in IPython, as its kernel would."""
 
+import os
 import re
 import sys
 from typing import Any
 
 from relapse.model.entries import Notebook
 from relapse.model.trace import Note
-from relapse.observe import observing, own_code, whereabouts
+from relapse.observe import whereabouts
+from relapse.observe.session import Session
 
 _INSTALLS = re.compile(r"\b(pip3?|conda|mamba|micromamba|uv|apt|apt-get)\b.*\b(un)?install\b")
 
@@ -26,13 +28,11 @@ def run(notebook: Notebook) -> None:
     name_code = shell.compile.get_code_name
 
     def named(*args: Any, **kwargs: Any) -> str:
-        file = f"<{whereabouts.cell} of {notebook.path}, {name_code(*args, **kwargs)[-7:-1]}>"
-        own_code.own_files.add(file)
-        return file
+        return f"<{whereabouts.stage()} of {notebook.path}, {name_code(*args, **kwargs)[-7:-1]}>"
 
     shell.compile.get_code_name = named
     for number, source in notebook.cells:
-        whereabouts.cell = f"cell {number}"
+        os.environ[whereabouts.CELL] = f"cell {number}"
         shell.run_cell(source, store_history=False).raise_error()
 
 
@@ -41,7 +41,8 @@ def _stay_harmless(shell: Any) -> None:
     system = shell.system
 
     def leave_out(command: str) -> None:
-        observing.write(Note(f"{whereabouts.cell} installs packages, and that was left out"))
+        if session := Session.inherited():
+            session.write(Note(f"{whereabouts.stage()} installs packages, and that was left out"))
 
     shell.system = lambda command: (leave_out if _INSTALLS.search(command) else system)(command)
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):

@@ -15,21 +15,11 @@ from relapse.model.trace import RESULT, Call, End, Try
 from relapse.observe import exceptions
 from relapse.observe.enter import entries
 from relapse.observe.enter.missing_names import first_lack
+from relapse.observe.enter.repeating import seed_generators
 from relapse.observe.intercept import compiler
-from relapse.observe.observer import Observer
-from relapse.observe.observing import seed_generators
+from relapse.observe.observer import Observer, Reading, Values
 from relapse.observe.values.walking import Outline, walk
 from relapse.source.private_names import option_names, private_names
-
-
-class Compiler:
-    """The `compile` of a compiled run."""
-
-    def __init__(self, observer: Observer) -> None:
-        self._compile = observer.interception.compile
-
-    def __call__(self, model: Any = None, **options: Any) -> Any:
-        return self._compile(model, **options)
 
 
 def run(repro: Repro, observer: Observer) -> End:
@@ -56,16 +46,16 @@ def run(repro: Repro, observer: Observer) -> End:
         parameters, keywords = inspect.signature(function).parameters, dict(repro.keywords)
         keywords |= {} if task.compiled else repro.eager_keywords
         keywords |= {"device": task.settings.device} if "device" in parameters else {}
-        tool = Compiler(observer) if task.compiled else observer.interception.compile
+        tool = observer.interception.compile
         if next(iter(parameters), "") == "export":
             tool = torch.export.export
         for earlier in range(task.tries):
             if earlier:
                 observer.write(Try())
                 observer.watching = False  # copies and waits would change a race's rate
-            items = observer.observe(Call(kind="result", label=RESULT), call, _by_key)
+            items = observer.observe(Call(kind="result", label=RESULT), call, Reading(_by_key))
             observer.settle()
-            if observer.differed:
+            if observer.recorder.differed:
                 break
     except BaseException as error:
         return End(failure=exceptions.describe(error))
@@ -83,9 +73,7 @@ def run(repro: Repro, observer: Observer) -> End:
     return end
 
 
-def _by_key(items: dict[Any, Any]) -> dict[str, dict[Item, Any]]:
-    found = {
-        str(key): dict(walk((str(key),), value, closures=True)) for key, value in items.items()
-    }
+def _by_key(items: dict[Any, Any], most: int) -> Values:
+    found = {str(key): dict(walk((str(key),), value)) for key, value in items.items()}
     keys: dict[Item, Any] = {("its keys",): Outline(str(list(items)), aspect="structure")}
     return found | {"result": keys | found.get("result", {})}

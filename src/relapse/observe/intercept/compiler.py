@@ -1,4 +1,4 @@
-"""A stand-in for `torch.compile` that keeps proof of what it compiled.
+"""This module has the stand-in for `torch.compile`, which keeps proof of what it compiled.
 
 torch's own counters will not do: torch compiles inside `cond`, `scan` and flex attention for its
 own ends, and counts a graph before the back end has taken it.
@@ -14,10 +14,7 @@ from unittest import mock
 
 import torch
 
-from relapse.model.failure import Failure, Frame
 from relapse.model.settings import Settings
-from relapse.observe import exceptions
-from relapse.process.child.imports import once_imported
 from relapse.source import writer
 
 _REAL = torch.compile
@@ -31,7 +28,6 @@ class Compiler:
         self.graphs = 0  # made through this object, by the back end that was asked for
         self.on_graph: OnGraph = lambda backend, graph, compile_graph: compile_graph(backend)
         self._settings = settings
-        self._backends: dict[int, object] = {}
         self._watched: set[type] = set()
 
     def __call__(self, model: Any, **options: Any) -> Any:
@@ -41,7 +37,8 @@ class Compiler:
         if self._settings.route:
             return functools.partial(self._through_export, model)
         options = self._overruled(options)
-        asked_for = options.get("backend", "inductor")
+        default = getattr(torch.compiler, "get_default_backend", lambda: "inductor")
+        asked_for = options.get("backend") or default()
         optimize = torch._dynamo.optimize
 
         def watching(backend: Any, **settings: Any) -> Any:
@@ -61,7 +58,9 @@ class Compiler:
             setattr(pkgutil.resolve_name(owner), setting, value)
 
     def _overruled(self, options: dict[str, Any]) -> dict[str, Any]:
-        """torch refuses `mode` beside `options`, and other back ends refuse either."""
+        """Applies the settings. torch refuses `mode` beside `options`, and other
+        back ends either.
+        """
         changes = dict(self._settings.compile)
         if "mode" in changes or changes.get("backend", "inductor") != "inductor":
             options = {k: v for k, v in options.items() if k not in ("mode", "options")}
@@ -79,22 +78,40 @@ class Compiler:
         package = torch._inductor.aoti_compile_and_package(exported)
         return torch._inductor.aoti_load_package(package)(*args, **kwargs)
 
-    def _watch(self, backend: Any) -> None:
+    def watch_forced_backends(self, dynamo: Any) -> None:
+        """Counts the graphs of a back end that `set_stance` puts in the place of the program's."""
+        kind = dynamo.decorators.set_stance
+        build = kind.__init__
+
+        @functools.wraps(build)
+        def built(*args: Any, force_backend: Any = None, **kwargs: Any) -> None:
+            if force_backend == "inductor":
+                force_backend = self._watch(torch._TorchCompileInductorWrapper(None, None, None))
+            elif force_backend is not None:
+                force_backend = self._watch(
+                    torch._TorchCompileWrapper(force_backend, None, None, None)
+                )
+            build(*args, force_backend=force_backend, **kwargs)
+
+        kind.__init__ = built
+
+    def _watch(self, backend: Any) -> Any:
         def counting(backend: Any, graph: Any, compile_graph: Callable[..., Any]) -> Any:
-            if id(backend) not in self._backends:
+            if getattr(backend, "_relapse_compiler", None) != id(self):
                 return compile_graph(backend)
             compiled = self.on_graph(backend, graph, compile_graph)
             self.graphs += 1
             return compiled
 
-        self._backends[id(backend)] = backend
+        backend._relapse_compiler = id(self)  # which a deep copy of a compiled module keeps
         if type(backend) not in self._watched:
             self._watched.add(type(backend))
             intercept_graphs(type(backend), counting)
+        return backend
 
 
 def intercept_graphs(kind: type, on_graph: OnGraph) -> Callable[[], None]:
-    """Step between Dynamo and each back end of this kind. Returns what undoes it."""
+    """Steps between Dynamo and each back end of this kind. Returns what undoes it."""
     original = kind.__call__
 
     @functools.wraps(original)
@@ -105,53 +122,28 @@ def intercept_graphs(kind: type, on_graph: OnGraph) -> Callable[[], None]:
     return lambda: setattr(kind, "__call__", original)
 
 
-def on_tracing(begun: Callable[[], None], ended: Callable[[Frame, Failure | None], None]) -> None:
-    """Hear of each function that Dynamo traces, and of any error that `suppress_errors` hides."""
-
-    def patch(convert_frame: Any) -> None:
-        trace = convert_frame._compile
-
-        @functools.wraps(trace)
-        def traced(code: Any, *args: Any, **kwargs: Any) -> Any:
-            hidden = None
-            begun()
-            try:
-                return trace(code, *args, **kwargs)
-            except Exception as error:
-                breaks_graph = isinstance(error, torch._dynamo.exc.Unsupported)
-                if torch._dynamo.config.suppress_errors and not breaks_graph:
-                    hidden = exceptions.describe(error)
-                raise
-            finally:
-                ended(Frame(code.co_filename, code.co_firstlineno, code.co_name), hidden)
-
-        convert_frame._compile = traced
-
-    once_imported("torch._dynamo.convert_frame", patch)
-
-
 def compiler_is_on() -> bool:
-    """Compile a canary. Do it last, since some bugs show only in a process's first compile."""
+    """Compiles a canary. Do it last, since some bugs show only in a process's first compile."""
     canary = Compiler(Settings())
     canary(lambda x: x + 1, backend="eager")(torch.zeros(1))
     return canary.graphs > 0
 
 
 def fallbacks() -> int:
-    """How often tracing raised and Dynamo left the function to eager, as some fixes have it do."""
+    """Counts how often tracing raised and Dynamo fell back to eager, as some fixes have it do."""
     reasons = torch._dynamo.utils.counters["unimplemented"]
     return sum(reasons[why] for why in reasons if why.startswith("Observed exception"))
 
 
 def generated_code() -> str:
-    """The modules that Inductor wrote to be called, leaving out kernels that lost a benchmark."""
+    """Gives the modules that Inductor wrote to be called, without kernels that lost a benchmark."""
     files = sorted(Path(os.environ["TORCHINDUCTOR_CACHE_DIR"]).glob("*/*.py"))
     sources = (file.read_text(encoding="utf-8") for file in files)
     return "\n".join(source for source in sources if "def call(" in source)
 
 
 def count_cuda_graphs() -> Callable[[], int]:
-    """From now on, count the CUDA graphs that are recorded with Inductor's kernels in them."""
+    """From now on, counts the CUDA graphs that are recorded with Inductor's kernels in them."""
     from torch._inductor.cudagraph_trees import CUDAGraphTreeManager
 
     record, recorded = CUDAGraphTreeManager.record_function, []

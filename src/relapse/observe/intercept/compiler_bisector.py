@@ -12,14 +12,16 @@ from typing import Any
 
 from relapse.model.settings import Steering
 from relapse.model.trace import Pattern, Step
-from relapse.process.child.imports import once_imported
+from relapse.observe.hooks import Hooks
 
 Write = Callable[[object], None]
 
 
 def start(steering: Steering, write: Write) -> None:
     for module, patch in (("compiler_bisector", _steer), ("pattern_matcher", _watch_patterns)):
-        once_imported(f"torch._inductor.{module}", functools.partial(patch, steering, write))
+        Hooks(write).on_import(
+            f"torch._inductor.{module}", functools.partial(patch, steering, write)
+        )
 
 
 def _steer(steering: Steering, write: Write, module: Any) -> None:

@@ -1,4 +1,4 @@
-"""Step between a program and `torch.export` or AOTInductor, as for `torch.compile`.
+"""This module steps between a program and `torch.export` or AOTInductor.
 
 In the eager run, whatever is exported, saved or packaged remains the module that it came from.
 """
@@ -7,6 +7,8 @@ import copy
 import functools
 import os
 import tempfile
+import threading
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,16 +17,20 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch.utils._pytree import tree_flatten, tree_map_only, tree_unflatten
 
-from relapse.model.failure import Frame
-from relapse.model.trace import Compiled, Traced
+from relapse.model.trace import Compiled, Unseen
 from relapse.observe import own_code
-from relapse.observe.intercept.interception import Interception, Uncompiled
+from relapse.observe.hooks import Hooks
+from relapse.observe.intercept.interception import Interception
+from relapse.observe.intercept.tracing import Tracing
+from relapse.observe.intercept.unexported import UnexportedModule, UnexportedProgram
 from relapse.observe.lockstep.modes import NotReplayable
 from relapse.observe.noise import generators
-from relapse.process.child.imports import once_imported
 
 if TYPE_CHECKING:
     from relapse.observe.lockstep.graphs import Checker
+
+_UNLIFT = "torch.export._unlift"  # which makes an exported program's module, and its guards
+_EDITED = "had its graph edited by the program, so that no eager module stands for it"
 
 
 @dataclass(frozen=True)
@@ -34,29 +40,19 @@ class _Origin:
     kwargs: Any
 
 
-class NotExported:
-    """An ExportedProgram with the exporter left out, until the program asks for more than this."""
-
-    def __init__(self, export: Callable[[], Any], module: Callable[[Any], Any]) -> None:
-        self._export = functools.cache(export)
-        self.module = lambda **_: module(self)
-        self.run_decompositions = lambda *_, **__: self
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return getattr(self._export(), name)
-
-
 class Exporting:
-    def __init__(self, interception: Interception, checker: "Checker | None") -> None:
-        self._interception, self._checker = interception, checker
+    def __init__(
+        self, interception: Interception, tracing: Tracing, checker: "Checker | None"
+    ) -> None:
+        self._interception, self._tracing, self._checker = interception, tracing, checker
+        self._misfit = threading.local()
+        self._graphs: dict[int, str] = {}  # as each exported program had it at first, by its id
         self._compiler = interception.compiler
         # By an exported program's id, or by the file that it went into. It is held, to keep its id.
         self._origins: dict[object, tuple[object, _Origin]] = {}
         self._uncalled: dict[int, Callable[[], Any]] = {}
-        once_imported("torch.export", self._step_into_export)
-        once_imported("torch._inductor", self._step_into_inductor)
+        Hooks(interception.write).on_import("torch.export", self._step_into_export)
+        Hooks(interception.write).on_import("torch._inductor", self._step_into_inductor)
 
     def _step_into_export(self, export: Any) -> None:
         self._replace(export, export=self._export, save=self._save, load=self._load)
@@ -70,7 +66,7 @@ class Exporting:
         )
 
     def call_the_rest(self) -> None:
-        """What the program exported and never ran is compared on its example inputs."""
+        """Calls what the program exported and never ran, on its example inputs."""
         while self._uncalled:
             self._uncalled.popitem()[1]()
 
@@ -90,7 +86,7 @@ class Exporting:
     def _step(
         self, verb: str, origin: _Origin, real: Callable[[], Any], eager: Callable[[], Any]
     ) -> Any:
-        """As a call that has no values, so that its exception is weighed against eager's."""
+        """Makes it a call that has no values, so that its exception is weighed against eager's."""
         made = []
 
         def step() -> None:
@@ -113,22 +109,26 @@ class Exporting:
         self._interception.write(Compiled(None, own_code.caller()))
         origin = _Origin(_copy_of(mod, weights=False), *_copied((args, kwargs or {})))
 
-        def try_out() -> NotExported:
+        def try_out() -> UnexportedProgram:
             with generators.kept(generators.in_use()):
                 _copy_of(mod, weights=True)(*_copied(args), **_copied(kwargs or {}))
-            return self._stand_in(lambda: self._interception.aside(export))
+            return self._stand_in(lambda: self._interception.unwatched(export))
 
         return self._remember(self._step("export", origin, export, try_out), origin)
 
-    def _stand_in(self, export: Callable[[], Any]) -> NotExported:
-        return NotExported(export, lambda program: self._module(None, program))
+    def _stand_in(self, export: Callable[[], Any]) -> UnexportedProgram:
+        return UnexportedProgram(export, lambda program: self._module(None, program))
 
     def _remember(self, program: Any, origin: _Origin) -> Any:
         self._origins[id(program)] = program, origin
+        if self._compiler:
+            self._graphs[id(program)] = str(program.graph)
         self._uncalled[id(origin.args)] = lambda: program.module()(*origin.args, **origin.kwargs)
         return program
 
     def _origin_of(self, program: Any) -> _Origin | None:
+        if id(program) in self._graphs and self._graphs[id(program)] != str(program.graph):
+            self._interception.write(Unseen("an exported program", _EDITED))
         return self._origins.get(id(program), (None, None))[1]
 
     def _decompose(self, real: Any, program: Any, *args: Any, **kwargs: Any) -> Any:
@@ -136,26 +136,32 @@ class Exporting:
         if (origin := self._origin_of(program)) is None:
             return decompose()
         # Eager's stand-in has no such step, so an exception here is the program's own failure.
-        return self._remember(self._interception.aside(decompose), origin)
+        return self._remember(self._interception.unwatched(decompose), origin)
 
     def _module(self, real: Any, program: Any, **options: Any) -> Any:
         if (origin := self._origin_of(program)) is None:
             return real(program, **options)
-        module = self._interception.aside(lambda: real(program, **options)) if real else None
-        return self._runnable(module, origin, "exported {}")
+        unwatched = self._interception.unwatched
+        module = unwatched(lambda: real(program, **options)) if real else None
+        return self._runnable(
+            module,
+            origin,
+            "exported {}",
+            None if real else lambda: _real_module(program, unwatched),
+        )
 
     def _save(self, real: Any, ep: Any, f: Any, **options: Any) -> None:
         if origin := self._origin_of(ep):
             self._file(f, origin)
-        if not isinstance(ep, NotExported):
-            self._interception.aside(lambda: real(ep, f, **options))
+        if not isinstance(ep, UnexportedProgram):
+            self._interception.unwatched(lambda: real(ep, f, **options))
 
     def _load(self, real: Any, f: Any, **options: Any) -> Any:
         load = functools.partial(real, f, **options)
         if (origin := self._filed(f)) is None:
             return load()
         return self._remember(
-            self._interception.aside(load) if self._compiler else self._stand_in(load), origin
+            self._interception.unwatched(load) if self._compiler else self._stand_in(load), origin
         )
 
     def _package(self, real: Any, exported_program: Any, *args: Any, **options: Any) -> Any:
@@ -174,7 +180,7 @@ class Exporting:
         if (origin := self._filed(path)) is None:
             return load()
         return self._runnable(
-            self._interception.aside(load) if self._compiler else None, origin, "packaged {}"
+            self._interception.unwatched(load) if self._compiler else None, origin, "packaged {}"
         )
 
     def _file(self, file: Any, origin: _Origin) -> None:
@@ -186,16 +192,39 @@ class Exporting:
 
     def _filed(self, file: Any) -> _Origin | None:
         if _key(file) not in self._origins:  # made elsewhere: there is nothing to compare it with
-            self._interception.write(Traced(Frame(str(file), 0, "the model"), observed=False))
+            self._interception.write(Unseen(f"the model ({file})"))
         return self._origins.get(_key(file), (None, None))[1]
 
-    def _runnable(self, real: Any, origin: _Origin, template: str) -> Any:
+    def _runnable(self, real: Any, origin: _Origin, template: str, exported: Any = None) -> Any:
+        """`exported` makes the real module, for a program that asks an eager run
+        about its graph.
+        """
+        name, graph = (
+            self._interception.name_for(origin.module, template),
+            self._tracing.new_graph(),
+        )
+        code = getattr(real, "code", None) if isinstance(real, torch.nn.Module) else None
+        checks = _take_input_checks(real)
+
         def called(run: Any, *args: Any, **kwargs: Any) -> Any:
             self._uncalled.pop(id(origin.args), None)
-            return run(*args, **kwargs)
+            if not self._compiler:
+                return run(*args, **kwargs)
+            self._tracing.runs(graph)
+            if code and real.code != code:
+                self._interception.write(Unseen(name, _EDITED))
+            is_unlike = _outline((args, kwargs)) != _outline((origin.args, origin.kwargs))
+            try:
+                for check in checks:
+                    check(real, args, kwargs)
+                return run(*args, **kwargs)
+            except Exception as error:
+                self._misfit.seen = is_unlike and _is_a_guards(error)
+                raise
 
-        name = self._interception.name_for(origin.module, template)
-        runnable = real if real and not self._checker else Uncompiled(origin.module)
+        runnable = real
+        if real is None or self._checker:
+            runnable = UnexportedModule(origin.module, exported or (lambda: real))
         if not isinstance(runnable, torch.nn.Module):
             return self._interception.watched(
                 functools.wraps(real)(functools.partial(called, real)), None, name
@@ -206,6 +235,33 @@ class Exporting:
             forward = _in_lockstep(self._checker, origin.module, real)
         runnable.forward = functools.wraps(runnable.forward)(functools.partial(called, forward))
         return self._interception.watched(runnable, None, name)
+
+    def take_misfit(self) -> bool:
+        """Says whether this thread's latest call was refused by a guard of the export's own."""
+        return bool(vars(self._misfit).pop("seen", False))
+
+
+def _real_module(program: UnexportedProgram, unwatched: Callable[[Any], Any]) -> Any:
+    return unwatched(program.exported().module)
+
+
+def _take_input_checks(module: Any) -> list[Any]:
+    """Takes an exported module's hooks that check its inputs, to run them as part of the call."""
+    hooks = module._forward_pre_hooks if isinstance(module, torch.nn.Module) else {}
+    own = [key for key, hook in hooks.items() if getattr(hook, "__module__", "") == _UNLIFT]
+    return [hooks.pop(key) for key in own]
+
+
+def _is_a_guards(error: Exception) -> bool:
+    modules = (
+        frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
+    )
+    return _UNLIFT in modules or str(error).startswith("Guard failed")
+
+
+def _outline(inputs: Any) -> Any:
+    leaves, structure = tree_flatten(inputs)
+    return structure, [x.shape if isinstance(x, torch.Tensor) else repr(x) for x in leaves]
 
 
 def _in_lockstep(checker: "Checker", module: torch.nn.Module, exported: Any) -> Callable[..., Any]:

@@ -1,4 +1,4 @@
-"""Step between a program and its own calls of `torch.compile`, leaving torch's inner ones alone."""
+"""This module steps between a program and its own calls of `torch.compile`, but not torch's."""
 
 import collections
 import functools
@@ -11,8 +11,9 @@ from typing import Any
 
 import torch
 
-from relapse.model.trace import Compiled, Entered
+from relapse.model.trace import Compiled, Entered, Unseen
 from relapse.observe import own_code, whereabouts
+from relapse.observe.hooks import Hooks
 from relapse.observe.intercept.compiler import Compiler
 
 # These call torch.compile for the program: `module.compile()` and `torch.compiler.compile`.
@@ -53,10 +54,26 @@ class Interception:
         torch.compile = compile
         self._backward = self._outermost(real_backward, lambda run, *_: on_backward(run))
         torch.autograd._engine_run_backward = self._backward
+        Hooks(write).on_import("torch._dynamo", self._watch_copies)
+
+    def _watch_copies(self, dynamo: Any) -> None:
+        """A copy of a compiled module, or one that is unpickled, is compiled as well."""
+        kind = dynamo.eval_frame.OptimizedModule
+        build = kind.__init__
+
+        @functools.wraps(build)
+        def built(compiled: Any, module: Any, context: Any, *args: Any, **kwargs: Any) -> None:
+            build(compiled, module, context, *args, **kwargs)
+            caller = sys._getframe(1).f_globals.get("__name__")
+            is_disabled = isinstance(context, dynamo.eval_frame.DisableContext)
+            if not (is_disabled or caller in (__name__, kind.__module__) or self.is_busy):
+                self.watched(compiled, module, self.name_for(module))
+
+        kind.__init__ = built
 
     @property
     def is_busy(self) -> bool:
-        """Is this thread inside an intercepted call, or working for a backward pass?"""
+        """Says whether this thread is inside an intercepted call, or works for a backward pass."""
         return threading.get_ident() in self._busy or torch._C._current_graph_task_id() >= 0
 
     def compile(self, model: Any = None, **options: Any) -> Any:
@@ -70,7 +87,28 @@ class Interception:
         compiled = self.compiler(model, **options) if self.compiler else model
         if inspect.isclass(model):
             return compiled
-        return self.watched(compiled, model, self.name_for(model))
+        if compiled is model and isinstance(model, torch.nn.Module):
+            # The module itself would not do: the program's direct calls to it would be recorded.
+            # torch's own wrapper has a compiled module's type, keys and methods on every release.
+            compiled = eval_frame.OptimizedModule(model, eval_frame._NullDecorator())
+        watched = self.watched(compiled, model, self.name_for(model))
+        if inspect.isfunction(watched):
+            self._complete(watched, model)
+        return watched
+
+    def _complete(self, watched: Any, model: Any) -> None:
+        """Gives a function the attributes that it would have from torch, whichever the run."""
+        ahead_of_time = getattr(watched, "aot_compile", lambda *_, **__: model)
+
+        def aot_compile(*args: Any, **kwargs: Any) -> Any:
+            self.write(Unseen(f"aot_compile ({own_code.caller()})"))
+            return ahead_of_time(*args, **kwargs)
+
+        if hasattr(watched, "aot_compile") or not self.compiler:
+            watched.aot_compile = aot_compile
+        if not self.compiler:
+            watched._torchdynamo_orig_callable = model
+            watched.get_compiler_config = lambda: None
 
     def name_for(self, model: Any, template: str = "{}") -> str:
         owner = model.__self__ if inspect.ismethod(model) else model
@@ -81,7 +119,7 @@ class Interception:
         return key[1] + (f" (number {self._names[key]})" if self._names[key] > 1 else "")
 
     def watched(self, compiled: Any, model: Any, name: str) -> Any:
-        """`compiled`, which stands for `model`, with its calls intercepted."""
+        """Returns `compiled`, which stands for `model`, with its calls intercepted."""
         frame = own_code.caller()
         entered = functools.cache(lambda: self.write(Entered(frame)))
 
@@ -93,8 +131,6 @@ class Interception:
 
         if not isinstance(compiled, torch.nn.Module):
             return intercepting(compiled)
-        if compiled is model:  # in eager
-            compiled = Uncompiled(model)
         compiled.forward = intercepting(compiled.forward)
         return compiled
 
@@ -121,41 +157,11 @@ class Interception:
 
         return intercepted
 
-    def aside(self, run: Callable[[], Any]) -> Any:
-        """Nothing that `run` does is intercepted."""
+    def unwatched(self, run: Callable[[], Any]) -> Any:
+        """Calls `run`, and intercepts nothing that it does."""
         return self._outermost(run, lambda run, *_: run())()
 
 
 def _is_plain(option: object) -> bool:
     parts = option.values() if isinstance(option, dict) else [option]
     return all(isinstance(part, (str, int, float, type(None))) for part in parts)
-
-
-class Uncompiled(torch.nn.Module):  # type: ignore[misc]
-    """A wrapper that has a compiled module's attributes and keys, and none of its machinery.
-
-    The module itself would not do: the program's direct calls to it would be recorded too.
-    """
-
-    def __init__(self, module: torch.nn.Module) -> None:
-        super().__init__()
-        self._modules["_orig_mod"] = module
-        self.__dict__["training"] = module.training
-
-    def forward(self, *args: Any, **kwargs: Any) -> Any:
-        return self._orig_mod(*args, **kwargs)
-
-    def __getattr__(self, name: str) -> Any:
-        module = self._modules["_orig_mod"]
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return module if name == "_orig_mod" else getattr(module, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("forward", "training"):
-            self.__dict__[name] = value
-        else:
-            setattr(self._orig_mod, name, value)
-
-    def __reduce__(self) -> Any:
-        return Uncompiled, (self._orig_mod,)

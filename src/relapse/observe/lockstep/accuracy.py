@@ -154,6 +154,7 @@ class _Scale:
         # Where eager has nothing but rounding error, its length means nothing.
         self._length = float(self._ordinary.norm()) if unit > 2 * least / rtol else 0
         self._floor = Errors(*(0, 0, 0) if self._is_whole else (rtol * _FLOOR, rtol, rtol * _FLOOR))
+        self._samples = 1  # of rounding: eager's own, and each jitter that moved the value
         # Unwritten memory and overflow say nothing: there the replays differ in what is finite.
         self._undefined = widened(eager).isfinite() != self._want.isfinite()
         self._measure()
@@ -170,10 +171,11 @@ class _Scale:
             self._undefined |= undefined
             self._measure()
         self._rounding = Errors(*map(max, self._rounding, self._errors_of(jittered)))
+        self._samples += not torch.equal(jittered, self._eager)
 
     def exceeds(self, factors: Errors, least: Errors = Errors(0, 0, 0)) -> bool:  # noqa: B008
-        # One sample of a few values says little of how far rounding can take them.
-        doubt = 1 + 3 / math.sqrt(self._eager.numel())
+        # A few samples of a few values say little of how far rounding can take them.
+        doubt = 1 + 3 / math.sqrt(self._eager.numel() * self._samples)
         rows = zip(self._errors, factors, self._rounding, self._floor, least, strict=True)
         return any(
             factor and error > factor * doubt * noise + max(floor, lowest)

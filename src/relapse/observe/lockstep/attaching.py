@@ -18,7 +18,7 @@ from relapse.observe.tasks import Lockstep
 def attached(plan: Lockstep, report: Callable[[Replayed], None]) -> Iterator[Checker]:
     def current() -> Call:
         rank = whereabouts.rank()
-        return Call(kind="call", label=f"in {rank}" * bool(rank), place=rank)
+        return Call(kind="call", label=f"in {rank}" if rank else "", place=rank)
 
     checker = Checker(plan, Comparison(), current, report)
     with ExitStack() as stack:

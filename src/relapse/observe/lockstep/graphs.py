@@ -14,12 +14,12 @@ from torch.fx import GraphModule
 
 from relapse.model.failure import Failure, Operator
 from relapse.model.settings import Comparison
-from relapse.model.trace import Call, Replayed
+from relapse.model.trace import CHANGE, Call, Replayed
 from relapse.observe import own_code, whereabouts
-from relapse.observe.lockstep import locate, saving
+from relapse.observe.lockstep import lifting, locate, saving
 from relapse.observe.lockstep.accuracy import MANY_JITTERS, Fault
 from relapse.observe.lockstep.modes import NotReplayable
-from relapse.observe.lockstep.replay import Aside, copies
+from relapse.observe.lockstep.replay import ReplayThread, copies
 from relapse.observe.lockstep.sample import Function, Sample
 from relapse.observe.noise import generators
 from relapse.observe.tasks import Lockstep
@@ -27,6 +27,7 @@ from relapse.observe.values import snapshot
 
 # With these, Inductor calls eager's random operators, and leaves CUDA graphs' memory alone.
 _REPLAYABLE = {"fallback_random": True, "triton.cudagraphs": False}
+_SUFFIXES = {"gradient": ".grad", "change": CHANGE}
 _CHEAP = 10.0  # seconds of replays, beyond which only a graph's first call is sure of one
 
 
@@ -37,6 +38,7 @@ class Graph:
     compiled: Function
     backend: Any = None
     shared: bool = False  # the program calls `compiled` too
+    held: Sequence[torch.Tensor] = ()  # which `eager` takes after the inputs that `compiled` takes
     # Compiled again so that they can be replayed, by the sizes that they were made for.
     twins: dict[object, Function] = field(default_factory=dict)
     calls: collections.Counter[str] = field(default_factory=collections.Counter)
@@ -82,6 +84,8 @@ class Checker:
     ) -> Function:
         """`run`, after a check of `compiled` against `eager` on the calls that are chosen."""
         graph = Graph(next(self._numbers), eager, compiled, backend, shared=run is compiled)
+        if isinstance(eager, GraphModule):
+            graph.eager, graph.held = lifting.lifted(eager)
 
         def checked(*inputs: Any) -> Any:
             if torch._guards.detect_fake_mode(inputs) if graph.calls.total() == 0 else False:
@@ -91,7 +95,7 @@ class Checker:
                 graph.calls[call.owner] += 1
                 if self._is_chosen(graph.calls[call.owner], call):
                     with self._lock:
-                        replayed = self._timed(graph, inputs, call)
+                        replayed = self._timed(graph, (*inputs, *graph.held), call)
                     self._report(replayed)
             elif self.active and (call := self._current()).owner not in graph.calls:
                 graph.calls[call.owner] += 1
@@ -186,7 +190,7 @@ class Checker:
         started = time.monotonic()
         try:
             with generators.kept(generators.in_use()):
-                return Aside()(work)
+                return ReplayThread()(work)
         finally:
             self.compiling_seconds += time.monotonic() - started
 
@@ -205,8 +209,8 @@ def _replayable(backend: Any) -> Any:
 
 
 def _needs_twin(graph: Graph, sample: Sample) -> bool:
-    if not graph.shared:
-        return False
+    if graph.held or not graph.shared:
+        return bool(graph.held)
     if getattr(graph.backend, "compiler_name", "") == "cudagraphs":
         raise NotReplayable("a replay would overwrite its CUDA graph's outputs")
     captures = torch._inductor.config.triton.cudagraphs
@@ -220,10 +224,12 @@ def _failure(graph: Graph, call: Call, fault: Fault, operator: Operator | None) 
     if role != "output" and isinstance(graph.eager, GraphModule):
         name = graph.eager.graph.find_nodes(op="placeholder")[index].name
         name = name.removeprefix("l_").replace("_modules_", ".").replace("_parameters_", ".")
-        name = name.replace("_buffers_", ".").rstrip("_") + ".grad" * (role == "gradient")
+        name = name.replace("_buffers_", ".").rstrip("_") + _SUFFIXES.get(role, "")
     # torch's own modules have no line but the one that calls them.
     if operator and not operator.frame:
         operator = replace(operator, frame=own_code.caller())
     difference = replace(fault.difference, item=(f"graph {graph.number}, {name}",))
+    if role == "change":
+        difference = replace(difference, role="input")
     failure = call.blamed_for(Failure.mismatch([difference], call.label))
     return replace(failure, graph=graph.number, operator=operator)

@@ -19,7 +19,7 @@ _WHOLE_STORAGE = 2**26  # bytes; of a larger one, only the part that the inputs 
 
 
 class Key(NamedTuple):
-    role: str  # "output", "input" (as it is afterwards) or "gradient" (of an input)
+    role: str  # "output", "input" (as it is afterwards), or an input's "gradient" or "change"
     index: int  # type: ignore[assignment]
 
 
@@ -27,7 +27,7 @@ class Values(dict[Key, torch.Tensor]):
     differentiable: frozenset[Key] = frozenset()  # the outputs that require a gradient
 
 
-class Aside:
+class ReplayThread:
     """Runs work on a thread of its own, in the modes that are in force now.
 
     Whatever else the program has in force, such as checkpointing's hooks, belongs to its thread,

@@ -1,5 +1,6 @@
 """One call's inputs, and the replays that are compared on them."""
 
+import functools
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,10 +9,10 @@ from typing import Any
 import torch
 
 from relapse.model.settings import Comparison
-from relapse.observe.lockstep import accuracy
+from relapse.observe.lockstep import accuracy, changes
 from relapse.observe.lockstep.accuracy import Fault
 from relapse.observe.lockstep.modes import Float64, NotReplayable, SameNumbers
-from relapse.observe.lockstep.replay import Aside, Values, refuse_odd_inputs, replay
+from relapse.observe.lockstep.replay import ReplayThread, Values, refuse_odd_inputs, replay
 from relapse.observe.noise import generators
 from relapse.observe.noise.jitter import Jitter, without_tf32
 from relapse.observe.tasks import Lockstep
@@ -29,7 +30,7 @@ class Sample:
         refuse_odd_inputs(inputs)
         self.inputs, self.plan = inputs, plan
         self.without_float64 = ""  # why it had to be judged more cheaply
-        self.aside = Aside()
+        self.on_own_thread = ReplayThread()
         self._seed, self._how = seed, how
         self._undropped: set[torch.Size] = set()
         self._draws: set[tuple[str, int]] = set()
@@ -93,7 +94,17 @@ class Sample:
             return Values()
 
         with unobserved():
-            return accuracy.faults(compiled, eager, exact, jittered, self._how, jitters)
+            given = self.inputs if inputs is None else inputs
+            unlike = () if self._how.has_tolerance else changes.unlike(given, eager, compiled)
+            judged = functools.partial(changes.beside, given, unlike)
+            return accuracy.faults(
+                judged(compiled),
+                judged(eager),
+                lambda: (values := exact()) and judged(values),
+                lambda seed: judged(jittered(seed)),
+                self._how,
+                jitters,
+            )
 
     def suspects_under_tf32(self, graph: Function, function: Function) -> list[Fault]:
         """What TF32's rounding hides. It is no proof: a kernel may have TF32 compiled into it."""
@@ -107,7 +118,7 @@ class Sample:
     def _replay(self, function: Function, inputs: Any, modes: list[Any], **how: Any) -> Values:
         given = self.inputs if inputs is None else inputs
         with generators.kept(generators.of_torch()) as drawn:
-            values = self.aside(
+            values = self.on_own_thread(
                 lambda: replay(function, given, modes, backward=self.plan.backward, **how)
             )
         if drawn:

@@ -1,5 +1,6 @@
 """Move the last bits of every inexact result, as another order of operations would."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -26,6 +27,9 @@ _GRAIN = {
     torch.float16: (torch.int16, 1, 0x7),
     torch.bfloat16: (torch.int16, 1, 0x7),
 }
+# These add a term to a tensor in place, which costs the sum no more than its last bit.
+_UPDATES = re.compile(r"(_foreach_)?(add|sub|addcmul|addcdiv|lerp|mul|div)")
+UNWRITTEN_INTEGER = 101
 _TF32_STEPS = 2**13
 _PERIOD = 65_537  # a prime, after which the noise repeats, since drawing it is slow
 
@@ -66,14 +70,15 @@ class Jitter(Mode):
         if "empty" in name.split("_"):
             for tensor in tensors:
                 inexact = tensor.is_floating_point() or tensor.is_complex()
-                tensor.fill_(torch.nan if inexact else self._seed % 2 * (100 + self._seed % 27))
+                tensor.fill_(torch.nan if inexact else self._seed % 2 * UNWRITTEN_INTEGER)
         elif self._rounding and name not in EXACT and not getattr(op, "is_view", True):
             computed = any(isinstance(argument, torch.Tensor) for argument in tree_leaves(args))
+            is_update = bool(_UPDATES.fullmatch(name) and written_by(op, args, kwargs or {}))
             for tensor in tensors if computed else ():
-                self._move(tensor, name)
+                self._move(tensor, name, is_update)
         return result
 
-    def _move(self, tensor: torch.Tensor, op: str) -> None:
+    def _move(self, tensor: torch.Tensor, op: str, is_update: bool) -> None:
         values = torch.view_as_real(tensor.data) if tensor.is_complex() else tensor.data
         if values.dtype not in _GRAIN:
             return
@@ -85,6 +90,7 @@ class Jitter(Mode):
         if device not in self._generators:
             self._generators[device] = torch.Generator(device).manual_seed(self._seed)
         spread = 4 if self._gently and steps == 1 else 1
+        steps = 1 if is_update else steps
         noise = torch.empty(min(values.numel(), _PERIOD), dtype=integer, device=device)
         noise.random_(-steps * spread, steps * spread + 1, generator=self._generators[device])
         noise = noise.div(spread, rounding_mode="trunc").repeat(1 + values.numel() // _PERIOD)

@@ -1,4 +1,4 @@
-"""How one snapshot differs from another."""
+"""This module says how one snapshot differs from another."""
 
 import math
 from collections.abc import Iterator
@@ -9,10 +9,12 @@ import torch
 
 from relapse.model.failure import Difference, Item
 from relapse.model.settings import TOLERANCES, Comparison
-from relapse.observe.values.snapshot import Leaf, Snapshot
-from relapse.observe.values.walking import Outline, Unreadable
+from relapse.model.trace import CHANGE
+from relapse.observe.values.snapshot import Leaf, Snapshot, Unreadable, have_same_bits
+from relapse.observe.values.walking import Opaque, Outline, Repeated
 
 _WORTH_NOTING = 0.01  # of a tolerance
+_LAST_BITS = 4  # roundings of a stored value, for which no change to it is blamed
 SIDE_ROLES = ("input", "state", "gradient")
 
 
@@ -24,32 +26,63 @@ class Compared:
 
 
 def compare(eager: Snapshot, other: Snapshot, how: Comparison) -> Compared:
-    """An item on one side alone shows as a difference in the outline of what holds it."""
+    """Says of each of eager's values whether it was read, and how the other run's differs.
+
+    An item that the other run alone has shows in the outline of what holds it.
+    """
     found = Compared()
     for item, want in eager.items():
         got = other.get(item)
-        sides = [leaf.value for leaf in (want, got) if leaf]
-        is_result = want.role not in SIDE_ROLES
-        if unreadable := next((side for side in sides if isinstance(side, Unreadable)), None):
-            if is_result or unreadable.what.startswith("a tensor"):
-                found.unread.append(f"{''.join(item)} is {unreadable.what}")
-        elif got is None:
-            if is_result and want.dtype and item[:-1] not in eager:  # a library's object has none
-                found.unread.append(f"{''.join(item)} is there in eager alone")
-        else:
-            found.values += not isinstance(want.value, Outline)
-            shared = [alias for alias in got.aliases if alias in eager]
-            expected = [alias for alias in want.aliases if alias in other]
-            want, got = replace(want, aliases=tuple(expected)), replace(got, aliases=tuple(shared))
+        if why := _why_unread(want, got):
+            found.unread.append(f"{''.join(item)} is {why}")
+        elif got and _can_differ(want, got):
+            is_absent = want.role == "gradient" and not want.dtype
+            found.values += not (is_absent or isinstance(want.value, Outline | Opaque | Repeated))
+            if want.aliases or got.aliases:
+                want = replace(want, aliases=tuple(a for a in want.aliases if a in other))
+                got = replace(got, aliases=tuple(a for a in got.aliases if a in eager))
             unlike = list(differences(item, want, got, how))
             if unlike and not (want.role == "gradient" and _is_nil(want) and _is_nil(got)):
-                found.differences += unlike
+                inherited = want.is_untouched and got.is_untouched
+                found.differences += (replace(one, is_inherited=inherited) for one in unlike)
     found.differences.sort(key=lambda difference: difference.role in SIDE_ROLES)
     return found
 
 
+def _why_unread(want: Leaf, got: Leaf | None) -> str:
+    """A lock or an open file that a call can merely reach is no value of its, and
+    needs no reading.
+    """
+    is_result, theirs, ours = want.role not in SIDE_ROLES, want.value, got and got.value
+    if got is None:
+        return "there in eager alone" if is_result else ""
+    if isinstance(ours, Opaque) and ours.is_compilers and not isinstance(theirs, Opaque):
+        return ""  # which is a difference
+    if isinstance(theirs, Unreadable):
+        return repr(theirs) if is_result else ""
+    if isinstance(ours, Unreadable):
+        return repr(ours) if is_result or not ours.is_stale else ""
+    if isinstance(theirs, Repeated) != isinstance(ours, Repeated):
+        return "shared with another item in one run alone"
+    if is_result and isinstance(theirs, Opaque):
+        if isinstance(ours, Opaque) and ours.is_compilers and not theirs.is_compilers:
+            return ""
+        if theirs.is_sealed:
+            return repr(theirs)
+        # Dynamo may rightly hand back another kind of iterator or of callable.
+        if not got.dtype and isinstance(ours, Opaque | Outline) and ours != theirs:
+            return f"{theirs!r} in eager, and {ours!r} when compiled"
+    return ""
+
+
+def _can_differ(want: Leaf, got: Leaf) -> bool:
+    if isinstance(want.value, Unreadable) or isinstance(got.value, Unreadable):
+        return False
+    return want.role not in SIDE_ROLES or not isinstance(want.value, Opaque)
+
+
 def differences(item: Item, want: Leaf, got: Leaf, how: Comparison) -> Iterator[Difference]:
-    """The gravest alone, unless that is aliasing, which says nothing of the values."""
+    """Gives the gravest difference alone, unless that is aliasing, which hides no other."""
 
     def unlike(aspect: str, expected: object, actual: object, **more: Any) -> Difference:
         more |= {"expected": str(expected), "actual": str(actual)}
@@ -69,6 +102,8 @@ def differences(item: Item, want: Leaf, got: Leaf, how: Comparison) -> Iterator[
                 yield replace(difference, size=0)
         elif type(want.value) is not type(got.value) or repr(want.value) != repr(got.value):
             outline = want.value if isinstance(want.value, Outline) else Outline("")
+            if isinstance(got.value, Opaque):
+                outline = Outline("", aspect="structure")
             pair = f"{want.value!r:.200}", f"{got.value!r:.200}"
             yield unlike(outline.aspect, *pair, distance=2, of_keys=outline.of_keys)
         elif isinstance(want.value, Outline) and (
@@ -99,7 +134,7 @@ def _sharing(leaf: Leaf) -> str:
 
 
 def _is_nil(gradient: Leaf) -> bool:
-    """Where eager leaves a gradient as None, a compiled backward may fill it with zeros."""
+    """Says whether it is None or zero: where eager leaves None, compiled code may put zeros."""
     value = gradient.value
     return value is None or (isinstance(value, torch.Tensor) and not value.any())
 
@@ -107,7 +142,7 @@ def _is_nil(gradient: Leaf) -> bool:
 def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator[Difference]:
     assert leaf.dtype
     want, got = leaf.value.cpu().reshape(-1), other.value.cpu().reshape(-1)
-    if torch.equal(want.view(torch.uint8), got.view(torch.uint8)):
+    if have_same_bits(want, got):
         return
     exact = not (leaf.dtype.is_floating_point or leaf.dtype.is_complex)
     parts = 2 if want.is_complex() else 1
@@ -120,6 +155,18 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
     else:
         excess = _in_tolerances(error, want, leaf.dtype, how).masked_fill(same, 0)
         distance = excess.max().item()
+    is_changed = leaf.before is not None or other.before is not None
+    is_known = all(side.before is not None or side.is_untouched for side in (leaf, other))
+    if is_changed and is_known and distance <= 1 and not (exact or how.has_tolerance):
+        starts = (
+            now if side.before is None else widened(side.before.cpu())
+            for side, now in ((leaf, want), (other, got))
+        )
+        eager_start, other_start = starts
+        of_change = errors_of_change(eager_start, want, other_start, got, leaf.dtype)
+        if of_change.max() > 1:
+            item, excess, distance = (*item, CHANGE), of_change, of_change.max().item()
+            want, got = want - eager_start, got - other_start
 
     def at(worst: torch.Tensor, aspect: str, distance: float) -> Difference:
         position, spec = int(worst.argmax()), "d" if exact else ".6g"
@@ -133,6 +180,7 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
             size=want.numel(),
             count=int((worst > 1).sum()),
             largest=error.max().item(),
+            relative=_relative(error, want, exact),
             index=leaf.index_of(position // parts),
         )
 
@@ -143,8 +191,40 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
         yield at(excess, "value", distance)
 
 
+def _relative(error: torch.Tensor, want: torch.Tensor, exact: bool) -> float:
+    """Gives the error as a share of the whole tensor, a mask's huge values left out."""
+    if exact:
+        return float((error > 0).double().mean())
+    size = want.abs().nan_to_num(0, 0, 0)
+    length = float(size.clamp(max=1000 * typical(size)).norm())
+    return float(error.norm()) / length if length else math.inf
+
+
+def errors_of_change(
+    eager_before: torch.Tensor,
+    eager: torch.Tensor,
+    other_before: torch.Tensor,
+    other: torch.Tensor,
+    dtype: torch.dtype,
+) -> torch.Tensor:
+    """Measures, in tolerances, how unlike two calls changed a tensor. All four are `widened`.
+
+    An update may be far smaller than the tolerance for the weight that it is added to. So it has
+    a tolerance of its own, beyond the few last bits that storing the sum may cost.
+    """
+    change = (eager - eager_before).nan_to_num(0, 0, 0)
+    # A tensor that is overwritten owes nothing to how unlike it was before.
+    error = (other - other_before - change).abs().minimum((other - eager).abs()).nan_to_num(0, 0, 0)
+    grain = torch.finfo(dtype)
+    stored = eager.abs().maximum(eager_before.abs()).nan_to_num(0, 0, 0)
+    error = (error - _LAST_BITS * grain.eps * stored - grain.tiny).clamp(min=0)
+    rtol = min(10 * tolerances_of(dtype)[0], 0.1)
+    allowed = rtol * (change.abs() + max(typical(change.abs()), float(change.abs().mean())))
+    return (error / allowed).nan_to_num(0, 1 / rtol**2)
+
+
 def widened(tensor: torch.Tensor) -> torch.Tensor:
-    """Flat, real and in double precision."""
+    """Makes it flat, real and in double precision."""
     if tensor.is_complex():
         tensor = torch.view_as_real(tensor.resolve_conj().to(torch.complex128))
     return tensor.double().reshape(-1)
@@ -155,7 +235,7 @@ def tolerances_of(dtype: torch.dtype) -> tuple[float, float]:
 
 
 def typical(size: torch.Tensor) -> float:
-    """The size of a tensor's terms, which rounding error follows even where a result is near zero.
+    """Gives the size of a tensor's terms, which rounding follows even where a result is near zero.
 
     It is the median of the sizes that lie within reach of the smallest, so a mask's -1e9 has no
     say in it, however many elements are masked.

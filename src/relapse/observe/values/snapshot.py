@@ -1,9 +1,9 @@
-"""Freeze the values that a program made, so that another process can compare its own with them."""
+"""This module copies a program's values, so that another process can compare its own with them."""
 
 import collections
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,14 +11,26 @@ from typing import Any, NamedTuple
 import torch
 
 from relapse.model.failure import Item
-from relapse.observe.values.walking import Unreadable, plain_tensors
+from relapse.observe.values.unpacking import plain_tensors
+from relapse.observe.values.walking import Floats, Opaque, Outline
 
 MOST_ELEMENTS = 2**24  # of one tensor; beyond it, a sample is kept
 
 
 @dataclass(frozen=True)
+class Unreadable:
+    """This is a tensor whose values cannot be read."""
+
+    why: str
+    is_stale: bool = False  # a CUDA graph has since written over it, as it may
+
+    def __repr__(self) -> str:
+        return f"a tensor: {self.why}"
+
+
+@dataclass(frozen=True)
 class Leaf:
-    """A tensor (if it has a dtype), a plain Python value, or a container's outline."""
+    """This is a tensor (if it has a dtype), a plain Python value, or a container's outline."""
 
     role: str
     value: Any  # None for a tensor that has no values, as one on the meta device
@@ -28,14 +40,20 @@ class Leaf:
     stride: tuple[int, ...] = ()
     aliases: tuple[Item, ...] = ()  # earlier items of the same snapshot that overlap it in memory
     step: int = 1  # of a sample: `value` has every so many of the elements, and then the last ones
+    before: Any = None  # a tensor's `value` before the call, if the call changed it
+    is_untouched: bool = False  # it was there before the call, just as it is now
 
     @property
     def bytes(self) -> int:
         copied = isinstance(self.value, torch.Tensor)
         return 500 + (self.value.numel() * self.value.element_size() if copied else 0)
 
+    @property
+    def is_sample(self) -> bool:
+        return self.step > 1 or (isinstance(self.value, Outline) and self.value.is_sample)
+
     def index_of(self, position: int) -> tuple[int, ...]:
-        """Where in the tensor this element of `value` came from."""
+        """Says where in the tensor this element of `value` came from."""
         size = torch.Size(self.shape).numel()
         if self.step > 1:
             strided = -(-size // self.step)
@@ -75,7 +93,7 @@ def unobserved() -> Iterator[None]:
 
 
 def is_capturing() -> bool:
-    """While a CUDA graph is recorded, nothing can be read."""
+    """Says whether a CUDA graph is being recorded, during which nothing can be read."""
     try:
         return torch.cuda.is_initialized() and bool(torch.cuda.is_current_stream_capturing())
     except RuntimeError:  # the GPU has faulted, which the next wait for it will say
@@ -83,11 +101,17 @@ def is_capturing() -> bool:
 
 
 def take(found: Mapping[str, Mapping[Item, Any]], most_of_weights: int) -> Snapshot:
-    """`found` is by role. Copies stay on their device, so that taking one synchronises nothing."""
+    """Copies the values of each role. Copies stay on their device, so nothing is synchronised."""
     leaves: Snapshot = {}
     spans: dict[int, list[tuple[Item, _Span]]] = collections.defaultdict(list)
     for role, values in found.items():
         for whole, value in values.items():
+            if isinstance(value, Floats):  # as a rule they are a tensor's tolist()
+                shape = tuple(value.values.shape)
+                leaves[whole] = Leaf(role, value.values, torch.float32, "cpu", shape, (1,))
+                continue
+            if _is_traced(value):
+                value = Opaque(type(value).__name__, is_compilers=True, is_sealed=True)
             if not issubclass(type(value), torch.Tensor):
                 leaves[whole] = Leaf(role, value)
                 continue
@@ -109,8 +133,35 @@ def take(found: Mapping[str, Mapping[Item, Any]], most_of_weights: int) -> Snaps
                 leaves = {
                     item: leaf for item, leaf in leaves.items() if item[: len(whole)] != whole
                 }
-                leaves[whole] = Leaf(role, Unreadable(f"a tensor: {str(error).splitlines()[0]}"))
+                why = str(error).partition("\n")[0]
+                leaves[whole] = Leaf(role, Unreadable(why, is_stale="CUDAGraphs" in why))
     return leaves
+
+
+def _is_traced(value: Any) -> bool:
+    """Says whether it is one of the tensors that stand in for real ones while torch traces."""
+    kind = type(value)
+    return issubclass(kind, torch.Tensor) and kind.__module__.startswith("torch._subclasses")
+
+
+def with_changes(before: Snapshot, after: Snapshot) -> Snapshot:
+    """Notes in `after` what the call did to each value that was there before it."""
+    leaves = dict(after)
+    for item in before.keys() & after.keys():
+        old, new = before[item], after[item]
+        if (old.dtype, old.shape, old.step) != (new.dtype, new.shape, new.step):
+            continue
+        if not (isinstance(old.value, torch.Tensor) and isinstance(new.value, torch.Tensor)):
+            leaves[item] = replace(new, is_untouched=repr(old.value) == repr(new.value))
+        elif old.device == new.device and have_same_bits(old.value, new.value):
+            leaves[item] = replace(new, is_untouched=True)
+        else:
+            leaves[item] = replace(new, before=old.value)
+    return leaves
+
+
+def have_same_bits(first: torch.Tensor, second: torch.Tensor) -> bool:
+    return bool(torch.equal(*(x.reshape(-1).view(torch.uint8) for x in (first, second))))
 
 
 def _span(tensor: torch.Tensor) -> _Span:
@@ -139,14 +190,17 @@ def _copy(role: str, tensor: torch.Tensor, most: int) -> Leaf:
     return replace(leaf, value=plain.clone(memory_format=torch.contiguous_format), step=step)
 
 
-def save(snapshot: Snapshot, path: Path) -> None:
-    """Whole or not at all, since the run may be stopped, and two processes may share a label."""
+def save(snapshot: Snapshot, path: Path, *other_names: Path) -> None:
+    """Writes it whole or not at all: the run may be stopped, and processes may share a label."""
     partial = path.with_suffix(f".{os.getpid()}")
     try:
         torch.save(snapshot, partial)
     except RuntimeError as error:  # torch's word for a write that failed
         partial.unlink(missing_ok=True)
         raise OSError(str(error).split("\n")[0]) from None
+    for other in other_names:
+        with suppress(FileExistsError):
+            os.link(partial, other)
     partial.replace(path)
 
 

@@ -1,4 +1,6 @@
-"""The state that a compiled callable can change: its module, its closure and its globals."""
+"""This module finds the state that a compiled callable can change: its module,
+closure and globals.
+"""
 
 import functools
 import types
@@ -12,11 +14,11 @@ from relapse.observe import own_code
 from relapse.observe.values.walking import Found, walk
 
 
-def state_of(model: Any) -> Found:
+def state_of(model: Any, most: int) -> Found:
     roots: dict[str, Any] = {}
     _gather(model, roots, set())
     for name, value in roots.items():
-        yield from walk((name,), value)
+        yield from walk((name,), value, most=most)
 
 
 def _gather(target: Any, roots: dict[str, Any], seen: set[int]) -> None:
@@ -57,7 +59,7 @@ def _names_used_by(function: types.FunctionType) -> Iterator[tuple[str, Any]]:
 
 
 def global_modes() -> dict[str, str]:
-    """Those of torch's settings that outlast a call which fails to put them back."""
+    """Gives those of torch's settings that outlast a call which fails to put them back."""
     modes = {
         "torch.is_grad_enabled()": torch.is_grad_enabled(),
         "torch.is_inference_mode_enabled()": torch.is_inference_mode_enabled(),

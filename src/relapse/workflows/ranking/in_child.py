@@ -23,7 +23,9 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from relapse.model.trace import Call
 from relapse.observe import observer, own_code
-from relapse.observe.tasks import Observe
+from relapse.observe.enter.repeating import Repeater
+from relapse.observe.observer import Reading
+from relapse.observe.session import Session
 from relapse.workflows.ranking import ingredients
 from relapse.workflows.ranking.ingredients import FileReader, named
 from relapse.workflows.ranking.tasks import Used
@@ -32,13 +34,13 @@ _LOOKS = 4  # calls of each function; then the 8th, the 16th and so on
 _IN_A_LIBRARY = 0.4  # whose plumbing uses most of Python, and is compiled by many without harm
 
 
-class Observer(observer.Observer):
-    def __init__(self, task: Observe) -> None:
-        super().__init__(task)
+class IngredientObserver(observer.Observer):
+    def __init__(self, session: Session, repeater: Repeater) -> None:
+        super().__init__(session, repeater)
         self._written: dict[str, float] = {}
         self._sizes: dict[str, list[object]] = {}
 
-    def _is_chosen(self, call: Call, number: int) -> bool:
+    def _is_chosen(self, call: Call, number: int, reading: Reading) -> bool:
         return False
 
     def _call(self, name: str, model: Any, run: Callable[[], Any], args: Any, kwargs: Any) -> Any:
@@ -51,11 +53,11 @@ class Observer(observer.Observer):
             self._use({ingredients.DYNAMIC} if changed or marked else set())
         return super()._call(name, model, run, args, kwargs)
 
-    def observe(self, call: Call, run: Callable[[], Any], look: Any, number: int = 1) -> Any:
+    def observe(self, call: Call, run: Callable[[], Any], reading: Reading, number: int = 1) -> Any:
         if call.kind == "backward":
             self._use({ingredients.BACKWARD})
         if call.kind != "call" or (number > _LOOKS and number.bit_count() > 1):
-            return super().observe(call, run, look, number)
+            return super().observe(call, run, reading, number)
         operators, lines, earlier = _Operators(), _Lines(), sys.gettrace()
 
         def watched() -> Any:
@@ -67,7 +69,7 @@ class Observer(observer.Observer):
                 sys.settrace(earlier)
 
         try:
-            return super().observe(call, watched, look, number)
+            return super().observe(call, watched, reading, number)
         finally:
             with self._own_work():
                 self._use(operators.found | lines.kinds() | lines.words(own=True) | _in_force())

@@ -9,7 +9,7 @@ from relapse.observe.tasks import Observe
 class Inventory(Observe):
     """Run the program eager, and write down its ingredients in place of its values."""
 
-    observer = "relapse.workflows.ranking.in_child"
+    observer = "relapse.workflows.ranking.in_child:IngredientObserver"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.judge.runs import Runs
+from relapse.judge.traces import DisturbedRun
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.outcome import Outcome, State
@@ -23,7 +24,12 @@ from relapse.workflows.vary.scripts import script_of
 from relapse.workflows.vary.variations.variation import Variation
 
 # Once more in eager, with uninitialised memory spoilt and each operator vetted.
-_VETTING = Disturbance(seed=1, rounding=False, redraw=False, vetted=True)
+_VETTING = Disturbance(
+    seed=1,
+    rounding=False,
+    redraw=False,
+    mode="relapse.workflows.vary.in_child.definedness:writing_down",
+)
 _ROUNDING_LIKE_EAGER = {"torch._inductor.config.emulate_precision_casts": True}
 _RECOMPILES = re.compile(r"[Rr]ecompile")
 
@@ -90,7 +96,7 @@ class Origin:
             if works and not (failure and not bench.judge(program, bare.source).failure):
                 itself, surveyed = bare, bench.survey(program, bare.source)
         runs = bench.runs(program, itself.source)
-        excused = runs.disturbed(_VETTING).all(Undefined) if program.variant else []
+        excused = runs.make(DisturbedRun(_VETTING)).all(Undefined) if program.variant else []
         return cls(
             itself,
             surveyed,
@@ -170,7 +176,7 @@ class Origin:
             return f"eager refuses it: {raised}"
         if program.eager_raises and not raised:
             return "eager accepts it, and the case is about an input that eager refuses"
-        again = runs.disturbed(_VETTING)
+        again = runs.make(DisturbedRun(_VETTING))
         for undefined in again.all(Undefined):
             if undefined.what not in self.excused:
                 return f"its result is undefined: it has {undefined.what}"

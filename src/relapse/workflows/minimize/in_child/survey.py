@@ -12,8 +12,8 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from relapse.observe.enter.entries import run_script
+from relapse.observe.enter.repeating import seed_generators
 from relapse.observe.intercept.interception import Interception
-from relapse.observe.observing import seed_generators
 from relapse.source import writer
 from relapse.source.observations import SURVEYED, Event, Observations, Span, Value, span_of
 from relapse.workflows.minimize.in_child.recipes import Describer

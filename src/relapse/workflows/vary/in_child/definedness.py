@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from relapse.model.trace import Undefined
 from relapse.observe.noise.jitter import EXACT, Mode, written_by
 from relapse.source.operators import name_of
 
@@ -265,3 +266,8 @@ _CHECKS = {
     "an `out=` of another shape": _resizes_its_output,
     "a search through unsorted values": _searches_in_disorder,
 }
+
+
+def writing_down(write: Callable[[object], None]) -> Definedness:
+    """Makes the mode for an observed run, which writes each objection to the journal."""
+    return Definedness(lambda what: write(Undefined(what)))

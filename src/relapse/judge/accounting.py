@@ -1,0 +1,215 @@
+"""This module draws up the account, from each call of the eager run and each graph that ran."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from relapse.judge.endings import Endings
+from relapse.judge.noise import Sorted, Suspect
+from relapse.judge.settling import Settlement, how_it_broke_off
+from relapse.model.account import Account, Posting, Standing
+from relapse.model.outcome import Coverage
+from relapse.model.program import Program
+from relapse.model.trace import RESULT, Call, Graph, Replayed, Suppressed, Trace, Trouble, Unseen
+
+_NEVER = "was never compared:"
+# A call stands as the first of these that one of its values has.
+_GRAVEST_FIRST = (Standing.UNPROVEN, Standing.DIFFERED, Standing.UNSAMPLED, Standing.SETTLED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bookkeeping:
+    """This holds all that the runs of one program have shown, and adds it up."""
+
+    program: Program
+    eager: Trace
+    compiled: Trace
+    endings: Endings
+    sorted: Sorted = Sorted()  # the compiled run's differences
+    lockstep: Trace | None = None
+    residual: Sorted = Sorted()  # those of them that the run in lockstep has too
+
+    @cached_property
+    def account(self) -> Account:
+        calls = (posting for _, postings in self._calls for posting in postings)
+        return Account(
+            (*self._unseen(), *calls, *self._runs(), *self._functions(), *self._graphs())
+        )
+
+    @property
+    def coverage(self) -> Coverage:
+        replays = [one for one in (self.lockstep or Trace()).all(Replayed) if not one.skipped]
+        compared = [call for call, postings in self._calls if postings[0].standing.is_compared]
+        calls = {id(call) for call in compared if call.kind != "result"}
+        values = sum(call.values for call in compared) + sum(one.values for one in replays)
+        aside = sum(id(s.call) in calls or s.call.kind == "result" for s in self.sorted.set_aside)
+        labels = {call.label for call in compared if id(call) in calls}
+        labels |= {one.call.label for one in replays if one.failure}
+        return Coverage(self.compiled.graphs, len(labels), max(values - aside, 0), len(replays))
+
+    @cached_property
+    def _calls(self) -> list[tuple[Call, list[Posting]]]:
+        """Gives each call its own posting, and then one for each value that did not
+        simply agree.
+        """
+        by_label = defaultdict(list)
+        for call in self.compiled.all(Call):
+            by_label[call.label].append(call)
+        found = []
+        for label, reference in self.eager.calls.items():
+            made = by_label.pop(label, [])
+            found += [(call, self._of_call(call)) for call in made]
+            if not made:
+                found.append((reference, self._of_lone_call(reference, "the compiled run")))
+        for call in (call for calls in by_label.values() for call in calls):
+            found.append((call, self._of_lone_call(call, "the eager run")))
+        return found
+
+    def _of_lone_call(self, call: Call, lacking: str) -> list[Posting]:
+        if call.raised and self.endings.has_failed(call):
+            return [Posting(call.label, Standing.DIFFERED)]
+        return [Posting(call.label, Standing.UNSAMPLED, f"{lacking} has no such call")]
+
+    def _of_call(self, call: Call) -> list[Posting]:
+        def whole(standing: Standing, why: str = "") -> list[Posting]:
+            return [Posting(call.label, standing, why)]
+
+        if self.endings.agrees_on(call):
+            return whole(Standing.AGREED)
+        if call.is_outside_export:
+            return whole(Standing.LEFT_OUT, "its inputs are not such as the model was exported for")
+        if self.endings.has_failed(call):
+            return whole(Standing.DIFFERED)
+        if not call.compared:
+            raised = call.raised or self.eager.calls[call.label].raised
+            return whole(
+                Standing.UNSAMPLED, f"it raised {raised}" if raised else "it was not sampled"
+            )
+        values = self._values.get(id(call), []) + [
+            Posting(call.owner, Standing.UNPROVEN, f"{_NEVER} {what}, and could not be read")
+            for what in call.unread
+        ]
+        standings = {posting.standing for posting in values}
+        standing = next((one for one in _GRAVEST_FIRST if one in standings), Standing.AGREED)
+        if standing in (Standing.UNPROVEN, Standing.UNSAMPLED):
+            why = next(posting.why for posting in values if posting.standing is standing)
+            return whole(Standing.UNSAMPLED, why) + values
+        if standing is not Standing.DIFFERED and self._ran_in_eager(call):
+            return whole(Standing.IN_EAGER, "Dynamo had given up on it, or was told to")
+        return whole(standing) + values
+
+    def _ran_in_eager(self, call: Call) -> bool:
+        was_compiled = call.ran or call.graphs or call.rejected_in_tracing
+        return call.kind == "call" and not was_compiled and self._has_graphs
+
+    @cached_property
+    def _has_graphs(self) -> bool:
+        return bool(self.compiled.all(Graph))
+
+    @cached_property
+    def _values(self) -> dict[int, list[Posting]]:
+        """Gives, by the id of a call, a posting for each of its values that is beyond tolerance."""
+        settlement = Settlement(self.compiled, self.sorted, self.lockstep or Trace(), self.residual)
+        found = defaultdict(list)
+        for suspect in self.sorted.standing:
+            found[id(suspect.call)].append(Posting(suspect.name, Standing.DIFFERED))
+        for suspect in self.sorted.set_aside:
+            found[id(suspect.call)].append(settlement.posting_for(suspect))
+        for suspect in self.sorted.unexamined:
+            found[id(suspect.call)].append(self._of_unexamined(suspect))
+        return found
+
+    def _of_unexamined(self, suspect: Suspect) -> Posting:
+        disturbed, aside = self.sorted.broke_off, self.sorted.set_aside
+        if self.eager.was_cut_short and disturbed.was_cut_short and aside:
+            return Posting(suspect.name, Standing.UNSAMPLED, "the time limit came first")
+        why = f"differs, and the run that was to test it for noise {how_it_broke_off(disturbed)}"
+        return Posting(suspect.name, Standing.UNPROVEN, why)
+
+    def _unseen(self) -> Iterator[Posting]:
+        for hidden in self.compiled.all(Suppressed):
+            why = f"was left to eager, since suppress_errors hid a failure: {hidden.failure}"
+            yield Posting(hidden.function, Standing.UNPROVEN, why)
+        yield from unseen_code(self.eager, self.compiled)
+        calls = self.compiled.all(Call)
+        if self.compiled.graphs or self.endings.accepted:
+            return
+        if any(call.rejected_in_tracing for call in calls):
+            return
+        why = "compiled nothing: torch.compile made no graph"
+        if self.program.graphless and any(call.kind == "call" for call in calls):
+            why = "" if self.compiled.end.compiler_is_on else "passed, but the compiler was off"
+        elif self.compiled.was_cut_short:
+            why = "ended no compiled call within the time limit; raise --timeout"
+        elif self.program.signatures is None:
+            why += "; --match judges it by its failure alone"
+        if why:
+            yield Posting("it", Standing.UNPROVEN, why)
+
+    def _runs(self) -> Iterator[Posting]:
+        """A run that ended sooner than the others leaves open whatever would have come later."""
+        lockstep, is_long = self.lockstep, self.eager.was_cut_short
+        if lockstep is None or (lockstep.was_cut_short and is_long):
+            return
+        ending = lockstep.failure
+        is_the_programs = ending is None or (
+            not lockstep.was_cut_short
+            and any(ending.is_same_bug(run.failure) for run in (self.eager, self.compiled))
+        )
+        if lockstep.all(Trouble) or not is_the_programs:
+            subject = "the run in lockstep, which was to settle what noise leaves open,"
+            yield Posting(subject, Standing.UNPROVEN, how_it_broke_off(lockstep))
+
+    def _functions(self) -> Iterator[Posting]:
+        """Each function that either run called needs one call that was compared."""
+        if getattr(self.program.entry, "eager_keywords", None) or self.endings.ends_as_accepted:
+            return  # the runs are meant to part ways, and the result speaks for both
+        by_owner = defaultdict(list)
+        for call, (posting, *_) in self._calls:
+            by_owner[RESULT if call.kind == "result" else call.owner].append(posting)
+        for owner, postings in by_owner.items():
+            never_compiled = all(posting.standing is Standing.IN_EAGER for posting in postings)
+            if not (never_compiled or any(posting.standing.is_compared for posting in postings)):
+                why = next(one.why for one in postings if one.standing is not Standing.IN_EAGER)
+                yield Posting(owner, Standing.UNPROVEN, f"{_NEVER} {why}")
+
+    def _graphs(self) -> Iterator[Posting]:
+        compared = {
+            graph
+            for call, (posting, *_) in self._calls
+            for graph in (call.ran if posting.standing.is_compared else ())
+        }
+        for graph in self.compiled.all(Graph):
+            subject = f"the graph that first ran in {graph.call}"
+            if graph.id not in compared:
+                why = f"{_NEVER} none of the calls that ran it was"
+                yield Posting(subject, Standing.UNPROVEN, why)
+
+
+def unseen_code(*traces: Trace) -> list[Posting]:
+    advice = "so it was never compared; --match judges a program by its failure alone"
+    return [
+        Posting(unseen.what, Standing.UNPROVEN, f"{unseen.why}, {advice}")
+        for trace in traces
+        for unseen in trace.all(Unseen)
+    ]
+
+
+def account_of_replays(replays: Sequence[Replayed]) -> tuple[Account, Coverage]:
+    """Accounts for a watched process, of which only the graphs are seen."""
+    done = [one for one in replays if not one.skipped]
+    graphs = {one.graph for one in done}
+    postings = [
+        Posting(f"graph {one.graph}", Standing.DIFFERED if one.failure else Standing.AGREED)
+        for one in done
+    ]
+    postings += [
+        Posting(f"graph {one.graph}", Standing.UNPROVEN, f"{_NEVER} {one.skipped}")
+        for one in replays
+        if one.graph not in graphs
+    ]
+    if not replays:
+        why = "compiled nothing: no compiled graph ran in the block"
+        postings.append(Posting("it", Standing.UNPROVEN, why))
+    return Account(tuple(postings)), Coverage(len(graphs), len(done), sum(r.values for r in done))

@@ -1,0 +1,101 @@
+"""This module follows a program into the Python processes that it starts."""
+
+import functools
+import inspect
+import mmap
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from relapse.model.trace import Unseen
+from relapse.observe.session import VARIABLE, Session
+
+_STARTUP = str(Path(__file__).with_name("startup"))
+_PLUGIN = "relapse.observe.enter.pytest_hooks"
+_LAUNCHES = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn")
+_LOOK_EVERY = 0.2  # seconds; importing torch takes several times as long
+
+
+class Children:
+    """Has each interpreter that this process starts join the session, and names any that does not.
+
+    One may escape through a shell or through `python -I`, where no variable of ours reaches it.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._watcher: threading.Thread | None = None
+        with session.file.open("rb") as file:  # by which /proc shows that this process has joined
+            self._mark = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def follow(self) -> None:
+        os.environ.update(self._joining(os.environ))
+        start, signature = subprocess.Popen.__init__, inspect.signature(subprocess.Popen.__init__)
+
+        @functools.wraps(start)
+        def start_joined(*args: Any, **kwargs: Any) -> None:
+            given = signature.bind(*args, **kwargs)
+            if given.arguments.get("env") is not None and not _is_torchs_own_launch():
+                env = {os.fsdecode(k): os.fsdecode(v) for k, v in given.arguments["env"].items()}
+                given.arguments["env"] = env | self._joining(env)
+            start(*given.args, **given.kwargs)
+
+        subprocess.Popen.__init__ = start_joined  # type: ignore[method-assign]
+        sys.addaudithook(self._on_event)
+
+    def _joining(self, env: Any) -> dict[str, str]:
+        def with_first(name: str, ours: str, separator: str) -> str:
+            theirs = (part for part in env.get(name, "").split(separator) if part not in ("", ours))
+            return separator.join((ours, *theirs))
+
+        return {
+            VARIABLE: str(self._session.file),
+            "PYTHONPATH": with_first("PYTHONPATH", _STARTUP, os.pathsep),
+            "PYTEST_PLUGINS": with_first("PYTEST_PLUGINS", _PLUGIN, ","),
+        }
+
+    def _on_event(self, event: str, _: object) -> None:
+        """The eager run keeps the watch, since there no compiler starts processes of its own."""
+        if event not in _LAUNCHES or not self._session.is_recording or _is_torchs_own_launch():
+            return
+        if not (self._watcher and self._watcher.is_alive()):
+            self._watcher = threading.Thread(target=self._watch, daemon=True)
+            self._watcher.start()
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(_LOOK_EVERY)
+            for process in _descendants(Path("/proc/self")):
+                with suppress(OSError):
+                    loaded = (process / "maps").read_bytes()
+                    if b"libtorch_python" in loaded and bytes(self._session.file) not in loaded:
+                        words = (process / "cmdline").read_bytes().replace(b"\0", b" ")
+                        name = f"the process `{os.fsdecode(words).strip():.200}`"
+                        self._session.write(Unseen(name, "loaded torch out of Relapse's sight"))
+                        return
+
+
+def _is_torchs_own_launch() -> bool:
+    """Says whether the compiler is starting one of its tools. torchrun starts the program."""
+    frame: Any = sys._getframe(2)
+    while frame.f_back and frame.f_globals.get("__name__") in ("subprocess", __name__):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__")).startswith(("torch._", "torch.utils", "triton"))
+
+
+def _descendants(process: Path) -> Iterator[Path]:
+    parents: dict[str, list[Path]] = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            parent = stat.read_bytes().rpartition(b")")[2].split()[1].decode()
+            parents.setdefault(parent, []).append(stat.parent)
+    queue = list(parents.get(process.resolve().name, ()))
+    for child in queue:
+        yield child
+        queue += parents.get(child.name, ())

@@ -1,0 +1,38 @@
+"""This module has lockstep judge what a graph did to an input, where the input
+itself dwarfs that.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from relapse.observe.lockstep.replay import Key, Values
+from relapse.observe.values.compare import errors_of_change, widened
+
+
+def unlike(inputs: Sequence[Any], eager: Values, compiled: Values) -> list[int]:
+    """Lists the inputs that the two replays changed in unlike ways, by their index."""
+    found = []
+    for key, want in eager.items():
+        got = compiled.get(key)
+        if key.role != "input" or not want.is_floating_point() or want.element_size() < 2:
+            continue
+        if got is None or not want.shape == got.shape == inputs[key.index].shape:
+            continue
+        if not torch.equal(want, got):
+            before = widened(inputs[key.index])
+            errors = errors_of_change(before, widened(want), before, widened(got), want.dtype)
+            found += [key.index] if errors.max() > 1 else []
+    return found
+
+
+def beside(inputs: Sequence[Any], chosen: Sequence[int], values: Values) -> Values:
+    """Returns `values` with the change to each chosen input as one more value."""
+    if not chosen:
+        return values
+    more = Values(values)
+    for index in chosen:
+        if (after := values.get(Key("input", index))) is not None:
+            more[Key("change", index)] = (after.double() - inputs[index].double()).to(after.dtype)
+    return more

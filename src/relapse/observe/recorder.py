@@ -1,0 +1,123 @@
+"""This module stores each call's values in the eager run, and compares them in any other."""
+
+import ctypes
+import hashlib
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from relapse.model.trace import Call, Note
+from relapse.observe import exceptions
+from relapse.observe.noise import unwritten
+from relapse.observe.session import Session
+from relapse.observe.values import snapshot
+from relapse.observe.values.compare import compare
+from relapse.observe.values.snapshot import Snapshot
+
+_GPU_LAG = 2.0  # seconds for which copies wait on the GPU, so that a race keeps its chance
+_SAMPLED = "of large tensors and lists, and of large weights after two calls, a sample was compared"
+
+
+class Seen(NamedTuple):
+    """This is a call that has ended, with its values from before and after, if they were taken."""
+
+    call: Call
+    before: Snapshot | None = None
+    after: Snapshot | None = None
+
+
+class Recorder:
+    """Its user holds a lock round each use."""
+
+    def __init__(self, session: Session) -> None:
+        self.differed = False  # the latest call that was compared did, beyond tolerance
+        self.waiting: list[Seen] = []
+        self._session, self._task = session, session.task
+        self._settled = 0.0
+        self._has_sampled = False
+
+    def has_record(self, call: Call) -> bool:
+        return self._file(call.label).exists()
+
+    def settle_if_due(self) -> None:
+        """Another process than the main one may end without a word, and so has nothing wait."""
+        may_wait = torch.cuda.is_initialized() and self._session.is_main
+        if not may_wait or time.monotonic() > self._settled + _GPU_LAG:
+            self.settle()
+
+    def settle(self) -> None:
+        """Waits for the GPU, whose errors come late, and stores or compares what was copied."""
+        if snapshot.is_capturing():
+            return
+        waiting, self.waiting = self.waiting, []
+        try:
+            if torch.cuda.is_initialized():
+                torch.cuda.synchronize()
+        except RuntimeError as error:  # nothing can be read from a GPU that has faulted
+            waiting = [Seen(call) for call in _blamed([seen.call for seen in waiting], error)]
+        with snapshot.unobserved():
+            for call, before, after in waiting:
+                self._session.write(call if after is None else self._filed(call, before, after))
+        self._settled = time.monotonic()
+
+    def _filed(self, call: Call, before: Snapshot | None, after: Snapshot) -> Call:
+        how = self._task.disturbance
+        if how and how.labels is not None and call.label not in how.labels:
+            return call
+        after = snapshot.with_changes(before or {}, after)
+        if not self._has_sampled and any(leaf.is_sample for leaf in after.values()):
+            self._has_sampled = True
+            self._session.write(Note(_SAMPLED))
+        file, *by_inputs = self._files(call, before)
+        if self._session.is_recording:
+            snapshot.save(after, file, *by_inputs)
+            return replace(call, compared=True, values=len(after))
+        file = next(filter(Path.exists, by_inputs), file)
+        eager = snapshot.load(file)
+        if self._task.disturbance:
+            unwritten.note(eager, after, file)
+        elif self._task.lockstep:
+            after = unwritten.overlooked(eager, after, file)
+        found = compare(eager, after, self._task.comparison)
+        self.differed = any(difference.distance > 1 for difference in found.differences)
+        differences, unread = tuple(found.differences), tuple(found.unread)
+        return replace(
+            call, compared=True, values=found.values, differences=differences, unread=unread
+        )
+
+    def _files(self, call: Call, before: Snapshot | None) -> list[Path]:
+        """Work that is shared out may get another number next time, so it goes by
+        its inputs too.
+        """
+        names = [call.label]
+        if call.concurrent and call.function and before:
+            inputs = _digest_of_inputs(before)
+            names += f"{call.label} of {inputs}", f"{call.owner} of {inputs}"
+        return [self._file(name) for name in names]
+
+    def _file(self, name: str) -> Path:
+        return Path(self._task.record, hashlib.sha256(os.fsencode(name)).hexdigest()[:24])
+
+
+def _digest_of_inputs(leaves: Snapshot) -> str:
+    digest = hashlib.sha256()
+    for item, leaf in leaves.items():
+        if leaf.role == "input" and isinstance(leaf.value, torch.Tensor):
+            values = leaf.value.cpu()
+            digest.update(ctypes.string_at(values.data_ptr(), values.nbytes))
+        elif leaf.role == "input":
+            digest.update(ascii((item, leaf.value)).encode())
+    return digest.hexdigest()
+
+
+def _blamed(calls: list[Call], error: RuntimeError) -> list[Call]:
+    """Lays a late error of the GPU's on the latest compiled call, unless one has raised already."""
+    own = [at for at, call in enumerate(calls) if call.kind != "result"] or [0]
+    if calls and not any(calls[at].raised for at in own):
+        call = calls[own[-1]]
+        calls[own[-1]] = replace(call, raised=call.blamed_for(exceptions.describe(error)))
+    return calls
