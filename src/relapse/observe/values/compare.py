@@ -155,6 +155,10 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
     else:
         excess = _in_tolerances(error, want, leaf.dtype, how).masked_fill(same, 0)
         distance = excess.max().item()
+    # What a call subtracts from a tensor may cancel it, and the error is then of the earlier size.
+    size = (
+        want.abs() if leaf.before is None else want.abs().maximum(widened(leaf.before.cpu()).abs())
+    )
     is_changed = leaf.before is not None or other.before is not None
     is_known = all(side.before is not None or side.is_untouched for side in (leaf, other))
     if is_changed and is_known and distance <= 1 and not (exact or how.has_tolerance):
@@ -167,6 +171,7 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
         if of_change.max() > 1:
             item, excess, distance = (*item, CHANGE), of_change, of_change.max().item()
             want, got = want - eager_start, got - other_start
+            size = want.abs()
 
     def at(worst: torch.Tensor, aspect: str, distance: float) -> Difference:
         position, spec = int(worst.argmax()), "d" if exact else ".6g"
@@ -180,7 +185,7 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
             size=want.numel(),
             count=int((worst > 1).sum()),
             largest=error.max().item(),
-            relative=_relative(error, want, exact),
+            relative=_relative(error, size, exact),
             index=leaf.index_of(position // parts),
         )
 
@@ -191,11 +196,11 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
         yield at(excess, "value", distance)
 
 
-def _relative(error: torch.Tensor, want: torch.Tensor, exact: bool) -> float:
+def _relative(error: torch.Tensor, size: torch.Tensor, exact: bool) -> float:
     """Gives the error as a share of the whole tensor, a mask's huge values left out."""
     if exact:
         return float((error > 0).double().mean())
-    size = want.abs().nan_to_num(0, 0, 0)
+    size = size.nan_to_num(0, 0, 0)
     length = float(size.clamp(max=1000 * typical(size)).norm())
     return float(error.norm()) / length if length else math.inf
 
