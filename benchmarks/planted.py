@@ -64,8 +64,11 @@ def one_run(model, bf16, fault, kernels, given):
     """A healthy run is timed, and must be the first to use the folder `kernels`."""
     shared = sharing(kernels)
     arguments = [model, f"--device={given.device}", f"--batch={given.batch}", *["--bf16"] * bf16]
-    with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder, "line")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryDirectory(dir="/dev/shm") as lasting,
+    ):
+        log = Path(lasting, "line")  # `check` would discard a write to any other place
         arguments += ["--fault", *fault, f"--log={log}"] if fault else []
         check = [sys.executable, "-m", "relapse", "check", TRAIN, f"--python={given.python}"]
         check += [f"--env={name}={value}" for name, value in shared.items() if fault]

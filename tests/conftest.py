@@ -2,7 +2,9 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +35,13 @@ def pool():
 def runner(pool):
     with pool.runner() as lent:
         yield lent
+
+
+@pytest.fixture
+def lasting():
+    """A folder in which a program's writes outlast its run, as those in any other do not."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

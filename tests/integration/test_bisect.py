@@ -109,10 +109,12 @@ def test_all_lists_both_edges_of_a_bug_that_the_ends_do_not_show(index, script, 
     assert document["commit_steps"] == [None, None]
 
 
-def test_a_flaky_failure_is_bisected_over_a_folder_of_wheels(index, script, relapse, tmp_path):
+def test_a_flaky_failure_is_bisected_over_a_folder_of_wheels(
+    index, script, relapse, tmp_path, lasting
+):
     for day in (1, 2, 3):
         save(tmp_path / "old wheels", torch_wheel(nightly(day), BUG if day > 1 else None, rate=0.8))
-    draws = tmp_path / "draws"
+    draws = lasting / "draws"
     draws.write_text("0")  # the first run misses
 
     done = relapse(

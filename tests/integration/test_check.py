@@ -178,8 +178,8 @@ def test_how_a_script_ends_decides(judge, source, options, answer, reason):
     assert (outcome.answer.value, reason in outcome.reason) == (answer, True), outcome.reason
 
 
-def test_attempts_stop_at_the_first_failure(judge, tmp_path):
-    tally = tmp_path / "tally"
+def test_attempts_stop_at_the_first_failure(judge, lasting):
+    tally = lasting / "tally"
     third_time = f"out + (lambda f: f.write(b'1') and f.tell() == 3)(open('{tally}', 'ab', 0))"
     outcome = judge(doubling(third_time), attempts=10)
     assert (outcome.answer, outcome.tries) == (Answer.PRESENT, 3)

@@ -150,7 +150,9 @@ def test_each_of_twenty_stored_errors_finds_its_case_first(cases):
 
 def test_list_for_runs_the_program_once_with_no_compiler_and_says_why(relapse, tmp_path):
     (tmp_path / "my job.py").write_text(SCATTERS)
-    done = relapse("list", "--for", "'my job.py' --size 2", "--top=3", env=NO_COMPILER)
+    done = relapse(
+        "list", "--for", "'my job.py' --size 2", "--top=3", "--in-place", env=NO_COMPILER
+    )
     assert re.search(r"_195451.*\n +score 0\.\d+; shares .*slice_scatter", done.stdout), done.stderr
     assert "not a proof" in done.stdout
     assert (tmp_path / "runs").read_text() == "ran\n"

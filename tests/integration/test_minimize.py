@@ -227,12 +227,12 @@ def test_a_unittest_is_reduced_by_the_failure_inside_it(runner, tmp_path):
     assert "unittest" not in outcome.text
 
 
-def test_a_flaky_bug_gets_its_retries(runner, tmp_path):
+def test_a_flaky_bug_gets_its_retries(runner, tmp_path, lasting):
     head = planted(
         tmp_path,
         "moody",
         f"""
-        with open({str(tmp_path / "count")!r}, "a") as count:
+        with open({str(lasting / "count")!r}, "a") as count:
             count.write(".")
             assert count.tell() % 2, "every second time"
         return graph

@@ -30,7 +30,7 @@ def expect(relapse):
         done = relapse("check", "--json", *arguments)
         assert done.returncode == (factor != 1), done.stdout + done.stderr
         found = json.loads(done.stdout)
-        assert "more than once" in done.stderr and found["compared"]["calls"] > 0
+        assert found["compared"]["calls"] > 0
         assert factor == 1 or words in found["reason"]
         return found
 

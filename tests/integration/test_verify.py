@@ -76,9 +76,9 @@ def test_a_revert_is_verified(verify):
     assert (done.returncode, "the revert of `a fix.patch`" in done.stdout) == (0, True), done.stderr
 
 
-def test_a_flaky_script_is_measured_and_then_tried_often_enough(verify, site, tmp_path):
+def test_a_flaky_script_is_measured_and_then_tried_often_enough(verify, site, lasting):
     stand_in(site, rate=0.75)
-    (draws := tmp_path / "draws").write_text("0")
+    (draws := lasting / "draws").write_text("0")
     done = verify("--json", patch=FIX, attempts=(), STAND_IN_DRAWS=str(draws))
     (test,) = json.loads(done.stdout)["tests"]
     assert (done.returncode, test["before"]["tries"], draws.read_text()) == (0, 2, "20")
@@ -98,15 +98,17 @@ def test_two_interpreters_are_compared(relapse, tmp_path, site):
     assert (done.returncode, "- After: `torch 2.13.0" in done.stdout) == (0, True), done.stderr
 
 
-def test_a_kill_leaves_the_install_alone_and_the_next_run_unharmed(verify, site, tmp_path, env):
-    hang = f"{faults(None)}open({str(tmp_path / 'begun')!r}, 'w')\nimport time\ntime.sleep(600)\n"
+def test_a_kill_leaves_the_install_alone_and_the_next_run_unharmed(
+    verify, site, tmp_path, env, lasting
+):
+    hang = f"{faults(None)}open({str(lasting / 'begun')!r}, 'w')\nimport time\ntime.sleep(600)\n"
     (tmp_path / "hang.patch").write_text(diff(FAULTS, faults(), hang))
     untouched = fingerprint(site)
     command = [sys.executable, "-m", "relapse", "verify", "bug.py", "--attempts=1"]
     writing = {**os.environ, **env, "PYTHONDONTWRITEBYTECODE": ""}
     with subprocess.Popen([*command, "--patch=hang.patch"], cwd=tmp_path, env=writing) as run:
         try:
-            wait_for(lambda: (tmp_path / "begun").exists() or run.poll() is not None)
+            wait_for(lambda: (lasting / "begun").exists() or run.poll() is not None)
         finally:
             run.send_signal(signal.SIGKILL)
     assert (run.returncode, fingerprint(site)) == (-signal.SIGKILL, untouched)

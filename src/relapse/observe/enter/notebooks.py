@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import tempfile
 from typing import Any
 
 from relapse.model.entries import Notebook
@@ -23,6 +24,7 @@ def run(notebook: Notebook) -> None:
         from IPython.core.interactiveshell import InteractiveShell
     from traitlets.config import Config
 
+    os.environ["IPYTHONDIR"] = tempfile.mkdtemp()  # or IPython would make one in the home folder
     shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     _stay_harmless(shell)
     name_code = shell.compile.get_code_name
