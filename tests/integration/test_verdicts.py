@@ -115,7 +115,11 @@ def suite(tmp_path_factory):
 @pytest.fixture(scope="module")
 def outcome(suite):
     return suite.run(
-        "-n2", "-v", "--junit-xml=junit.xml", "--keep=kept", env={"TORCHDYNAMO_DISABLE": "1"}
+        "-n2",
+        "-v",
+        "--junit-xml=junit.xml",
+        "--keep=kept",
+        env={"TORCHDYNAMO_DISABLE": "1", "RELAPSE_OFFLINE": ""},
     )
 
 

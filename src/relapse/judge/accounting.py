@@ -77,8 +77,8 @@ class Bookkeeping:
 
         if self.endings.agrees_on(call):
             return whole(Standing.AGREED)
-        if call.is_outside_export:
-            return whole(Standing.LEFT_OUT, "its inputs are not such as the model was exported for")
+        if call.incomparable:
+            return whole(Standing.LEFT_OUT, call.incomparable)
         if self.endings.has_failed(call):
             return whole(Standing.DIFFERED)
         if not call.compared:

@@ -45,7 +45,7 @@ def weigh(program: Program, options: Options, eager: Trace, compiled: Trace) -> 
     refusals = [
         call.raised
         for call in compiled.all(Call)
-        if call.raised and call.is_outside_export
+        if call.raised and call.incomparable
         if not (is_named and options.counts(program, call.raised))
     ]
     for call in compiled.all(Call):

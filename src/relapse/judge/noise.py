@@ -48,7 +48,7 @@ def suspects_of(eager: Trace, trace: Trace) -> list[Suspect]:
     return [
         Suspect(call, difference)
         for call in trace.all(Call)
-        if (reference := eager.calls.get(call.label)) and not call.is_outside_export
+        if (reference := eager.calls.get(call.label)) and not call.incomparable
         for difference in (*call.differences, *_modes(reference, call))
         if difference.distance > 1
     ]
@@ -78,7 +78,7 @@ class Noise:
             tuple(s for s in suspects if id(s.call) not in other_work),
             tuple(s for s in suspects if id(s.call) in other_work),
         )
-        drift = _drift(eager, trace)
+        drift, is_lockstep = _drift(eager, trace), not redraw
         # Fused attention draws its own mask on a GPU, and a library may pick another when traced.
         redraw |= any(name.startswith("cuda") for name, _ in drift)
         seed, enough = 0, _FEW_RUNS
@@ -92,6 +92,7 @@ class Noise:
             disturbance = Disturbance(
                 seed=seed,
                 labels=frozenset(suspect.call.label for suspect in suspects),
+                overlooks_unwritten=is_lockstep,
                 rounding=self.rounding,
                 redraw=redraw,
                 drift=drift if redraw else (),

@@ -33,7 +33,7 @@ class Call:
 
     graphs: int = 0  # that were made during it, by the back end that was asked for
     ran: tuple[str, ...] = ()  # the id of each such Graph that ran during it
-    is_outside_export: bool = False  # its inputs are not such as the model was exported for
+    incomparable: str = ""  # why eager is no measure of it, as where an export's guard refuses it
     rejected_in_tracing: bool = False  # Dynamo met an exception, and raised or left it to eager
     modes: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # that it changed, and how
     generators: Mapping[str, int] = field(default_factory=dict)  # their states afterwards

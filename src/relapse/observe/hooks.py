@@ -5,6 +5,7 @@ Any release may rename one. The error that follows is ours, and must not pass fo
 
 import functools
 import operator
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -32,7 +33,6 @@ HOOKS = {
         "overrides._push_mode",
     ),
     "torch._dynamo": (
-        "config.suppress_errors",
         "convert_frame._compile",
         "decorators.set_stance",
         "eval_frame._NullDecorator",
@@ -66,6 +66,7 @@ class Hooks:
                 operator.attrgetter(hook)(module)
             except AttributeError:
                 self._broken(f"it has no {name}.{hook}")
+                os._exit(0)  # nothing that the program goes on to do could be judged
 
     def on_import(self, name: str, step_in: Callable[[Any], None]) -> None:
         def guarded(module: Any) -> None:

@@ -189,7 +189,7 @@ class Observer:
                 at=now,
                 graphs=new_graphs,
                 ran=tuple(ran),
-                is_outside_export=self.exporting.take_misfit(),
+                incomparable=self.exporting.why_incomparable(),
                 rejected_in_tracing=was_traced and bool(raised or compiler.fallbacks() > fallbacks),
                 modes={k: (modes[k], v) for k, v in global_modes().items() if modes.get(k, v) != v},
                 noisy=bool(self._disturber and self._disturber.noisy),

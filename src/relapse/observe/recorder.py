@@ -78,10 +78,10 @@ class Recorder:
             return replace(call, compared=True, values=len(after))
         file = next(filter(Path.exists, by_inputs), file)
         eager = snapshot.load(file)
-        if self._task.disturbance:
-            unwritten.note(eager, after, file)
-        elif self._task.lockstep:
+        if self._task.lockstep or (how and how.overlooks_unwritten):
             after = unwritten.overlooked(eager, after, file)
+        elif how:
+            unwritten.note(eager, after, file)
         found = compare(eager, after, self._task.comparison)
         self.differed = any(difference.distance > 1 for difference in found.differences)
         differences, unread = tuple(found.differences), tuple(found.unread)

@@ -25,6 +25,7 @@ class Disturbance:
 
     seed: int
     labels: frozenset[str] | None = None  # the calls whose values are compared, if not all
+    overlooks_unwritten: bool = False  # as the run in lockstep does, once it is known
     rounding: bool = True  # move the last bits of every inexact result
     redraw: bool = True  # give compiled calls other random numbers
     # Each generator that the compiled run left unlike eager's, with the call after which it was so.

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from relapse.observe.lockstep.graphs import Checker
 
 _UNLIFT = "torch.export._unlift"  # which makes an exported program's module, and its guards
+_MISFIT = "its inputs are not such as the model was exported for"
 _EDITED = "had its graph edited by the program, so that no eager module stands for it"
 
 
@@ -38,6 +39,7 @@ class _Origin:
     module: torch.nn.Module  # as it was when it was exported, with the program's own weights
     args: Any  # copies of the example inputs
     kwargs: Any
+    is_edited: bool = False  # the program has changed the exported graph since
 
 
 class Exporting:
@@ -45,7 +47,7 @@ class Exporting:
         self, interception: Interception, tracing: Tracing, checker: "Checker | None"
     ) -> None:
         self._interception, self._tracing, self._checker = interception, tracing, checker
-        self._misfit = threading.local()
+        self._latest = threading.local()
         self._graphs: dict[int, str] = {}  # as each exported program had it at first, by its id
         self._compiler = interception.compiler
         # By an exported program's id, or by the file that it went into. It is held, to keep its id.
@@ -127,9 +129,14 @@ class Exporting:
         return program
 
     def _origin_of(self, program: Any) -> _Origin | None:
-        if id(program) in self._graphs and self._graphs[id(program)] != str(program.graph):
-            self._interception.write(Unseen("an exported program", _EDITED))
-        return self._origins.get(id(program), (None, None))[1]
+        origin = self._origins.get(id(program), (None, None))[1]
+        if (
+            origin
+            and id(program) in self._graphs
+            and self._graphs[id(program)] != str(program.graph)
+        ):
+            return replace(origin, is_edited=True)
+        return origin
 
     def _decompose(self, real: Any, program: Any, *args: Any, **kwargs: Any) -> Any:
         decompose = functools.partial(real, program, *args, **kwargs)
@@ -211,15 +218,17 @@ class Exporting:
             if not self._compiler:
                 return run(*args, **kwargs)
             self._tracing.runs(graph)
-            if code and real.code != code:
+            if origin.is_edited or (code and real.code != code):
                 self._interception.write(Unseen(name, _EDITED))
+                self._latest.why = f"it {_EDITED}"
             is_unlike = _outline((args, kwargs)) != _outline((origin.args, origin.kwargs))
             try:
                 for check in checks:
                     check(real, args, kwargs)
                 return run(*args, **kwargs)
             except Exception as error:
-                self._misfit.seen = is_unlike and _is_a_guards(error)
+                if is_unlike and _is_a_guards(error):
+                    self._latest.why = _MISFIT
                 raise
 
         runnable = real
@@ -236,9 +245,9 @@ class Exporting:
         runnable.forward = functools.wraps(runnable.forward)(functools.partial(called, forward))
         return self._interception.watched(runnable, None, name)
 
-    def take_misfit(self) -> bool:
-        """Says whether this thread's latest call was refused by a guard of the export's own."""
-        return bool(vars(self._misfit).pop("seen", False))
+    def why_incomparable(self) -> str:
+        """Says, once, why eager is no measure of the call that this thread has just made."""
+        return str(vars(self._latest).pop("why", ""))
 
 
 def _real_module(program: UnexportedProgram, unwatched: Callable[[Any], Any]) -> Any:

@@ -22,7 +22,9 @@ def share() -> None:
 
 def _remember_probes(module: Any) -> None:
     """Only a yes is kept, since a no may come from a full disk."""
-    probe = module.VecISA.check_build
+    probe = getattr(getattr(module, "VecISA", None), "check_build", None)
+    if not (probe and hasattr(module, "_get_isa_dry_compile_fingerprint")):
+        return  # an observed run names what is missing, and gives no verdict
 
     def check_build(isa: Any, code: str) -> bool:
         # The fingerprint has the compiler's version, the flags and torch's version.
@@ -49,7 +51,8 @@ def _remember_probes(module: Any) -> None:
 
 def _tie_header_to_sources(module: Any) -> None:
     """Inductor names the header for its preprocessed text, which an edited macro leaves alone."""
-    precompile = module._precompile_header
+    if not (precompile := getattr(module, "_precompile_header", None)):
+        return  # as above
 
     @functools.cache
     def sources() -> str:
