@@ -221,6 +221,7 @@ class Exporting:
             if origin.is_edited or (code and real.code != code):
                 self._interception.write(Unseen(name, _EDITED))
                 self._latest.why = f"it {_EDITED}"
+                run = origin.module if self._checker else run
             is_unlike = _outline((args, kwargs)) != _outline((origin.args, origin.kwargs))
             try:
                 for check in checks:
