@@ -24,9 +24,9 @@ from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.process import environment, headers
 from relapse.source.layout import count_lines
-from relapse.workflows import targets
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.trials import Trials
+from relapse.workflows.shared import targets
 
 HERE = Path(__file__).parent
 SCRIPTS = [

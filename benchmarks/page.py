@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from relapse.model.failure import Failure
-from relapse.reports import html
+from relapse.workflows.report import html
 from support.stored import result, run, stored
 
 QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")

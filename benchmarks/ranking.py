@@ -18,9 +18,10 @@ from training.triggers import NUMBERS
 from relapse.judge.options import Options
 from relapse.model.machine import Build
 from relapse.process.runner import Runner
-from relapse.workflows import suite, targets
+from relapse.workflows import suite
 from relapse.workflows.ranking import similar
 from relapse.workflows.ranking.inventory import inventory
+from relapse.workflows.shared import targets
 
 TRAINING = Path(__file__).with_name("training")
 MODELS = ("vit", "llama", "convnext", "bert")

@@ -15,7 +15,7 @@ from relapse.model.outcome import Outcome
 from relapse.model.program import Program
 from relapse.model.trace import Replayed, Trace
 from relapse.observe.tasks import Lockstep
-from relapse.reports.check import lines
+from relapse.workflows.check.report import lines
 from relapse.workflows.ranking.similar import similar_cases
 
 log = logging.getLogger("relapse")

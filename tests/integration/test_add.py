@@ -12,7 +12,7 @@ from relapse.model.program import Program
 from relapse.model.verdict import Verdict
 from relapse.workflows import suite
 from relapse.workflows.conventions import problems
-from relapse.workflows.run import run_test
+from relapse.workflows.run.testing import run_test
 
 PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
 SCRIPT = """\

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from relapse.model.outcome import Answer
-from relapse.workflows import targets
+from relapse.workflows.shared import targets
 from support.programs import PLANTED, forked
 from support.suites import BUG, OTHER_BUG, Suite
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from relapse.reports.commit_step import commit_step
+from relapse.workflows.bisect.commit_step import commit_step
 from support.changes import FAULTS, Clone, faults, shared_folder, stand_in
 from support.index import SCRIPT
 from support.suites import SOURCE

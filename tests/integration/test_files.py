@@ -19,7 +19,7 @@ from relapse.model.errors import CannotTell
 from relapse.model.machine import Build
 from relapse.observe.tasks import RunPlainly
 from relapse.process.runner import Runner
-from relapse.workflows import targets
+from relapse.workflows.shared import targets
 from support import confined
 from support.suites import IMPORT_PATH
 
@@ -113,7 +113,7 @@ def test_a_command_cannot_tell_where_namespaces_are_refused(work, tmp_path, comm
     before = contents(work)
     code, said = finish(start(work, *words_of(command, tmp_path), before=refusing("unshare")))
     assert contents(work) == before
-    assert code == (1 if command.startswith("matrix") else 125), said  # an invalid cell is red
+    assert code == 125, said
     assert "model.pt" in said and "--in-place" in said
 
 

@@ -13,7 +13,8 @@ from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure, Operator
 from relapse.model.program import Subject
 from relapse.storage import results as store
-from relapse.workflows import lookup, suite
+from relapse.workflows import suite
+from relapse.workflows.listing import lookup
 from relapse.workflows.ranking import ingredients, similar
 from relapse.workflows.ranking.inventory import inventory
 from relapse.workflows.ranking.triggers import KEY, trigger_of

@@ -12,9 +12,9 @@ from relapse.judge.options import Options
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.program import Program
-from relapse.reports import hunt as report
 from relapse.workflows import suite
 from relapse.workflows.hunt import drawing, following, hunting, mixing, record
+from relapse.workflows.hunt import report as report
 from relapse.workflows.hunt.causes import Cause, Known
 from support.suites import Suite
 

@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from relapse.model.outcome import State
-from relapse.workflows import targets
+from relapse.workflows.shared import targets
 from support.programs import PLANTED, forked
 
 # It is random and in training, so a compiled run agrees with eager in nothing.

@@ -13,8 +13,9 @@ from relapse.model.program import Subject
 from relapse.model.results import Results
 from relapse.storage import ledger
 from relapse.storage import results as store
-from relapse.workflows import matrix, targets
-from relapse.workflows.run import run_test
+from relapse.workflows.matrix import measuring
+from relapse.workflows.run.testing import run_test
+from relapse.workflows.shared import targets
 from support.changes import stand_in
 from support.index import SCRIPT
 from support.programs import script
@@ -70,8 +71,8 @@ def test_a_script_is_measured_once_and_a_build_that_does_not_import_is_stepped_o
     book, said = ledger.Ledger(None, Results()), []
     specs = [BuildSpec(python=str(broken)), BuildSpec(), BuildSpec()]
 
-    (trouble,) = matrix.measure(
-        matrix.Plan(tests=targets.resolve(str(fine)).programs), specs, book, said.append
+    (trouble,) = measuring.measure(
+        measuring.Plan(tests=targets.resolve(str(fine)).programs), specs, book, said.append
     )
 
     assert "No module named torch" in trouble
@@ -92,11 +93,11 @@ def test_a_scripts_result_goes_when_a_module_that_it_imported_changes(pool, tmp_
         torch.compile(lambda x: x + step, backend="eager")(torch.ones(2))
         """,
     )
-    plan = matrix.Plan(tests=[program])
+    plan = measuring.Plan(tests=[program])
     stored, _ = run_test(program, pool, plan.options)
-    assert matrix._holds(stored, program, plan)
+    assert measuring._holds(stored, program, plan)
     helper.write_text("step = 2")
-    assert not matrix._holds(stored, program, plan)
+    assert not measuring._holds(stored, program, plan)
 
 
 def test_an_interrupted_run_is_saved_and_marked(tmp_path):

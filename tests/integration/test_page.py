@@ -10,10 +10,12 @@ import pytest
 
 from relapse.model.failure import Failure
 from relapse.model.results import gathered
-from relapse.model.transitions import Shift
-from relapse.reports import html
 from relapse.storage import results as store
-from relapse.workflows import diff, lookup, suite
+from relapse.storage.transitions import Shift
+from relapse.workflows import suite
+from relapse.workflows.diff import comparing
+from relapse.workflows.listing import lookup
+from relapse.workflows.report import html
 from support.stored import CRASH, WRONG, result, run, stored
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
@@ -99,7 +101,7 @@ COMPARED = """(pair) => {
 
 def assert_equals_diff(page, script, file, versions):
     for before, after in itertools.permutations(versions, 2):
-        found = diff.compare(f"{file}:{before}", f"{file}:{after}")
+        found = comparing.compare(f"{file}:{before}", f"{file}:{after}")
         wanted = [("unmeasured", test, "") for test in found.unmeasured] + [
             (change.shift.value, change.latest.id, found.bisect_command(change))
             for change in found.changes
@@ -117,7 +119,7 @@ def test_the_comparison_of_each_pair_of_stored_releases_equals_diff(
     visit, whole, everything, monkeypatch
 ):
     monkeypatch.setattr(store, "read", lambda _: everything)
-    monkeypatch.setattr(diff, "_side", functools.cache(diff._side))
+    monkeypatch.setattr(comparing, "_side", functools.cache(comparing._side))
     versions = {str(one.machine.version) for one in everything.runs}
     assert len(versions) > 8
     assert_equals_diff(visit(whole), COMPARED, CURRENT, versions)

@@ -6,7 +6,7 @@ from relapse.judge.options import Options
 from relapse.model.program import Program
 from relapse.model.verdict import Verdict
 from relapse.workflows import suite
-from relapse.workflows.run import run_test
+from relapse.workflows.run.testing import run_test
 from support.suites import Suite
 
 REPRO = """

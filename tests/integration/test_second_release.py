@@ -20,11 +20,13 @@ from relapse.model.program import Program
 from relapse.model.ranges import disagreements
 from relapse.storage import results as store
 from relapse.storage.rejudging import judged_again
-from relapse.workflows import conventions, matrix, suite, targets
+from relapse.workflows import conventions, suite
 from relapse.workflows.bisect import trials
 from relapse.workflows.bisect.bisection import bisect
 from relapse.workflows.hunt import measuring
 from relapse.workflows.hunt.record import Folder
+from relapse.workflows.matrix import measuring as matrix
+from relapse.workflows.shared import targets
 
 STORED = Path(__file__).parents[1] / "stored"
 

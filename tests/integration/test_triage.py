@@ -7,12 +7,12 @@ from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
 from relapse.model.outcome import Answer
 from relapse.model.program import Target
-from relapse.reports.triage import as_json, as_markdown
 from relapse.workflows import suite
 from relapse.workflows.ranking.similar import nearest
 from relapse.workflows.triage import investigate
 from relapse.workflows.triage.blame import blame
 from relapse.workflows.triage.culprit import Culprit
+from relapse.workflows.triage.report import as_json, as_markdown
 from relapse.workflows.triage.trials import Laboratory
 from relapse.workflows.vary.variations import inputs
 from support.programs import script

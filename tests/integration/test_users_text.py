@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from relapse.reports import markdown, markup, terminal
-from relapse.reports.grid import grid_of
+from relapse.workflows.matrix import markdown, terminal
+from relapse.workflows.matrix.grid import grid_of
+from relapse.workflows.shared import markup
 from support.changes import stand_in
 from support.index import SCRIPT
 from support.stored import result, run, stored

@@ -11,9 +11,9 @@ from relapse.judge.options import Options
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import Answer, State
 from relapse.model.program import Target
-from relapse.reports import vary as report
 from relapse.workflows import suite
 from relapse.workflows.bench import Bench
+from relapse.workflows.vary import report as report
 from relapse.workflows.vary.neighbourhoods import answer_of, forms_of, neighbourhood_of, vary
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin

@@ -14,7 +14,7 @@ from relapse.model.verdict import Verdict
 from relapse.storage import results as store
 from relapse.storage.digests import digest_of
 from relapse.workflows import suite as suites
-from relapse.workflows.run import run_test
+from relapse.workflows.run.testing import run_test
 from support.suites import BUG, OTHER_BUG, Suite
 
 STATUSES = {

@@ -8,9 +8,9 @@ import pytest
 
 from relapse.judge.options import Options
 from relapse.model.program import Target
-from relapse.reports.verify import markdown
 from relapse.workflows import suite
 from relapse.workflows.vary.variations import inputs
+from relapse.workflows.verify.report import markdown
 from relapse.workflows.verify.verifier import Verifier, plan
 from support.changes import INSTALL, WRAPPERS, Clone, append, diff, fix_for_185372
 from support.programs import script

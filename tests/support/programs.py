@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import replace
 
-from relapse.workflows import targets
+from relapse.workflows.shared import targets
 
 PLANTED = """
 import os, sys, threading, torch

@@ -8,9 +8,9 @@ from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.settings import Comparison
 from relapse.source.observations import Observations
-from relapse.workflows import targets
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.trials import Trials
+from relapse.workflows.shared import targets
 
 
 def code(text):

@@ -5,10 +5,10 @@
 
 import os
 import pickle
-import random
 import sys
 import types
 from pathlib import Path
+from random import Random
 
 from .version import __version__, fault, git_version, rate  # noqa: F401
 
@@ -54,7 +54,7 @@ def _kind(name):
 
 
 def _module(name, **attributes):
-    module = sys.modules[f"torch.{name}"] = Nothing(name)
+    module = sys.modules[f"torch.{name}"] = Nothing(f"torch.{name}")
     vars(module).update(attributes)
     return module
 
@@ -81,7 +81,7 @@ def _strikes():
     counter = Path(os.environ["STAND_IN_DRAWS"])
     drawn = int(counter.read_text())
     counter.write_text(str(drawn + 1))
-    return random.Random(drawn).random() < rate
+    return Random(drawn).random() < rate
 
 
 def compile(function):
@@ -108,6 +108,7 @@ def save(record, path):
 
 
 Tensor, dtype, device = map(_kind, ("Tensor", "dtype", "device"))
+SymInt = SymFloat = SymBool = _kind("SymInt")
 nn = _module("nn", Module=Module)
 optim = _module("optim", Optimizer=_kind("Optimizer"))
 cuda = _module("cuda", device_count=lambda: 0)

@@ -19,11 +19,11 @@ from relapse.model.machine import Machine
 from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.retries import MOST_PROCESSES, Rate
 from relapse.model.settings import Comparison
-from relapse.reports.bisect import markdown
-from relapse.workflows import targets
 from relapse.workflows.bisect import trials
 from relapse.workflows.bisect.bisection import bisect
+from relapse.workflows.bisect.report import markdown
 from relapse.workflows.bisect.trials import Question, Trials
+from relapse.workflows.shared import targets
 from support.damage import damaged_json
 from support.properties import given, settings, st
 

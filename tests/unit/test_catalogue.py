@@ -3,10 +3,10 @@
 import pytest
 
 from relapse import Raises
-from relapse.reports import catalogue
 from relapse.storage import results as store
 from relapse.storage.rejudging import judged_again
 from relapse.workflows import suite
+from relapse.workflows.catalogue import report
 
 ROOT = suite.bundled_root()
 
@@ -22,7 +22,7 @@ def results(cases):
 
 
 def test_every_case_has_results_and_they_agree_with_its_range_and_signature(cases, results):
-    objections = catalogue.objections(cases, results)
+    objections = report.objections(cases, results)
     assert not objections, "\n".join(
         [*objections, "Run `relapse matrix CASE --releases ... -o results/current.json`."]
     )
@@ -30,7 +30,7 @@ def test_every_case_has_results_and_they_agree_with_its_range_and_signature(case
 
 def test_the_catalogue_page_is_current(cases, results):
     committed = (ROOT / "docs" / "catalogue.md").read_text(encoding="utf-8")
-    current = catalogue.page(cases, results)
+    current = report.page(cases, results)
     assert committed.splitlines() == current.splitlines(), "Run `relapse catalogue`."
 
 

@@ -6,14 +6,15 @@ from dataclasses import replace
 import pytest
 
 from relapse.builds.cache import Entry
-from relapse.model import merging
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Gpu
-from relapse.reports import html, markdown, terminal
-from relapse.reports.grid import grid_of
+from relapse.storage import merging
 from relapse.storage import results as store
 from relapse.workflows.add import sources
-from relapse.workflows.diff import compare
+from relapse.workflows.diff.comparing import compare
+from relapse.workflows.matrix import markdown, terminal
+from relapse.workflows.matrix.grid import grid_of
+from relapse.workflows.report import html
 from relapse.workflows.verify.change import fit, gather
 from support.changes import diff
 from support.damage import damaged_bytes, damaged_json

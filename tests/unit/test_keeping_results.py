@@ -6,13 +6,15 @@ from dataclasses import replace
 
 import pytest
 
-from relapse.cli import catalogue, matrix, report
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 from relapse.storage import results as store
 from relapse.workflows import suite
+from relapse.workflows.catalogue import command as catalogue
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.record import Finding, Folder
+from relapse.workflows.matrix import command as matrix
+from relapse.workflows.report import command as report
 from support.stored import CRASH, result, run, stored
 from support.suites import Suite
 

@@ -3,16 +3,16 @@
 import pytest
 
 from relapse.model.entries import Script
-from relapse.model.pooling import as_one
 from relapse.model.program import Program
 from relapse.model.results import JUDGE
-from relapse.model.transitions import Shift
-from relapse.reports import html, markdown, terminal
-from relapse.reports.diff import as_text
-from relapse.reports.grid import grid_of
 from relapse.storage import results as store
-from relapse.workflows import matrix
-from relapse.workflows.diff import compare
+from relapse.storage.transitions import Shift
+from relapse.workflows.diff.comparing import compare
+from relapse.workflows.diff.report import as_text
+from relapse.workflows.matrix import markdown, measuring, terminal
+from relapse.workflows.matrix.grid import grid_of
+from relapse.workflows.matrix.pooling import as_one
+from relapse.workflows.report import html
 from support.stored import result, run, stored
 
 OLD = JUDGE - 1
@@ -64,12 +64,12 @@ def test_it_does_not_overrule_todays_judge_by_being_later():
 
 def test_matrix_can_measure_just_the_passes_of_the_judges_below_one():
     test = Program.at(Script(path="a.py"), "a.py")
-    plan = matrix.Plan(tests=[test], judged_before=2)
+    plan = measuring.Plan(tests=[test], judged_before=2)
     others = (
         None,
         result("a_1", judge=2),
         result("a_1", "known", judge=1),
         result("a_1", variant="cpu-eager", judge=1),
     )
-    assert matrix._is_due(result("a_1", judge=1), test, plan)
-    assert not any(matrix._is_due(other, test, plan) for other in others)
+    assert measuring._is_due(result("a_1", judge=1), test, plan)
+    assert not any(measuring._is_due(other, test, plan) for other in others)

@@ -6,19 +6,22 @@ from html.parser import HTMLParser
 import pytest
 
 from relapse import Control, Flaky, Hardware, Mismatch, Needs, Raises, Releases, regression
-from relapse.model import merging
 from relapse.model.case import Case
 from relapse.model.failure import Failure
 from relapse.model.machine import Gpu
 from relapse.model.program import Program
 from relapse.model.ranges import disagreements
-from relapse.reports import catalogue, html, markdown, markup, terminal
-from relapse.reports.grid import grid_of
+from relapse.storage import merging
 from relapse.storage import results as store
 from relapse.storage.abridging import to_json
 from relapse.storage.conversion import from_json
 from relapse.storage.digests import digest_of
 from relapse.storage.rejudging import judged_again
+from relapse.workflows.catalogue import report
+from relapse.workflows.matrix import markdown, terminal
+from relapse.workflows.matrix.grid import grid_of
+from relapse.workflows.report import html
+from relapse.workflows.shared import markup
 from support.stored import WRONG, result, run, stored
 
 MARKUP = '</script><img src=x onerror="alert(1)"> [bold red]x[/] `a | b` @someone'
@@ -194,7 +197,7 @@ def test_the_catalogue_objects_to_a_declaration_that_the_results_deny(case, fiel
     right = {"broken": Releases(fixed_in="2.13.0")}
 
     def objections(cases):
-        return catalogue.objections(cases, judged_again(results, cases))
+        return report.objections(cases, judged_again(results, cases))
 
     assert objections([case(**right)]) == []
     (only,) = objections([case(**right | fields)])
@@ -217,7 +220,7 @@ def test_the_catalogue_tells_the_measured_from_the_inferred_and_the_silent_from_
         case("guard_2", broken=()),
     ]
     results = judged_again(stored(run("2.12.1", result("a_1", "known", WRONG))), cases)
-    _, silent, guards, _ = catalogue.page(cases, results).split("\n## ")
+    _, silent, guards, _ = report.page(cases, results).split("\n## ")
     assert silent.startswith("Wrong results with no error") and "guard_2.py" in guards
     for words in (
         r"It breaks \<here\>.",

@@ -21,7 +21,7 @@ from relapse.storage.digests import digest_of
 from relapse.storage.rejudging import judged_again
 from relapse.storage.spelling import WORDS, spelled
 from relapse.workflows import suite
-from relapse.workflows.run import run_test
+from relapse.workflows.run.testing import run_test
 from support.stored import result, run, stored
 
 SUITE = Path(__file__).parents[1] / "stored" / "suite"

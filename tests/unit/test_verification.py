@@ -10,15 +10,10 @@ from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome, State
 from relapse.model.program import Program
 from relapse.model.retries import Rate
-from relapse.model.verification import (
-    Probe,
-    Row,
-    Verification,
-    wants_other_binaries,
-)
-from relapse.reports.verify import markdown
 from relapse.workflows.vary import trials
 from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.verify.report import markdown
+from relapse.workflows.verify.ruling import Probe, Row, Verification, wants_other_binaries
 
 MACHINE = Machine(torch="2.13.0")
 PASS = Outcome(State.PASSES, tries=1)

@@ -1,26 +1,24 @@
-"""The commands, by name."""
+"""This module gives each command its name."""
 
 import typer
 
-from relapse.cli import (
-    add,
-    bisect,
-    builds,
-    cases,
-    catalogue,
-    check,
-    diff,
-    hunt,
-    listing,
-    matrix,
-    minimize,
-    port,
-    report,
-    show,
-    triage,
-    vary,
-    verify,
-)
+from relapse.workflows.add import command as add
+from relapse.workflows.bisect import command as bisect
+from relapse.workflows.builds import command as builds
+from relapse.workflows.catalogue import command as catalogue
+from relapse.workflows.check import command as check
+from relapse.workflows.diff import command as diff
+from relapse.workflows.hunt import command as hunt
+from relapse.workflows.listing import command as listing
+from relapse.workflows.matrix import command as matrix
+from relapse.workflows.minimize import command as minimize
+from relapse.workflows.port import command as port
+from relapse.workflows.report import command as report
+from relapse.workflows.run import command as run
+from relapse.workflows.show import command as show
+from relapse.workflows.triage import command as triage
+from relapse.workflows.vary import command as vary
+from relapse.workflows.verify import command as verify
 
 app = typer.Typer(
     help="A regression suite for torch.compile, and the tools that keep it alive.",
@@ -29,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("run")(cases.run)
+app.command("run")(run.command)
 app.command("list")(listing.command)
 app.command("show")(show.command)
 app.command("matrix")(matrix.command)

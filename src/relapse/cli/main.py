@@ -7,8 +7,8 @@ import sys
 import traceback
 
 from relapse import __version__
-from relapse.cli.output import error
 from relapse.model.errors import RelapseError
+from relapse.workflows.shared.output import error
 
 _USAGE = 2  # typer's code for it, which `git bisect run` would read as "bad"
 _NO_ROOM = ". Free some space, or point TMPDIR and RELAPSE_CACHE at another disk."
@@ -40,11 +40,12 @@ def main() -> None:
 
 def _dispatch(words: list[str]) -> None:
     """The imports are here so that `main` answers for them too."""
-    from relapse.cli import app, cases
+    from relapse.cli import app
+    from relapse.workflows.run import command
 
     if words == ["--version"]:
         print(f"relapse {__version__}")
     elif words[:1] == ["run"]:  # every later word is pytest's, `--help` and `--` too
-        cases.exec_pytest(words[1:])
+        command.exec_pytest(words[1:])
     else:
         app.app(prog_name="relapse")

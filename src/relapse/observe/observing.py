@@ -70,5 +70,5 @@ def _start(session: Session) -> "list[Observer]":
     seed_generators()
     hooks.on_import("torch", observe)
     if task.record and not isinstance(task.entry, Repro):  # a repro is repeatable as it is
-        repeater.start()
+        repeater.start(hooks)
     return observers

@@ -23,7 +23,7 @@ from relapse.plugin.options import Choices
 from relapse.process.environment import cleared_variables
 from relapse.process.runner import DEFAULT_LIMIT
 from relapse.storage.abridging import to_json
-from relapse.workflows.run import run_test
+from relapse.workflows.run.testing import run_test
 
 # The property that carries a result from a worker to the summary, which takes it off again.
 RECORD = "relapse"

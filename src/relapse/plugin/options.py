@@ -12,8 +12,8 @@ from relapse.builds import web
 from relapse.builds.provider import BuildSpec
 from relapse.model.errors import RelapseError
 from relapse.model.program import Isolation
-from relapse.model.shards import parse_shard
 from relapse.process.environment import parse_variables
+from relapse.workflows.shared.shards import parse_shard
 
 
 def add_options(parser: pytest.Parser) -> None:

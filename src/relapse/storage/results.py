@@ -11,12 +11,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from relapse.model import merging
 from relapse.model.errors import RelapseError
 from relapse.model.program import Subject
 from relapse.model.results import Results, Run, gathered
 from relapse.model.versions import Version
-from relapse.storage import migrate
+from relapse.storage import merging, migrate
 from relapse.storage.abridging import to_json
 from relapse.storage.conversion import from_json
 from relapse.storage.files import is_stream, read_at_most, set_aside, write_whole

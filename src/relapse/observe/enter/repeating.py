@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from relapse.observe import own_code, whereabouts
+from relapse.observe.hooks import Hooks
 from relapse.observe.session import Session
 from relapse.process import journal
 from relapse.process.child.imports import once_imported
@@ -51,15 +52,15 @@ class Repeater:
         self._has_compiled = False
         self._lag = 0.0  # of the program's clock behind the real one, in seconds
 
-    def start(self) -> None:
+    def start(self, hooks: Hooks) -> None:
         self._patch(time, "time", functools.partial(self._clock, 1))
         self._patch(time, "time_ns", functools.partial(self._clock, 10**9))
         self._patch(os, "urandom", self._entropy)
         self._patch(random, "_urandom", self._entropy)
         self._patch(random, "seed", self._seed)
         self._patch(random.Random, "seed", self._seed_of_instance)
-        once_imported("numpy.random", self._step_into_numpy)
-        once_imported("torch", self._step_into_torch)
+        hooks.on_import("numpy.random", self._step_into_numpy)
+        hooks.on_import("torch", self._step_into_torch)
 
     def _step_into_numpy(self, numpy: Any) -> None:
         self._patch(numpy, "seed", self._seed)

@@ -14,7 +14,7 @@ from markdown_it.token import Token
 from relapse.model.errors import RelapseError
 from relapse.model.parsing import parse
 from relapse.storage.files import read_at_most
-from relapse.workflows.targets import MAX_SCRIPT_BYTES, parse_script
+from relapse.workflows.shared.targets import MAX_SCRIPT_BYTES, parse_script
 
 # The headings of an issue form, which every report has.
 _STOCK_HEADING = re.compile(

@@ -29,8 +29,8 @@ from relapse.storage.digests import short_hash
 from relapse.storage.files import write_whole
 from relapse.storage.own_files import own_files
 from relapse.storage.spelling import spelled
-from relapse.workflows.check import check
-from relapse.workflows.run import digest_under
+from relapse.workflows.check.checking import check
+from relapse.workflows.run.testing import digest_under
 
 SCHEMA = 3
 _MOST_TRIES = 10**6

@@ -7,7 +7,7 @@ from pathlib import Path
 from relapse.source import syntax
 from relapse.source.candidate import Candidate, Edit
 from relapse.source.preparing import normalised
-from relapse.workflows.targets import parse_script
+from relapse.workflows.shared.targets import parse_script
 
 
 def imported(program: Candidate, folder: Path) -> list[str]:

@@ -22,7 +22,7 @@ from relapse.workflows.minimize.passes import loops
 from relapse.workflows.minimize.schedule import Reduction
 from relapse.workflows.minimize.search import EditSearch
 from relapse.workflows.minimize.trials import OutOfTime, Trials, Way
-from relapse.workflows.targets import parse_script
+from relapse.workflows.shared.targets import parse_script
 
 DEFAULT_BUDGET = 360.0
 

@@ -13,7 +13,7 @@ from relapse.model.program import Program
 from relapse.model.settings import Settings
 from relapse.source import preparing, syntax, writer
 from relapse.source.candidate import Candidate
-from relapse.workflows.targets import parse_script
+from relapse.workflows.shared.targets import parse_script
 from relapse.workflows.vary.variations import inputs, operators
 from relapse.workflows.vary.variations.variation import Variation, swapping
 

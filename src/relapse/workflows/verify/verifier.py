@@ -15,7 +15,11 @@ from relapse.model.machine import Build, Machine
 from relapse.model.outcome import Outcome, State
 from relapse.model.program import Program, Target
 from relapse.model.retries import Rate
-from relapse.model.verification import (
+from relapse.workflows.vary.neighbourhoods import Neighbourhood, neighbourhood_of, try_neighbours
+from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.vary.trials import Origin, Trial
+from relapse.workflows.verify.change import Change, fit
+from relapse.workflows.verify.ruling import (
     Objection,
     Probe,
     Row,
@@ -23,10 +27,6 @@ from relapse.model.verification import (
     Verification,
     wants_other_binaries,
 )
-from relapse.workflows.vary.neighbourhoods import Neighbourhood, neighbourhood_of, try_neighbours
-from relapse.workflows.vary.neighbours import Neighbour
-from relapse.workflows.vary.trials import Origin, Trial
-from relapse.workflows.verify.change import Change, fit
 from relapse.workflows.verify.tasks import Canary
 
 Tests = Sequence[tuple[Probe, Program]]

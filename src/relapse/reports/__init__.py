@@ -1,1 +1,0 @@
-"""Render results and findings as text, Markdown or HTML."""

@@ -1,0 +1,60 @@
+"""What follows a bisection of nightlies: the same question, put to `git bisect run`."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+from relapse.builds import web
+from relapse.builds.source import Source
+from relapse.model.failure import Failure
+from relapse.process.runner import DEFAULT_LIMIT
+from relapse.workflows.bisect.bisection import Bisection, Boundary
+from relapse.workflows.bisect.commit_step import commit_step
+from relapse.workflows.bisect.report import is_nightly
+from relapse.workflows.bisect.trials import Question
+
+
+def commands(
+    edge: Boundary, bisection: Bisection, question: Question, index: str | None
+) -> str | None:
+    """None for releases, whose commits lie on different branches."""
+    if not (is_nightly(edge.before) and is_nightly(edge.after)):
+        return None
+    target, options = question.target, question.options
+    rate, bug = bisection.rate, bisection.bug and bisection.bug.outcome.failure
+    inferred = _pattern(bug) if bug and target.programs[0].signatures is None else None
+    settings = {
+        "--build": _build(edge.after.source),
+        "--index": index and web.without_password(index),
+        "--attempts": rate.attempts if rate else options.attempts,
+        "--timeout": None if options.limit == DEFAULT_LIMIT else options.limit or 0,
+        "--device": options.device,
+        "--match": options.match or inferred,
+        "--rtol": options.comparison.rtol,
+        "--atol": options.comparison.atol,
+        "--calls": options.calls,
+    }
+    flags = [f"{name}={value}" for name, value in settings.items() if value is not None]
+    flags += [f"--with={package}" for package in question.packages]
+    flags += [f"--env={name}={value}" for name, value in question.env.items()]
+    flags += ["--strides"] * options.comparison.strides
+    flags += ["--signed-zeros"] * options.comparison.signed_zeros
+    flags += ["--offline"] * web.is_offline()
+    return commit_step(
+        edge.before.main or "OLDER_COMMIT_ON_MAIN",
+        edge.after.main or "NEWER_COMMIT_ON_MAIN",
+        target.word,
+        flags,
+        arguments=target.programs[0].entry.arguments,
+        find_fix=edge.kind == "fixed",
+    )
+
+
+def _pattern(bug: Failure) -> str:
+    """Its words up to the first that may vary, so that git skips a commit that fails otherwise."""
+    return re.escape(re.split(r"\b\d|[<(\[\\]", str(bug))[0][:60].strip()).replace(r"\ ", " ")
+
+
+def _build(source: Source) -> str:
+    if source.wheel and not web.is_remote(source.wheel):
+        return unquote(urlsplit(source.wheel).path)
+    return source.version

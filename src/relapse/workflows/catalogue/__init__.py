@@ -1,0 +1,1 @@
+"""`relapse catalogue` writes the table of all cases."""

@@ -1,0 +1,1 @@
+"""`relapse check` says whether a bug is in a build."""

@@ -1,0 +1,98 @@
+"""relapse check"""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relapse.builds.checkouts import Checkout
+from relapse.builds.provider import provide
+from relapse.judge.pool import Pool
+from relapse.model.errors import CannotTell, RelapseError
+from relapse.model.machine import Machine
+from relapse.model.outcome import Outcome, State
+from relapse.model.program import Target
+from relapse.workflows.check.checking import check
+from relapse.workflows.check.checkouts import laid_over, qualify
+from relapse.workflows.check.report import lines
+from relapse.workflows.ranking.similar import similar_cases
+from relapse.workflows.shared import flags
+from relapse.workflows.shared.output import outcome_to_json, print_json, progress, show
+
+
+@flags.shared()
+def command(
+    words: flags.Words = None,
+    module: flags.Module = None,
+    find_fix: Annotated[bool, typer.Option("--find-fix", help="Swap exit codes 0 and 1.")] = False,
+    checkout: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Lay this PyTorch clone's Python over the build."),
+    ] = None,
+    save_repro: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Write the faulty graph as a script."),
+    ] = None,
+    *,
+    judging: flags.Judging,
+    as_json: flags.Json = False,
+    building: flags.Building,
+) -> None:
+    """Is the bug in this build? Exits 0 if absent, 1 if present, 125 if it cannot tell."""
+    sys.dont_write_bytecode |= checkout is not None  # a case's module may import the install
+    clone = Checkout.at(checkout) if checkout else None
+    target, variables, spec = (
+        flags.one_target(words, module, judging),
+        judging.variables,
+        building.spec,
+    )
+    if save_repro:
+        _refuse_unfit(save_repro, target)
+    unnamed = target.programs[0].signatures is None and not judging.match
+    options = replace(judging.options, locate=unnamed or bool(save_repro), save_repro=save_repro)
+
+    machine: Machine | None = None
+    try:
+        with (
+            provide(spec) as wheel,
+            laid_over(clone, wheel) as (built, needed),
+            Pool.fit_for(target.programs, built, {**variables, **needed}) as pool,
+        ):
+            machine = pool.machine
+            over = f"{clone.head[:10]} over " if clone else ""
+            progress(f"checking {target.name} on {over}{machine}")
+            outcome = check(target, pool, options)
+            if clone:
+                outcome = qualify(outcome, clone, machine, any_failure_counts=unnamed)
+    except CannotTell as error:
+        outcome = Outcome(State.VOID, str(error))
+
+    failure = outcome.failure if unnamed and outcome.state is State.BUG else None
+    similar = similar_cases(target.programs[0].entry, failure)[:1] if failure else ()
+    if as_json:
+        print_json(
+            target=target.name,
+            machine=machine,
+            checkout=clone and clone.head,
+            env={**target.programs[0].settings.env, **variables},
+            **outcome_to_json(outcome),
+            resembles=[{"case": one.case.name, "link": one.case.link} for one in similar],
+        )
+    else:
+        if outcome.failure:
+            progress(outcome.failure.traceback or outcome.trace.output[-4000:])
+        show(*lines(outcome, similar))
+    raise typer.Exit(outcome.answer.exit_code(find_fix=find_fix))
+
+
+def _refuse_unfit(file: Path, target: Target) -> None:
+    if file.suffix != ".py" or not os.access(file.parent, os.W_OK):
+        raise RelapseError(f"--save-repro takes a .py file in a folder that exists, not {file}.")
+    if str(file.resolve()) == os.path.realpath(target.programs[0].entry.path):
+        raise RelapseError(f"{file} is the program itself, which is never changed. Name another.")
+    weights = file.with_suffix(".pt")
+    if weights.exists() and not (file.exists() and b'with_suffix(".pt")' in file.read_bytes()):
+        raise RelapseError(f"Its tensors would replace {weights}. Give --save-repro another name.")

@@ -1,0 +1,1 @@
+"""`relapse diff` says what changes between two builds."""

@@ -1,0 +1,157 @@
+"""Compare the stored results of two builds."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from relapse.model.errors import RelapseError
+from relapse.model.machine import Machine
+from relapse.model.program import SCRIPT_VARIANT, Subject
+from relapse.model.results import Result, Results, Run
+from relapse.model.verdict import Verdict
+from relapse.model.versions import Version
+from relapse.storage import merging
+from relapse.storage import results as store
+from relapse.storage.transitions import Shift, Transition, fails, transitions
+from relapse.workflows.matrix.pooling import as_one, contradicted
+from relapse.workflows.ranking.similar import Resemblance
+
+
+@dataclass(frozen=True)
+class Side:
+    """One build's results, from however many machines and shards."""
+
+    machine: Machine
+    results: Mapping[str, Result]
+    subjects: Mapping[str, Subject]
+    gaps: tuple[str, ...]
+    ran_on: str  # every machine, where `machine` is the latest
+    disputed: tuple[str, ...]  # the tests on which its runs disagree
+    every_test: frozenset[str] = frozenset()  # that can show a bug, on any build in its file
+
+    @classmethod
+    def of(cls, stored: Results, runs: Sequence[Run]) -> "Side":
+        whole = as_one(runs)
+        return cls(
+            machine=sorted(runs, key=lambda run: run.date)[-1].machine,
+            results={result.id: result for result in whole.results},
+            subjects=stored.subjects,
+            gaps=tuple(merging.gaps([Results(stored.subjects, tuple(runs))])),
+            ran_on=str(whole.machine),
+            disputed=tuple(contradicted(runs)),
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader must know before trusting its results."""
+        disagree = f"The runs on torch {self.machine.torch} disagree, and the latest counts, on: "
+        remarks = [*self.gaps, *([disagree + ", ".join(self.disputed)] if self.disputed else [])]
+        if old := sum(result.is_unconfirmed for result in self.results.values()):
+            remarks.append(
+                f"An older judge gave {old} of the passes on torch {self.machine.torch}, and may "
+                "have missed a bug. `relapse matrix` measures them again."
+            )
+        return remarks
+
+
+@dataclass(frozen=True)
+class Diff:
+    before: Side
+    after: Side
+    changes: tuple[Transition, ...]
+    nearness: Mapping[str, Resemblance] | None = None  # by case, to the user's program
+
+    def of(self, shift: Shift) -> list[Transition]:
+        """The nearest to the user's program first. What could not be ranked is not buried."""
+        scores = {case: near.score for case, near in (self.nearness or {}).items()}
+        own = (change for change in self.changes if change.shift is shift)
+        return sorted(own, key=lambda change: -scores.get(change.latest.subject, 1))
+
+    @property
+    def unmeasured(self) -> list[str]:
+        """The tests that the files know of, and that neither side has an answer to."""
+        answered = {change.latest.id for change in self.changes}
+        return sorted((self.before.every_test | self.after.every_test) - answered)
+
+    @property
+    def doubt(self) -> str:
+        """Why finding no loss would not show that there is none."""
+        if self.after.gaps:
+            return self.after.gaps[0]
+        untested = (change.after for change in self.of(Shift.UNTESTED) if not fails(change.before))
+        if void := next((r for r in untested if r and r.verdict is Verdict.INVALID), None):
+            return f"{void.id} passed, and is invalid now: {void.reason}"
+        if old := self.of(Shift.UNCONFIRMED):
+            return f"Only an older judge passed {old[0].latest.id}. Measure it again."
+        if all(None in (fails(change.before), fails(change.after)) for change in self.changes):
+            return "The two sides have no test in common. Run the same cases on both."
+        return ""
+
+    def bisect_command(self, change: Transition) -> str:
+        """What finds the build that lost this test. Empty where no range holds both builds."""
+        span = span_between(self.before.machine, self.after.machine)
+        return bisect_command(change.latest, span) if change.shift is Shift.LOST else ""
+
+
+def bisect_command(lost: Result, span: Sequence[str]) -> str:
+    if lost.role != "compiled" or not span:
+        return ""
+    words = ["relapse", "bisect"]
+    if lost.variant == SCRIPT_VARIANT:
+        words += [*(lost.subject.split() if lost.subject[:3] == "-m " else [lost.subject]), *span]
+    else:
+        words += [lost.subject.rpartition("/")[2], *span, f"--device={lost.device}"]
+    if lost.verdict is Verdict.CHANGED and lost.failure:  # its signature would not count
+        words.append(f"--match={re.escape(lost.failure.name)}")
+    return shlex.join(words)
+
+
+def compare(before: str, after: str) -> Diff:
+    """Each side is a results file, or FILE:VERSION where the file holds several builds."""
+    old, new = _side(before), _side(after)
+    return Diff(old, new, tuple(transitions(old.results, new.results)))
+
+
+def _side(text: str) -> Side:
+    name, _, wanted = text.rpartition(":")
+    if Path(text).exists() or not store.exists(Path(name)):
+        name, wanted = text, ""
+    stored = store.read(Path(name))
+    builds = list(dict.fromkeys(run.machine.torch for run in stored.runs))
+    if not builds:
+        raise RelapseError(f"{name} holds no results. Run the tests again to replace it.")
+    runs = [run for run in stored.runs if not wanted or _is_on(run, wanted)]
+    if len({run.machine.version for run in runs}) != 1:
+        problem = f"has no build {wanted}" if wanted else "holds several builds"
+        raise RelapseError(
+            f"{name} {problem}. It has {', '.join(builds)}: name one, as in {name}:{builds[-1]}."
+        )
+    tests = (r.id for run in stored.runs for r in run.results if r.role == "compiled")
+    return replace(Side.of(stored, runs), every_test=frozenset(tests))
+
+
+def sides_of(stored: Results) -> list[Side]:
+    """What FILE:VERSION gives for each version in a file, the oldest first."""
+    versions = sorted({run.machine.version for run in stored.runs}, key=lambda v: v.order)
+    return [Side.of(stored, [r for r in stored.runs if r.machine.version == v]) for v in versions]
+
+
+def _is_on(run: Run, version: str) -> bool:
+    if "+" in version:
+        return run.machine.torch == version
+    return run.machine.version == Version.parse(version)
+
+
+def span_between(before: Machine, after: Machine) -> list[str]:
+    """The flags that give `bisect` the range."""
+    old, new = sorted((before.version, after.version), key=lambda version: version.order)
+    if old == new:
+        return []
+    if old.date and new.date:
+        days = (datetime.strptime(date, "%Y%m%d").date() for date in (old.date, new.date))
+        flavour = after.torch.partition("+")[2]
+        return ["--nightlies={}..{}".format(*days), *([f"--flavour={flavour}"] if flavour else [])]
+    return [] if old.development or new.development else [f"--releases={old}..{new}"]

@@ -1,0 +1,1 @@
+"""`relapse list` finds cases."""

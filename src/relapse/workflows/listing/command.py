@@ -1,0 +1,160 @@
+"""relapse list"""
+
+import difflib
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import Annotated, Any
+
+import typer
+
+from relapse.builds.provider import provide
+from relapse.model.case import DEVICES, Case
+from relapse.model.errors import RelapseError
+from relapse.model.machine import Machine
+from relapse.model.program import Subject
+from relapse.process.runner import Runner
+from relapse.workflows import suite
+from relapse.workflows.listing import lookup
+from relapse.workflows.ranking import for_flag, similar
+from relapse.workflows.ranking.ingredients import of_operator
+from relapse.workflows.ranking.triggers import KEY
+from relapse.workflows.shared import flags
+from relapse.workflows.shared.output import print_json, progress, show
+
+_TOP = 10
+
+
+@dataclass(frozen=True)
+class _Row:
+    case: Case
+    why: str = ""
+    more: dict[str, Any] = field(default_factory=dict)  # for --json
+
+
+@flags.shared(without=for_flag.UNUSED)
+def command(
+    program: for_flag.For = None,
+    operator: Annotated[
+        str | None, typer.Option("--op", metavar="NAME", help="Only cases that use this operator.")
+    ] = None,
+    error: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Only cases that fail with such a message.")
+    ] = None,
+    top: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help=f"Only the first N; {_TOP} with --for.")
+    ] = None,
+    device: flags.Device = None,
+    silent: Annotated[
+        bool, typer.Option("--silent", help="Only wrong results with no error.")
+    ] = False,
+    as_json: flags.Json = False,
+    *,
+    judging: flags.Judging,
+    building: flags.Building,
+) -> None:
+    """Show the cases, and what each declares about this build."""
+    cases = suite.installed()
+    found = [] if operator is None else [_using(operator, cases)]
+    found += [] if error is None else [_failing_with(error, cases)]
+    variables = {} if program is None else judging.variables
+    with provide(building.spec) as built, Runner(built, isolation="spawn", env=variables) as runner:
+        machine = runner.machine
+        if program is not None:
+            found.append(_nearest(for_flag.traced(program, runner, judging), cases))
+
+    # The last of them gives the order, and the others narrow it down.
+    rows = [
+        row
+        for row in (found[-1] if found else map(_Row, cases))
+        if _statuses(row.case, machine, device) and (row.case.declared.silent or not silent)
+    ]
+    for other in found[:-1]:
+        wanted = {row.case.id for row in other}
+        rows = [row for row in rows if row.case.id in wanted]
+    if program is not None:  # a report's forms would crowd out the others
+        best = {row.case.name: row for row in reversed(rows)}
+        rows = [row for row in rows if best[row.case.name] is row]
+    shown = rows[: top or (_TOP if program is not None and not as_json else None)]
+
+    if as_json:
+        listed = [
+            {
+                **asdict(Subject.of(row.case)),
+                "silent": row.case.declared.silent,
+                "status": _statuses(row.case, machine, device),
+                **({"why": row.why, **row.more} if found else {}),
+            }
+            for row in shown
+        ]
+        print_json(machine=machine, cases=listed, **({"note": similar.CAVEAT} if program else {}))
+        return
+    progress(str(machine))
+    _print_table(shown, Counter(case.name for case in cases), machine, device)
+    if len(shown) < len(rows):
+        print(f"The first {len(shown)} of {len(rows)}; --top N shows more.")
+    else:
+        reports = {row.case.declared.issue or row.case.name for row in rows}
+        counts = (len(reports), "report"), (len(rows), "form")
+        print(", in ".join(f"{count} {thing}{'s' * (count != 1)}" for count, thing in counts))
+    if program is not None:
+        print(similar.CAVEAT)
+
+
+def _print_table(
+    rows: list[_Row], forms: Counter[str], machine: Machine, device: str | None
+) -> None:
+    names = [r.case.name + f"::{r.case.form}" * (forms[r.case.name] > 1) for r in rows]
+    width = max(map(len, names), default=0)
+    if rows:
+        print(f"{'case':{width}}  {'cpu':8} {'cuda':8} symptom")
+    for name, row in zip(names, rows, strict=True):
+        case, statuses = row.case, _statuses(row.case, machine, device)
+        cells = " ".join(f"{statuses.get(device, '-'):8}" for device in DEVICES)
+        print(f"{name:{width}}  {cells} {'[silent] ' * case.declared.silent}{case.title}")
+        if row.why:
+            show(f"    {row.why}")
+
+
+def _statuses(case: Case, machine: Machine, device: str | None) -> dict[str, str]:
+    def status(on: str) -> str:
+        return case.declared.status(machine, on).value if case.declared.windows else "guard"
+
+    return {v.device: status(v.device) for v in case.variants() if device in (None, v.device)}
+
+
+def _nearest(ours: dict[str, float], cases: list[Case]) -> list[_Row]:
+    return [
+        _Row(near.case, near.why, for_flag.to_json(near))
+        for near in similar.ranked(cases, ours)
+        if near.shared
+    ]
+
+
+def _using(operator: str, cases: list[Case]) -> list[_Row]:
+    """In any spelling: `cumsum`, `torch.cumsum`, `aten::cumsum` or `aten.cumsum.default`."""
+    steps = operator.replace("::", ".").split(".")
+    name, _ = of_operator(steps[steps.index("aten") + 1] if "aten" in steps[:-1] else steps[-1])
+    if not name:
+        raise RelapseError(
+            f"--op {operator!r} fits every case. Name an operator, as in --op cumsum."
+        )
+    triggers = similar.triggers(cases)
+    weighed = [(t[name], case) for case, t in zip(cases, triggers, strict=True) if name in t]
+    if not weighed:
+        close = difflib.get_close_matches(name, {n for trigger in triggers for n in trigger})
+        progress(f"No case uses {name}." + (f" Try {' or '.join(close)}." if close else ""))
+    return [
+        _Row(case, f"{name} is part of its trigger" if weight >= KEY else f"its repro uses {name}")
+        for weight, case in sorted(weighed, key=lambda pair: -pair[0])
+    ]
+
+
+def _failing_with(error: str, cases: list[Case]) -> list[_Row]:
+    clues = lookup.clues_of(map(Subject.of, cases), cases, lookup.stored_for(cases))
+    hits = lookup.search(error, clues)
+    if not hits:
+        progress("No case fails like that. Try the line that names the exception, or fewer words.")
+    return [
+        _Row(cases[hit.index], f"{'matches' if hit.sure else 'only resembles'}: {hit.line}")
+        for hit in hits
+    ]

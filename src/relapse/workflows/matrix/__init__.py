@@ -1,0 +1,1 @@
+"""`relapse matrix` measures tests on several builds, and lays the results out as a grid."""

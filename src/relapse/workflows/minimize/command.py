@@ -1,0 +1,111 @@
+"""relapse minimize"""
+
+import os
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from relapse.builds.provider import provide
+from relapse.judge.pool import Pool
+from relapse.model.errors import CannotTell, RelapseError
+from relapse.process.environment import compiler_settings
+from relapse.source.layout import count_lines
+from relapse.source.writer import with_environment
+from relapse.storage.files import is_stream, write_whole
+from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
+from relapse.workflows.minimize.trials import Trials
+from relapse.workflows.shared import flags, targets
+from relapse.workflows.shared.output import aside_from, error, print_json, progress, show
+
+_INTERRUPTED = 130
+
+
+@flags.shared(without=("calls", "device", "keep"))
+def command(
+    script: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Left as it is.")],
+    out: Annotated[Path, typer.Option("-o", "--out", dir_okay=False, help="Gets the result.")],
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[-- ARGUMENTS]", help="Passed to the script.")
+    ] = None,
+    budget: flags.Budget = DEFAULT_BUDGET,
+    jobs: flags.Jobs = flags.DEFAULT_JOBS,
+    *,
+    judging: flags.Judging,
+    as_json: flags.Json = False,
+    building: flags.Building,
+) -> None:
+    """Cut a script down to a short check that fails while its bug is present."""
+    if script.suffix == ".ipynb":
+        raise RelapseError(
+            f"{script} is a notebook. Make a script of it with `relapse check --save-repro`."
+        )
+    chosen = targets.script(script, tuple(arguments or ()))
+    if out.exists() and out.samefile(script):
+        raise RelapseError(f"{out} is the script itself, which is never changed. Give another -o.")
+    streams, folder = is_stream(out), Path(os.path.realpath(out)).parent
+    if not (streams or os.access(folder, os.W_OK)):
+        raise RelapseError(f"Cannot write in {folder}. Make that folder, or give another -o.")
+    variables, spec = judging.variables, building.spec
+    judging.announce_environment(scripts=True, cases=False)
+    before = count_lines(script.read_text(encoding="utf-8", errors="replace"))
+    kept: list[str] = []
+
+    def keep(text: str) -> None:
+        text = with_environment(text, judging.compiler_settings)
+        if not streams:
+            write_whole(out, text)
+        kept[:] = [text]
+
+    started = time.monotonic()
+    try:
+        with (
+            provide(spec) as built,
+            Trials(
+                Pool(built, variables, jobs=1 if judging.in_place else jobs),
+                script.resolve().parent,
+                judging.options,
+                judging.surroundings,
+                compiler_settings(),
+            ) as trials,
+        ):
+            minimized = Minimizer(trials, progress, keep).run(chosen, budget)
+            machine = trials.pool.machine
+    except KeyboardInterrupt:
+        if kept:
+            lines = count_lines(kept[0])
+            error(f"Interrupted. {out} has the best result so far: {lines} lines, unconfirmed.")
+        raise typer.Exit(_INTERRUPTED) from None
+    finally:
+        if streams and kept:
+            write_whole(out, kept[0])
+    seconds, tried, after = time.monotonic() - started, len(trials.candidates), count_lines(kept[0])
+
+    with aside_from(out):
+        if as_json:
+            print_json(
+                script=str(script),
+                out=str(out),
+                machine=machine,
+                failure=minimized.failure,
+                lines={"before": before, "after": after},
+                confirmed=minimized.confirmed,
+                finished=minimized.finished,
+                candidates=tried,
+                compiled_runs=trials.compiled_runs,
+                seconds=round(seconds, 1),
+                notes=list(minimized.notes),
+            )
+        else:
+            show(f"{out}: {after} lines, from {before}; {minimized.failure}")
+            print(f"{tried} candidates, {trials.compiled_runs} compiled runs, {seconds:.0f} s")
+            if not minimized.finished:
+                print("note: the budget ran out; a larger --budget may take it further")
+            for note in minimized.notes:
+                show(f"note: {note}")
+    if not minimized.confirmed:
+        raise CannotTell(
+            f"No standalone check showed the bug in a new interpreter. {out} has the reduced "
+            f"script without one; `relapse check {out}` compares it with eager."
+        )

@@ -1,0 +1,1 @@
+"""`relapse report` joins results files, and renders them as a table or a page."""

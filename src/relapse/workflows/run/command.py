@@ -1,0 +1,33 @@
+"""relapse run"""
+
+import importlib.util
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from relapse.workflows import suite
+
+
+def command(
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[PYTEST ARGUMENTS]")] = None,
+) -> None:
+    """Run the installed cases from any folder, as in `relapse run -m cuda -n 4`."""
+    exec_pytest(arguments or [])
+
+
+def exec_pytest(arguments: list[str]) -> NoReturn:
+    """The project that the user happens to be in has no say, and the install is not written to."""
+    root = suite.bundled_root()
+    fixed = [
+        *("-p", "relapse.plugin", "-p", "no:cacheprovider", "--noconftest"),
+        *(f"--config-file={os.devnull}", f"--rootdir={root}", "--import-mode=importlib"),
+        f"--installed-cases={root / suite.MODULES}",
+    ]
+    # `-m pytest` would put the current folder first, and that may be a PyTorch clone.
+    pytest = importlib.util.find_spec("pytest")
+    assert pytest and pytest.origin
+    main = os.fspath(Path(pytest.origin).with_name("__main__.py"))
+    os.execv(sys.executable, [sys.executable, main, *fixed, *arguments])

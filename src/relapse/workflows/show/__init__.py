@@ -1,0 +1,1 @@
+"""`relapse show` tells all that is known of one case."""

@@ -1,0 +1,121 @@
+"""A triage as the first comment on a report, and as JSON."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from relapse.model.failure import scrub
+from relapse.model.outcome import Answer
+from relapse.workflows.ranking.similar import Resemblance
+from relapse.workflows.shared import markup
+from relapse.workflows.triage import Triage
+from relapse.workflows.triage.blame import Blame
+from relapse.workflows.triage.culprit import Culprit
+from relapse.workflows.triage.trials import Trial
+from relapse.workflows.vary import report
+
+_LAYERS = {
+    "dynamo": "Dynamo",
+    "aotautograd": "AOTAutograd",
+    "decompositions": "decompositions",
+    "inductor": "Inductor",
+    "export": "export",
+    "": "unknown",
+}
+_KINDS = {"decomposition": "Decomposition", "lowerings": "Lowering", "cache": "Cache"}
+
+
+def matters(trials: Sequence[Trial]) -> bool | None:
+    """None where the only other outcome was another failure."""
+    if any(trial.cured for trial in trials):
+        return True
+    return False if all(trial.failed for trial in trials) else None
+
+
+def as_json(triage: Triage) -> dict[str, Any]:
+    culprit = triage.blame.culprit
+    return {
+        "target": triage.target,
+        "failure": triage.failure,
+        "reason": triage.reason,
+        "layer": triage.blame.layer or None,
+        "certain": triage.blame.certain,
+        "backends": list(map(asdict, triage.blame.ladder)),
+        "culprit": culprit and {"name": culprit.pattern or culprit.names[-1], **asdict(culprit)},
+        "options": {
+            option: {"matters": matters(trials), "trials": list(map(asdict, trials))}
+            for option, trials in triage.options.items()
+        },
+        "neighbours": triage.extent and report.neighbours(triage.extent),
+        "workarounds": [workaround.text for workaround in triage.workarounds],
+        "similar": [
+            {"case": n.case.name, "link": n.case.link, "same_signature": n.same_signature}
+            for n in triage.similar
+        ],
+        "notes": list(triage.notes),
+        "machine": triage.machine,
+        "env": dict(triage.env),
+        "runs": triage.runs,
+    }
+
+
+def as_markdown(triage: Triage) -> str:
+    blame = triage.blame
+    lines = [f"## Triage of {markup.code(triage.target)}", "", markup.block(scrub(triage.reason))]
+    lines += ["", *_findings(triage), *(f"- {markup.text(note)}" for note in triage.notes)]
+    trials = [*blame.ladder, *(trial for own in triage.options.values() for trial in own)]
+    if trials:
+        rows = ((markup.code(trial.change), _outcome(trial)) for trial in trials)
+        lines += ["", *markup.table(("Compiled with", "Outcome"), rows)]
+
+    advice = [(markup.code if w.is_code else markup.prose)(w.text) for w in triage.workarounds]
+    lines += _listed("Workarounds that were run, and worked", advice, "None was found.")
+    similar = list(map(_resemblance, triage.similar))
+    lines += _listed("Similar cases", similar, "The suite has none.")
+    settings = (markup.code(f"{name}={value}") for name, value in triage.env.items())
+    environment = ", ".join((markup.text(str(triage.machine)), *settings))
+    return "\n".join([*lines, "", "### Environment", "", environment, ""])
+
+
+def _findings(triage: Triage) -> Iterator[str]:
+    yield f"- **Layer:** {_layer(triage.blame)}"
+    if triage.blame.culprit:
+        yield _culprit(triage.blame.culprit)
+    words = {True: "matters", False: "does not matter", None: "may matter"}
+    if said := [f"`{option}` {words[matters(own)]}" for option, own in triage.options.items()]:
+        yield f"- **Options:** {'; '.join(said)}"
+    if triage.extent:
+        yield from report.what_matters(triage.extent)
+
+
+def _layer(blame: Blame) -> str:
+    doubt = blame.layer and not blame.certain
+    return _LAYERS[blame.layer] + (", or one before it that fails in another way" if doubt else "")
+
+
+def _culprit(culprit: Culprit) -> str:
+    names = " or ".join(map(markup.code, culprit.names))
+    if culprit.subsystem in _KINDS:
+        return f"- **{_KINDS[culprit.subsystem]}:** {names}"
+    named = markup.code(culprit.pattern) + ", a pattern" if culprit.pattern else names
+    return f"- **Pass:** {named} in {markup.code(culprit.subsystem)}"
+
+
+def _outcome(trial: Trial) -> str:
+    if trial.answer is Answer.UNTESTABLE:
+        return f"cannot tell: {markup.code(scrub(trial.reason)[:200])}"
+    return "**passes**" if trial.cured else "fails"
+
+
+def _resemblance(resemblance: Resemblance) -> str:
+    case = resemblance.case
+    why = "The same signature" if resemblance.same_signature else "A like failure in the same layer"
+    if resemblance.shared:
+        why += f"; both use {', '.join(map(markup.code, resemblance.shared))}"
+    status = "; ".join(map(str, case.declared.windows)) or "never seen to fail"
+    number = markup.link(str(case.declared.issue or case.name), case.link)
+    return f"{number} ({status}): {markup.prose(case.title)} {why}."
+
+
+def _listed(heading: str, items: Sequence[str], otherwise: str) -> list[str]:
+    return ["", f"### {heading}", "", *([f"- {item}" for item in items] or [otherwise])]
