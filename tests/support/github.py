@@ -18,6 +18,7 @@ class GitHub(HTTPServer):
             "GITHUB_API_URL": f"{self.url}/api",
             "GITHUB_TOKEN": "",
             **{f"RELAPSE_GITHUB_{name}": "" for name in ("SERVER_URL", "API_URL", "TOKEN")},
+            "RELAPSE_OFFLINE": "",  # this server is all that it can reach
             "NO_PROXY": "127.0.0.1",
         }
         self.answers = {}  # by path: status, headers, body

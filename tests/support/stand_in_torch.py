@@ -67,6 +67,10 @@ class Module:
     pass
 
 
+class _Mode:
+    __enter__, __exit__ = Nothing.__enter__, Nothing.__exit__
+
+
 class _Backend:
     compiler_name = "inductor"
 
@@ -119,4 +123,4 @@ _dynamo = _module("_dynamo", optimize=lambda backend: backend)
 _module("_dynamo.eval_frame")
 _module("utils")
 _module("utils._pytree")
-_module("utils._python_dispatch", TorchDispatchMode=_kind("TorchDispatchMode"))
+_module("utils._python_dispatch", TorchDispatchMode=_Mode)
