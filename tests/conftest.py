@@ -4,6 +4,8 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import warnings
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,8 @@ from relapse.model.settings import Comparison
 from support.programs import PLANTED, script
 from support.suites import IMPORT_PATH
 
+PINNED_TORCH = "2.13.0"  # whose real bugs a few tests need
+
 # A background job ignores Ctrl-C, and so would each process that a test means to interrupt.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -22,6 +26,20 @@ if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
 def pytest_runtest_setup(item):
     if item.get_closest_marker("long") and not os.environ.get("LONG_TESTS"):
         pytest.skip("it takes long, and LONG_TESTS=1 runs it")
+    if item.get_closest_marker("pinned_torch") and version("torch").split("+")[0] != PINNED_TORCH:
+        said = f"it needs a bug of torch {PINNED_TORCH}, and this is {version('torch')}"
+        if os.environ.get("CI"):
+            pytest.fail(f"{said}. Give it a bug of this release, or pass -m 'not pinned_torch'.")
+        warnings.warn(f"{item.name} did not run: {said}", stacklevel=1)
+        pytest.skip(said)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_light = item.path.parent.name == "unit" or "judge" in getattr(item, "fixturenames", ())
+        if is_light and not item.get_closest_marker("long"):
+            item.add_marker("quick")
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@ import json
 import shutil
 import subprocess
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -38,7 +37,7 @@ def issue(tmp_path):
     return "issue.json"
 
 
-@pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
+@pytest.mark.pinned_torch
 def test_an_issue_becomes_a_known_failure_with_controls(relapse, pool, tmp_path, issue):
     shutil.copy(PYPROJECT, tmp_path)
     done = relapse("add", issue, "--issue=198064", "-j1", "--json", input="y\n")
@@ -65,7 +64,7 @@ def test_an_issue_becomes_a_known_failure_with_controls(relapse, pool, tmp_path,
     assert set(verdicts.values()) == {Verdict.PASS}
 
 
-@pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
+@pytest.mark.pinned_torch
 @pytest.mark.long
 def test_a_crash_in_a_function_that_returns_nothing_becomes_a_case(relapse, tmp_path):
     (tmp_path / "report.py").write_text(
@@ -85,7 +84,7 @@ def test_a_crash_in_a_function_that_returns_nothing_becomes_a_case(relapse, tmp_
     assert [one.type for one in suite.load(tmp_path)[0].declared.signatures] == ["RecursionError"]
 
 
-@pytest.mark.skipif(not version("torch").startswith("2.13."), reason="needs a bug of torch 2.13")
+@pytest.mark.pinned_torch
 @pytest.mark.long
 def test_a_missing_rejection_becomes_a_case_that_declares_what_eager_raises(
     relapse, pool, tmp_path

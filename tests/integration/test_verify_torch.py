@@ -15,9 +15,7 @@ from relapse.workflows.verify.verifier import Verifier, plan
 from support.changes import INSTALL, WRAPPERS, Clone, append, diff, fix_for_185372
 from support.programs import script
 
-pytestmark = pytest.mark.skipif(
-    "_cc.run" not in (INSTALL / WRAPPERS).read_text(), reason="this torch lacks 185372"
-)
+pytestmark = pytest.mark.pinned_torch
 
 # Of all that runs here, only the control of 198064 asks for static shapes.
 NO_STATIC_SHAPES = """

@@ -69,12 +69,13 @@ class Children:
             self._watcher.start()
 
     def _watch(self) -> None:
+        mark = bytes(self._session.file.resolve())
         while True:
             time.sleep(_LOOK_EVERY)
             for process in _descendants(Path("/proc/self")):
                 with suppress(OSError):
                     loaded = (process / "maps").read_bytes()
-                    if b"libtorch_python" in loaded and bytes(self._session.file) not in loaded:
+                    if b"libtorch_python" in loaded and mark not in loaded:
                         words = (process / "cmdline").read_bytes().replace(b"\0", b" ")
                         name = f"the process `{os.fsdecode(words).strip():.200}`"
                         self._session.write(Unseen(name, "loaded torch out of Relapse's sight"))
