@@ -1,4 +1,7 @@
-"""A minimized regression suite for torch.compile. These names are for cases, and for `watch`."""
+"""This is a minimized regression suite for torch.compile.
+
+These names are for cases, and for `watch`.
+"""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -46,7 +49,7 @@ def watch(
     custom_ops: bool = False,
     memory_gb: float | None = None,
 ) -> "AbstractContextManager[Watch]":
-    """Inside `with relapse.watch():`, each compiled graph is checked against eager and float64.
+    """Checks each compiled graph against eager and float64, inside `with relapse.watch():`.
 
     The first fault raises `CompilerFault`; with `raises=False` it is logged, and the job goes on.
     `save_repro` names a script to write the faulty graph to. `custom_ops` allows a graph with

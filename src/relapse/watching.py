@@ -1,4 +1,4 @@
-"""`with relapse.watch():` checks compiled graphs in lockstep, inside the user's own process."""
+"""This module is `relapse.watch`, which checks graphs in lockstep in the user's own process."""
 
 import logging
 from collections.abc import Iterator
@@ -23,11 +23,11 @@ log = logging.getLogger("relapse")
 
 @dataclass
 class Watch:
-    """What has been found so far."""
+    """This holds what has been found so far."""
 
     replays: list[Replayed] = field(default_factory=list)
-    seconds: float = 0.0  # that the replays took; it is set when the block ends
-    compiling_seconds: float = 0.0  # that compiling for them took, besides
+    seconds: float = 0.0  # the time that the replays took; it is set when the block ends
+    compiling_seconds: float = 0.0  # the further time that compiling for them took
 
     @property
     def outcome(self) -> Outcome:
@@ -38,7 +38,7 @@ class Watch:
 
     @property
     def answer(self) -> str:
-        """As `relapse check` has it: "absent", "present" or "untestable"."""
+        """Returns the answer as `relapse check` gives it: "absent", "present" or "untestable"."""
         return self.outcome.answer.value
 
     def __str__(self) -> str:
@@ -51,7 +51,7 @@ class Watch:
 def watching(
     raises: bool, save_repro: str | Path | None, custom_ops: bool, memory_gb: float | None
 ) -> Iterator[Watch]:
-    from relapse.observe.lockstep.attaching import attached  # and so torch
+    from relapse.observe.lockstep.attaching import attached  # here, since it imports torch
 
     watch = Watch()
 

@@ -17,7 +17,7 @@ from relapse.workflows import suite
 from relapse.workflows.listing import lookup
 from relapse.workflows.ranking import ingredients, similar
 from relapse.workflows.ranking.inventory import inventory
-from relapse.workflows.ranking.triggers import KEY, trigger_of
+from relapse.workflows.ranking.triggers import ESSENTIAL, trigger_of
 from support.programs import script
 
 NO_COMPILER = {"CXX": "/no/such/compiler"}
@@ -112,8 +112,8 @@ def test_what_the_title_names_or_a_control_removes_is_key_and_a_dead_branch_is_a
         (case,) = suite.find(name)
         return trigger_of(case, ast.parse(case.repro.read_bytes()))
 
-    assert trigger("181512")["inference_mode"] > trigger("181512")["matmul"] >= KEY
-    assert trigger("195451")[ingredients.MUTATES_INPUT] >= KEY
+    assert trigger("181512")["inference_mode"] > trigger("181512")["matmul"] >= ESSENTIAL
+    assert trigger("195451")[ingredients.MUTATES_INPUT] >= ESSENTIAL
     assert "pop" not in trigger("198189") and "manual_seed" not in trigger("181512")
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from relapse.builds.cache import Entry
+from relapse.builds.cache import CachedBuild
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Gpu
 from relapse.storage import merging
@@ -103,7 +103,7 @@ def test_a_damaged_diff_is_applied_or_refused(file, content):
 @pytest.mark.parametrize("mark", ['{"with": null}', "[]", '{"with": [1]}', "{", "[" * 5000])
 def test_a_build_with_a_damaged_mark_can_still_be_listed(tmp_path, mark):
     (tmp_path / "relapse-build.json").write_text(mark)
-    assert Entry(tmp_path).packages == []
+    assert CachedBuild(tmp_path).packages == []
 
 
 def test_a_damaged_file_in_a_folder_of_results_does_not_cost_the_new_ones(tmp_path):

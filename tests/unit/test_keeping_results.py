@@ -108,7 +108,7 @@ def test_a_page_is_never_written_over_results(path):
     other = path.with_name("other.json")
     store.write(other, TWO)
     with pytest.raises(RelapseError, match="would replace the results"):
-        report.command([path], report.Format.HTML, other)
+        report.command([path], report.ReportFormat.HTML, other)
     assert store.read(other) == TWO
 
 

@@ -1,1 +1,1 @@
-"""Get an interpreter that has a given torch."""
+"""This package gets an interpreter that has a given torch."""

@@ -1,4 +1,4 @@
-"""The folder of environments: who may use one, which are whole, and which go when it is full.
+"""This module keeps the cached builds: who may use one, which are whole, and which go first.
 
 A build's folder is ours if it holds `relapse-build.json`, and whole if it holds `ready`. Whoever
 uses a build shares its lock. Whoever changes the cache holds the lock of the whole, and removes a
@@ -30,7 +30,9 @@ Files = dict[int, int]  # bytes by inode, since builds share files through hard 
 
 
 @dataclass(frozen=True)
-class Entry:
+class CachedBuild:
+    """This is one build's folder in the cache, which need not exist yet."""
+
     folder: Path
 
     @property
@@ -47,7 +49,7 @@ class Entry:
 
     @property
     def wheel(self) -> str | None:
-        """The address that its torch came from, without any password."""
+        """Returns the address that its torch came from, without any password."""
         for record in self.site.glob("torch-*.dist-info/direct_url.json"):
             with suppress(*_DAMAGE):
                 return str(json.loads(record.read_bytes())["url"])
@@ -66,7 +68,7 @@ class Entry:
 
     @property
     def packages(self) -> list[str]:
-        """What --with added. A damaged mark names none."""
+        """Returns what --with added. A damaged mark names none."""
         with suppress(*_DAMAGE):
             return [
                 p
@@ -81,7 +83,7 @@ class Entry:
 
     @property
     def installed(self) -> set[str]:
-        """Such as `torch-2.13.0+cpu`."""
+        """Returns the names of its distributions, such as `torch-2.13.0+cpu`."""
         return {info.stem for info in self.site.glob("*.dist-info")}
 
     def begin(self, packages: tuple[str, ...]) -> None:
@@ -90,11 +92,14 @@ class Entry:
         (self.folder / _MARK).write_text(json.dumps({"schema": SCHEMA, "with": packages}))
 
     def touch(self) -> None:
-        """Declare it whole, and used just now."""
+        """Declares it whole, and used just now."""
         (self.folder / "ready").touch()
 
     def clear(self) -> None:
-        """In an order that leaves it marked as ours and as broken, should we be killed halfway."""
+        """Removes it.
+
+        If we are killed halfway, what is left is still marked as ours and as broken.
+        """
         (self.folder / "ready").unlink(missing_ok=True)
         with suppress(FileNotFoundError):
             shutil.rmtree(self.environment)
@@ -110,14 +115,14 @@ class Cache:
         self.limit = _limit()
         self._locks = cache_folder("locks")
 
-    def entries(self) -> list[Entry]:
-        """The least recently used first."""
+    def entries(self) -> list[CachedBuild]:
+        """Returns the cached builds, the least recently used first."""
         marked = (mark.parent for mark in self.folder.glob(f"*/{_MARK}"))
-        found = (Entry(folder) for folder in marked if not folder.is_symlink())
+        found = (CachedBuild(folder) for folder in marked if not folder.is_symlink())
         return sorted(found, key=lambda entry: entry.last_used)
 
     @contextmanager
-    def using(self, entry: Entry) -> Iterator[None]:
+    def using(self, entry: CachedBuild) -> Iterator[None]:
         with self._lock_file(entry.folder.name) as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)
             yield
@@ -130,26 +135,31 @@ class Cache:
                 fcntl.flock(lock, fcntl.LOCK_EX)
             yield lock
 
-    def in_use(self, entry: Entry) -> bool:
+    def in_use(self, entry: CachedBuild) -> bool:
         with self._lock_file(entry.folder.name) as lock:
             return not _take(lock)
 
-    def sizes(self) -> tuple[dict[Entry, int], int]:
-        """Of each build, and of the whole cache, where a file that they share counts once."""
+    def sizes(self) -> tuple[dict[CachedBuild, int], int]:
+        """Returns the bytes of each build, and of the whole cache, where a shared
+        file counts once.
+        """
         files = {entry: _files(entry.folder) for entry in self.entries()}
         whole = _files(self.downloads)
         for own in files.values():
             whole |= own
         return {entry: sum(own.values()) for entry, own in files.items()}, sum(whole.values())
 
-    def prune(self, wanted: Callable[[Entry], bool]) -> list[Entry]:
-        """Remove the builds that are not `wanted`, but for those in use. Call it `changing`."""
+    def prune(self, wanted: Callable[[CachedBuild], bool]) -> list[CachedBuild]:
+        """Removes the builds that are not `wanted`, but for those in use.
+
+        Call it inside `changing`.
+        """
         removed = [entry for entry in self.entries() if not wanted(entry) and self._remove(entry)]
         self._drop_unused_downloads()
         return removed
 
-    def shrink(self, limit: float) -> list[Entry]:
-        """Remove what is broken, then the least recently used. Call it `changing`."""
+    def shrink(self, limit: float) -> list[CachedBuild]:
+        """Removes what is broken, then the least recently used. Call it inside `changing`."""
         removed = self.prune(lambda entry: entry.is_whole)
         files = {entry: _files(entry.folder) for entry in self.entries()}
         owners = Counter(inode for own in files.values() for inode in own)
@@ -164,7 +174,7 @@ class Cache:
         return removed
 
     def make_room(self, needed: int, purpose: str) -> None:
-        """See that the disk has `needed` bytes free, at the cost of old builds if that will do."""
+        """Sees that the disk has `needed` bytes free, at the cost of old builds if that will do."""
         if (lack := needed - shutil.disk_usage(self.folder).free) <= 0:
             return
         if (size := self.sizes()[1]) >= lack:
@@ -177,14 +187,17 @@ class Cache:
                 "another disk, or take smaller wheels with --flavour cpu."
             )
 
-    def _remove(self, entry: Entry) -> bool:
+    def _remove(self, entry: CachedBuild) -> bool:
         with self._lock_file(entry.folder.name) as lock:
             if free := _take(lock):
                 entry.clear()
             return free
 
     def _drop_unused_downloads(self) -> None:
-        """What a build still has stays, so that the next build can share it."""
+        """Drops the downloads that no build has.
+
+        The rest stay, so that the next build can share them.
+        """
         if not self.downloads.exists():
             return
         if used := {name for entry in self.entries() for name in entry.installed}:

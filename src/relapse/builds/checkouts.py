@@ -1,4 +1,6 @@
-"""What a wheel can take from a PyTorch clone, which is only read and need not be built."""
+"""This module says what a wheel can take from a PyTorch clone, which is only read and need not be
+built.
+"""
 
 import os
 import shutil
@@ -16,7 +18,7 @@ from relapse.process.scratch import Scratch
 _REMOTE_MAINS = ("upstream/main", "origin/main")
 _REMOTE_NIGHTLIES = ("upstream/nightly", "origin/nightly")
 _DESCRIBES_THE_BINARIES = "torch/version.py"
-# Whatever the user's settings say.
+# These flags give a diff in the usual form, whatever the user's settings say.
 _PLAIN_DIFF = (
     *("--no-color", "--no-ext-diff", "--no-textconv", "--unified=3", "--submodule=short"),
     *("--binary", "--find-renames", "--src-prefix=a/", "--dst-prefix=b/"),
@@ -42,7 +44,7 @@ class Checkout:
         return cls(Path(root), head)
 
     def patch(self, base: str | None) -> Patch:
-        """All that was done since the branch left `base`, committed or not."""
+        """Returns all that was done since the branch left `base`, committed or not."""
         fork = self._fork_point(base)
         text = self._diff(fork)
         if not text:
@@ -51,7 +53,7 @@ class Checkout:
                 "Give the commit before the change as --base."
             )
         dirty = text != git.output(self.root, "diff", *_PLAIN_DIFF, fork, self.head)
-        label = f"{self.root.name} since {fork[:10]}" + " with uncommitted work" * dirty
+        label = f"{self.root.name} since {fork[:10]}" + (" with uncommitted work" if dirty else "")
         parsed = patches.parse(text, label)
         return replace(
             parsed,
@@ -61,7 +63,8 @@ class Checkout:
         )
 
     def edits(self, overlay: Overlay) -> Edits:
-        """What gives the overlay this checkout's version of every file that is installed as it is.
+        """Returns the edits that give the overlay this checkout's version of every file that is
+        installed as it is.
 
         Whole files are taken, so the clone need not have the wheel's commit. A file that only the
         wheel has is generated, and stays, unless the clone's history shows it to be a source.
@@ -70,14 +73,17 @@ class Checkout:
         edits: dict[str, bytes | None] = {}
         for path in git.records(git.output(self.root, *files)):
             if layout.fate(path) is Fate.INSTALLED and (file := self.root / path).is_file():
-                edits |= dict.fromkeys(layout.places(path), file.read_bytes())
+                edits |= dict.fromkeys(layout.paths_in_wheel(path), file.read_bytes())
         absent = [place for place in overlay.sources() if place not in edits]
         edits |= dict.fromkeys(self._ever_sources(absent))
         edits.pop(_DESCRIBES_THE_BINARIES, None)
         return {place: new for place, new in edits.items() if new != overlay.read(place)}
 
     def compiled_changes(self, since: str) -> list[str] | None:
-        """The compiled files that differ from those of a commit. None if the clone lacks it."""
+        """Returns the compiled files that differ from those of a commit.
+
+        It returns None if the clone lacks it.
+        """
         if not self._has(since):
             return None
         names = ("diff", "--name-only", "--no-renames", "--ignore-submodules=dirty", "-z", since)
@@ -98,7 +104,7 @@ class Checkout:
         return git.attempt(self.root, *verify).returncode == 0
 
     def _fork_point(self, base: str | None) -> str:
-        """The newest commit that HEAD shares with `base`, or else with upstream's main."""
+        """Returns the newest commit that HEAD shares with `base`, or else with upstream's main."""
         # The local main comes last, since the very commits in question may be on it.
         known = [base] if base else list(filter(self._has, _REMOTE_MAINS)) or ["main"]
         if not self._has(known[0]):
@@ -113,7 +119,10 @@ class Checkout:
         return shared.stdout.decode().strip()
 
     def _diff(self, fork: str) -> bytes:
-        """Stages everything in an index and an object store of our own."""
+        """Returns the diff from `fork` to the working tree.
+
+        Stages everything in an index and an object store of our own.
+        """
 
         def in_git_folder(name: str) -> Path:
             said = git.output(self.root, "rev-parse", "--git-path", name)
@@ -139,7 +148,10 @@ class Checkout:
             )
 
     def _submodules(self) -> set[str]:
-        """One that was never updated is no part of a change, nor one that git left behind."""
+        """Returns the folders of submodules, which the diff leaves out.
+
+        A submodule that was never updated is no part of a change, nor one that git left behind.
+        """
         staged = git.records(git.output(self.root, "ls-files", "--stage", "-z"))
         untracked = git.output(self.root, "ls-files", "--others", "--exclude-standard", "-z")
         folders = {up for path in git.records(untracked) for up in Path(path, "any").parents[:-1]}

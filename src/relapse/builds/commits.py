@@ -1,4 +1,4 @@
-"""Where a wheel stands on main, and which wheels have a given commit."""
+"""This module says where a wheel stands on main, and which wheels have a given commit."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -12,11 +12,14 @@ from relapse.model.machine import Machine
 
 _NIGHTLY = re.compile(r"(\d{4}-\d\d-\d\d) nightly release \(([0-9a-f]{40})\)")
 _CONTAINS = ("ahead", "identical")
-_LONGEST_LAG = timedelta(days=14)  # of viable/strict behind main
+_LONGEST_LAG = timedelta(days=14)  # viable/strict is never further behind main than this
 
 
 def on_main(machine: Machine) -> str | None:
-    """A nightly's source on main, or where a release's branch left it. None if GitHub won't say."""
+    """Returns a nightly's source on main, or where a release's branch left it.
+
+    It returns None if GitHub won't say.
+    """
     if web.is_offline() or not re.fullmatch("[0-9a-f]{40}", machine.commit):
         return None
     try:
@@ -31,14 +34,17 @@ def on_main(machine: Machine) -> str | None:
 
 
 def has(tip: str, commit: str) -> bool | None:
-    """Is `commit` in the history of `tip`? None if GitHub lacks either."""
+    """Says whether `commit` is in the history of `tip`, or returns None if GitHub lacks either."""
     with suppress(github.NotFound, KeyError, TypeError):
         return github.api(f"compare/{commit}...{tip}?per_page=1")["status"] in _CONTAINS
     return None
 
 
 def first_nightly(commit: str, made_on: date) -> date | None:
-    """The day of the first nightly that has a commit of main. None if GitHub won't say."""
+    """Returns the day of the first nightly that has a commit of main.
+
+    It returns None if GitHub won't say.
+    """
     span = f"since={made_on}T00:00:00Z&until={made_on + _LONGEST_LAG}T00:00:00Z"
     with suppress(RelapseError, KeyError, TypeError):
         subjects = (cut["commit"]["message"] for cut in github.api(f"commits?sha=nightly&{span}"))
@@ -47,7 +53,7 @@ def first_nightly(commit: str, made_on: date) -> date | None:
 
 
 def first_among(subjects: Iterable[str], fits: Callable[[str], bool | None]) -> date | None:
-    """Of commits on the nightly branch, the day of the first whose source on main `fits`.
+    """Returns the day of the first commit on the nightly branch whose source on main `fits`.
 
     No date can tell: a nightly is cut from viable/strict, which lags main by hours or by days.
     """

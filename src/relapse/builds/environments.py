@@ -1,4 +1,4 @@
-"""Make an environment for a build of torch, or take the one that the cache has."""
+"""This module makes an environment for a build of torch, or takes the one that the cache has."""
 
 import hashlib
 import sys
@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from packaging.specifiers import SpecifierSet
 
 from relapse.builds import lending, web
-from relapse.builds.cache import GB, SCHEMA, Cache, Entry
+from relapse.builds.cache import GB, SCHEMA, Cache, CachedBuild
 from relapse.builds.source import Source, say
 from relapse.builds.uv import CannotWrite, Unsatisfiable, Uv
 from relapse.model.errors import CannotTell
@@ -26,7 +26,10 @@ _WRITE_BYTECODE = "import sys; sys.dont_write_bytecode = False\n"
 
 @contextmanager
 def environment(source: Source, packages: tuple[str, ...] = ()) -> Iterator[Build]:
-    """Nothing removes the build until the block ends. CannotTell if it cannot be installed."""
+    """Yields the build, which nothing removes until the block ends.
+
+    Raises CannotTell if it cannot be installed.
+    """
     cache = Cache()
     entry = _entry(cache, source, packages)
     with cache.using(entry):
@@ -42,16 +45,20 @@ def is_cached(source: Source, packages: tuple[str, ...]) -> bool:
     return _entry(Cache(), source, packages).is_whole
 
 
-def _entry(cache: Cache, source: Source, packages: tuple[str, ...]) -> Entry:
+def _entry(cache: Cache, source: Source, packages: tuple[str, ...]) -> CachedBuild:
     key = repr(
         (SCHEMA, source, sorted({*_ALWAYS, *packages}), sys.base_prefix, sys.version_info[:2])
     )
-    if packages and source.index:  # under the plain key, these came from PyTorch's index
+    if packages and source.index:  # a build under the shorter key took these from PyTorch's index
         key += "ordinary"
-    return Entry(cache.folder / f"{source.version}-{hashlib.sha256(key.encode()).hexdigest()[:8]}")
+    return CachedBuild(
+        cache.folder / f"{source.version}-{hashlib.sha256(key.encode()).hexdigest()[:8]}"
+    )
 
 
-def _make(entry: Entry, source: Source, packages: tuple[str, ...], cache: Cache, lock: int) -> None:
+def _make(
+    entry: CachedBuild, source: Source, packages: tuple[str, ...], cache: Cache, lock: int
+) -> None:
     if source.wheel and web.is_remote(source.wheel) and not web.exists(source.wheel):
         raise CannotTell(f"the index lists torch {source.version}, but refuses its wheel")
     say(f"installing torch {source.version}")
@@ -73,8 +80,8 @@ def _make(entry: Entry, source: Source, packages: tuple[str, ...], cache: Cache,
         say(f"removed torch {removed.version} from the cache")
 
 
-def _borrow(entry: Entry, source: Source, uv: Uv) -> bool:
-    """Link a release from the user's own uv cache, if it is there. That cache is never pruned."""
+def _borrow(entry: CachedBuild, source: Source, uv: Uv) -> bool:
+    """Links a release from the user's own uv cache, if it is there. That cache is never pruned."""
     with suppress(CannotTell, CannotWrite):
         uv.make_environment(entry.environment)
         uv.install(entry.python, [source.requirement], source.index, "--offline")
@@ -82,7 +89,7 @@ def _borrow(entry: Entry, source: Source, uv: Uv) -> bool:
     return False
 
 
-def _download(entry: Entry, source: Source, packages: tuple[str, ...], uv: Uv) -> None:
+def _download(entry: CachedBuild, source: Source, packages: tuple[str, ...], uv: Uv) -> None:
     for left in reversed(range(_DOWNLOAD_TRIES)):
         try:
             if source.index:
@@ -95,7 +102,7 @@ def _download(entry: Entry, source: Source, packages: tuple[str, ...], uv: Uv) -
             say(f"that failed; trying again: {error}")
 
 
-def _install_ordinary(entry: Entry, packages: tuple[str, ...], uv: Uv) -> None:
+def _install_ordinary(entry: CachedBuild, packages: tuple[str, ...], uv: Uv) -> None:
     """These go in first, so that PyTorch's index is left to give torch and what that requires.
 
     It is still asked first for those, so no other index can slip in a package of the same name.
@@ -112,8 +119,8 @@ def _install_ordinary(entry: Entry, packages: tuple[str, ...], uv: Uv) -> None:
         say(f"note: taking numpy and setuptools from torch's index, since yours failed: {error}")
 
 
-def _install_offline(entry: Entry, source: Source, packages: tuple[str, ...], uv: Uv) -> None:
-    """From earlier downloads and the wheel's own folder, or else from Relapse's environment."""
+def _install_offline(entry: CachedBuild, source: Source, packages: tuple[str, ...], uv: Uv) -> None:
+    """Installs from earlier downloads and the wheel's folder, or else from our own environment."""
     beside = ("--find-links", source.wheel.rpartition("/")[0]) if source.wheel else ()
     rest = [*_ALWAYS, *packages]
     try:
@@ -129,8 +136,11 @@ def _install_offline(entry: Entry, source: Source, packages: tuple[str, ...], uv
         ) from None
 
 
-def _check_version(entry: Entry, source: Source) -> None:
-    """An override in the user's uv settings replaces the version that we ask for."""
+def _check_version(entry: CachedBuild, source: Source) -> None:
+    """Raises CannotTell if another version was installed.
+
+    An override in the user's uv settings replaces the version that we ask for.
+    """
     found = [name.removeprefix("torch-") for name in entry.installed if name.startswith("torch-")]
     if not any(SpecifierSet(f"=={source.version}").filter(found, prereleases=True)):
         raise CannotTell(

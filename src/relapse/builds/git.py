@@ -1,4 +1,4 @@
-"""Run git."""
+"""This module runs git."""
 
 import os
 import subprocess
@@ -41,5 +41,5 @@ def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
 
 
 def records(listing: bytes) -> list[str]:
-    """What a command printed under `-z`."""
+    """Returns what a command printed under `-z`."""
     return [os.fsdecode(record) for record in listing.split(b"\0") if record]

@@ -1,4 +1,4 @@
-"""Read from PyTorch's repository on GitHub. Nothing is ever posted."""
+"""This module reads from PyTorch's repository on GitHub. Nothing is ever posted."""
 
 import os
 from datetime import datetime, timezone
@@ -28,7 +28,10 @@ class Server(NamedTuple):
 
 
 def server() -> Server:
-    """GitHub Actions sets GITHUB_*_URL to its own server, which may be a company's."""
+    """Returns the server to ask, with the token that it may be sent.
+
+    GitHub Actions sets GITHUB_*_URL to its own server, which may be a company's.
+    """
 
     def address(name: str, default: str) -> str:
         return (os.environ.get(name) or default).rstrip("/")
@@ -49,7 +52,10 @@ def page_url(path: str) -> str:
 
 
 def diff(number: int) -> bytes:
-    """The API takes the token. The site has no limit of 300 files, nor the API's rate limit."""
+    """Fetches a pull request's diff from the API, or else from the site.
+
+    The API takes the token. The site has no limit of 300 files, nor the API's rate limit.
+    """
     try:
         response = _ask(f"pulls/{number}", "diff")
         if not response.content.startswith(b"{"):  # a mirror may know no media types
@@ -80,11 +86,13 @@ def _ask(path: str, form: str) -> "httpx.Response":
     return _get(f"{to.api}/repos/{REPOSITORY}/{path}", headers)
 
 
-def elsewhere() -> str:
-    """What else a 404 may mean."""
+def hint_at_another_server() -> str:
+    """Returns what else a 404 may mean."""
+    if not server().is_inherited:
+        return ""
     return (
         f" If the server in GITHUB_API_URL has no {REPOSITORY}, set RELAPSE_GITHUB_API_URL={_API}."
-    ) * server().is_inherited
+    )
 
 
 def _get(url: str, headers: dict[str, str]) -> "httpx.Response":
@@ -93,15 +101,17 @@ def _get(url: str, headers: dict[str, str]) -> "httpx.Response":
     if response.is_success:
         return response
     if status == 404:
-        raise NotFound(f"{url} does not exist (404).{elsewhere()}")
+        raise NotFound(f"{url} does not exist (404).{hint_at_another_server()}")
     if status == 401 and "Authorization" in headers:
         raise RelapseError(
             f"GitHub refuses the token in {to.token_variable}. Renew it, or unset it."
         )
     if status == 401:
-        raise RelapseError(f"{url} needs credentials (401). Set {to.token_variable}.{elsewhere()}")
+        raise RelapseError(
+            f"{url} needs credentials (401). Set {to.token_variable}.{hint_at_another_server()}"
+        )
     if status == 406:
-        raise CannotTell("It is too large (406).")
+        raise CannotTell("The answer is too large for GitHub to send (406).")
     spent = response.headers.get("x-ratelimit-remaining") == "0"
     if status == 429 or (status == 403 and (spent or "retry-after" in response.headers)):
         token = "" if to.token else f", or set {to.token_variable} to raise it"

@@ -1,4 +1,4 @@
-"""What becomes of each file of PyTorch's repository in an installed wheel."""
+"""This module says what becomes of each file of PyTorch's repository in an installed wheel."""
 
 from collections.abc import Sequence
 from enum import Enum
@@ -65,8 +65,8 @@ def fate(path: str) -> Fate:
     return Fate.INSTALLED if packaged and not _among(path, _NOT_PACKAGED) else Fate.DROPPED
 
 
-def places(path: str) -> tuple[str, ...]:
-    """Where an installed file is, counted from the folder that holds `torch`."""
+def paths_in_wheel(path: str) -> tuple[str, ...]:
+    """Returns where an installed file is, counted from the folder that holds `torch`."""
     if not _among(path, _RUNTIME_HEADERS):
         return (path,)
     return (f"{INCLUDE}/{path}", path) if path == _READ_AS_TEXT else (f"{INCLUDE}/{path}",)

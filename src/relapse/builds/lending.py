@@ -1,4 +1,5 @@
-"""Give an environment packages from the one that Relapse runs in, where no index may be asked.
+"""This module gives an environment packages from the one that Relapse runs in, where no index may
+be asked.
 
 That one has a torch, and so most of what another torch requires.
 """
@@ -13,7 +14,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 
 def lend(site: Path, wanted: Iterable[str]) -> None:
-    """Put in `site` each requirement that it lacks and we have, with what that requires in turn."""
+    """Puts in `site` each requirement that it lacks and we have, with what that
+    requires in turn.
+    """
     queue = [(line, frozenset[str]()) for line in wanted]  # each with the extras that are asked for
     seen = set()
     for line, asked in queue:
@@ -41,7 +44,10 @@ def _ours(need: Requirement) -> Distribution | None:
 
 
 def _link(distribution: Distribution, site: Path) -> None:
-    """With hard links: through a symbolic one, uv could remove the original."""
+    """Hard-links a distribution into `site`.
+
+    Through a symbolic link, uv could remove the original.
+    """
     for file in distribution.files or ():
         original, copy = Path(str(file.locate())), site / file
         if ".." in file.parts or file.is_absolute() or copy.exists() or not original.is_file():

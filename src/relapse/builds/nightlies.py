@@ -1,4 +1,6 @@
-"""PyTorch's nightly index. It lists the newest 60 versions or so, and may hold older ones."""
+"""This module reads PyTorch's nightly index, which lists the newest 60 versions or so, and may hold
+older ones.
+"""
 
 import importlib.util
 import re
@@ -24,7 +26,7 @@ from relapse.model.errors import CannotTell, RelapseError
 MAX_DAYS = 366
 _DAY = timedelta(days=1)
 _LONGEST_GAP = 7 * _DAY  # after this long with no wheel, we take it that there are no older ones
-_SHORTEST_CYCLE = 45 * _DAY  # between two changes of the base version
+_SHORTEST_CYCLE = 45 * _DAY  # the base version never changes twice in less than this
 
 
 @dataclass(frozen=True, order=True)
@@ -35,7 +37,9 @@ class Nightly:
 
 
 class NightlyIndex:
-    """`url` is the folder above the flavours, as the default is, or one flavour's own.
+    """This is the list of one flavour's nightlies.
+
+    `url` is the folder above the flavours, as the default is, or one flavour's own.
 
     Where it cannot be reached, it stands for the cached builds that came from it with `packages`.
     """
@@ -47,7 +51,7 @@ class NightlyIndex:
         flavour = flavour or current_flavour()
         root = root.removesuffix(f"/{flavour}")
         self._trouble: CannotTell | None = None
-        self._latest = date.min  # for any Python
+        self._latest = date.min  # the day of the newest nightly, whichever Python it is for
         for folder in [f"{root}/{flavour}", *([root] if url else [])]:
             self._folder = folder
             wheels = self._wheels(packages)
@@ -74,7 +78,10 @@ class NightlyIndex:
         return self._source(nightly)
 
     def on(self, day: date, base: str | None = None) -> Source:
-        """The day on which the base version changes may have two, and `base` chooses."""
+        """Returns the nightly of a day.
+
+        The day on which the base version changes may have two, and `base` chooses.
+        """
         if found := self._within(day, day):
             if chosen := [n for n in found if base in (None, n.version.base_version)]:
                 return self._source(chosen[-1])
@@ -88,7 +95,7 @@ class NightlyIndex:
         raise RelapseError(f"There is no nightly of {day}. Take {days}.")
 
     def between(self, first: date, last: date | None) -> tuple[list[Source], list[str]]:
-        """The nightlies, oldest first, and a note for each end that has none."""
+        """Returns the nightlies, oldest first, and a note for each end that has none."""
         if not (self._trouble or self._within(first, first)):
             self._require_since(first)
         found = self._within(first, last or date.max)
@@ -109,7 +116,10 @@ class NightlyIndex:
         return [self._source(nightly) for nightly in found], notes
 
     def _staleness(self) -> str | None:
-        """The page of a flavour that is no longer built stays as it was."""
+        """Returns a warning if the newest nightly is old.
+
+        The page of a flavour that is no longer built stays as it was.
+        """
         day = self._listed[-1].day
         if date.today() - day <= _LONGEST_GAP:
             return None
@@ -143,7 +153,7 @@ class NightlyIndex:
         return [*filter(None, older), *(n for n in self._listed if first <= n.day <= last)]
 
     def _unlisted(self, day: date) -> Nightly | None:
-        """Try the address that this day's wheel had, under each base version that it may have."""
+        """Tries the address that this day's wheel had, under each base version that it may have."""
         model = self._listed[0]
         major, minor, *_ = model.version.release
         for back in range(min(2 + (model.day - day) // _SHORTEST_CYCLE, minor + 1)):
@@ -155,7 +165,9 @@ class NightlyIndex:
         return None
 
     def _require_since(self, day: date) -> None:
-        """For a day with no wheel: is it a gap, or before the oldest that there is?"""
+        """Raises an error if a day with no wheel is before the oldest nightly, and so is no mere
+        gap.
+        """
         oldest = self._listed[0].day
         while oldest > day and (older := self._within(oldest - _LONGEST_GAP, oldest - _DAY)):
             oldest = older[0].day
@@ -177,7 +189,7 @@ def parse_day(text: str) -> date:
 
 
 def parse_days(text: str) -> tuple[date, date | None]:
-    """`DATE..DATE`, or `DATE..` for all since."""
+    """Reads `DATE..DATE`, or `DATE..` for all days since."""
     start, dots, end = (part.strip() for part in text.partition(".."))
     if not dots:
         raise RelapseError(f"{text!r} is not a range. Write it like 2026-04-01..2026-04-25.")
@@ -188,7 +200,7 @@ def parse_days(text: str) -> tuple[date, date | None]:
 
 
 def current_flavour() -> str:
-    """The flavour of the torch beside Relapse, read without importing it."""
+    """Returns the flavour of the torch beside Relapse, read without importing it."""
     spec = importlib.util.find_spec("torch")
     if spec is None or spec.origin is None:
         return "cpu"
@@ -214,7 +226,7 @@ def _listed(page: str) -> list[str]:
 
 
 def _nightly(url: str) -> Nightly | None:
-    """For whichever Python."""
+    """Returns the nightly that a wheel's address names, whichever Python it is for."""
     with suppress(ValueError, RelapseError):
         name, version, _, _ = parse_wheel_filename(_name(url))
         return Nightly(parse_day(str(version.dev)), version, url) if name == "torch" else None

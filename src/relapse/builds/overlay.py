@@ -1,4 +1,4 @@
-"""A throw-away torch: a tree of links to an install, in which some files are our own.
+"""This module makes a throw-away torch: links to an install, with some files of our own.
 
 Nothing may be written through a link, since that would reach the install. So a file is unlinked
 before it is replaced, and Python keeps its bytecode elsewhere.
@@ -25,9 +25,10 @@ from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Build
 from relapse.process.environment import cache_folder
 
-Edits = Mapping[str, bytes | None]  # by place in the wheel; None deletes the file
+Edits = Mapping[str, bytes | None]  # by place, a file's path in the wheel; None deletes it
 
-# One link each. The libraries must find their neighbours by `..`, and there are 9,000 headers.
+# Each of these folders is one link.
+# The libraries must find their neighbours by `..`, and there are 9,000 headers.
 _LINKED_WHOLE = ("torch/bin", "torch/lib", "torch/share", "torch/test", INCLUDE)
 _FIND_TORCH = """\
 import importlib.util, sys
@@ -52,7 +53,7 @@ class Overlay:
 
     @property
     def env(self) -> dict[str, str]:
-        """What every process that imports the overlay must be given."""
+        """Returns what every process that imports the overlay must be given."""
         return {"PYTHONPYCACHEPREFIX": str(self.slot / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
 
     def read(self, place: str) -> bytes | None:
@@ -60,7 +61,7 @@ class Overlay:
         return file.read_bytes() if file.is_file() else None
 
     def sources(self) -> Iterator[str]:
-        """The places of its Python files."""
+        """Returns the places of its Python files."""
         return (str(file.relative_to(self.root)) for file in self.root.rglob("*.py"))
 
     def write(self, edits: Edits) -> None:
@@ -90,7 +91,7 @@ class Overlay:
         return self.slot / "bytecode" / folder.relative_to(folder.anchor)
 
     def mirror(self, place: str) -> None:
-        """Link to each file in a folder of the install."""
+        """Links to each file in a folder of the install."""
         (self.root / place).mkdir(parents=True)
         for entry in os.scandir(self.install / place):
             inner = f"{place}/{entry.name}"
@@ -103,7 +104,10 @@ class Overlay:
 
     @staticmethod
     def _lend_bytecode(theirs: Path, ours: Path) -> None:
-        """Python replaces a stale file by renaming, so it never writes through these links."""
+        """Links to the install's bytecode.
+
+        Python replaces a stale file by renaming, so it never writes through these links.
+        """
         ours.mkdir(parents=True, exist_ok=True)
         for name in set(os.listdir(theirs)) - set(os.listdir(ours)):  # noqa: PTH208
             (ours / name).symlink_to(theirs / name)
@@ -111,7 +115,7 @@ class Overlay:
 
 @contextmanager
 def overlay_of(build: Build) -> Iterator[Overlay]:
-    """An overlay with nothing changed yet."""
+    """Yields an overlay in which nothing is changed yet."""
     install = _find_install(build)
     _forget_removed_installs()
     with _slot(install) as slot:
@@ -147,7 +151,7 @@ def _find_install(build: Build) -> Path:
 
 @contextmanager
 def _slot(install: Path) -> Iterator[Path]:
-    """The first of this install's folders that no other run holds."""
+    """Locks and yields the first of this install's folders that no other run holds."""
     key = hashlib.sha256(bytes(install)).hexdigest()[:12]
     for number in itertools.count():
         slot = cache_folder("overlays") / f"{key}-{number}"

@@ -1,4 +1,4 @@
-"""Read a patch, and have git work out what it does to a wheel's files.
+"""This module reads a patch, and has git work out what it does to a wheel's files.
 
 git works in a temporary folder, on copies of the files that the patch names, laid out as they are
 in PyTorch's repository. So it never meets a link, and a patch that fails has changed nothing.
@@ -37,8 +37,8 @@ class Patch:
     link: str = ""
     # The day of the commit that it was made on. Finding out may cost a request.
     base_date: Callable[[], date | None] = lambda: None
-    first_nightly: Callable[[], date | None] = lambda: None  # that has that commit
-    number: int = 0  # of its pull request
+    first_nightly: Callable[[], date | None] = lambda: None  # the first with that commit
+    number: int = 0  # the number of its pull request, if it has one
     backwards: bool = False
 
     def paths(self, fate: Fate) -> list[str]:
@@ -51,7 +51,7 @@ class Patch:
 
 
 class Conflict(Exception):
-    """The patch does not apply. The message names each hunk, one a line."""
+    """This says that the patch does not apply. The message names each hunk, one a line."""
 
 
 def read(file: Path) -> Patch:
@@ -64,7 +64,7 @@ def read(file: Path) -> Patch:
 
 
 def parse(text: bytes, label: str) -> Patch:
-    """A diff, or the mail of `git format-patch`, as an editor may have saved it."""
+    """Reads a diff, or the mail of `git format-patch`, as an editor may have saved it."""
     if len(text) > MAX_BYTES:
         raise RelapseError(f"{label} is over the limit of 32 MiB for a patch. Split it.")
     text = text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
@@ -89,7 +89,7 @@ def parse(text: bytes, label: str) -> Patch:
 
 
 def apply(patch: Patch, wheel: Reader) -> Edits:
-    """What the patch makes of the installed files that it names."""
+    """Returns what the patch makes of the installed files that it names."""
     installed = patch.paths(Fate.INSTALLED)
     if not installed:
         return {}
@@ -111,7 +111,7 @@ def apply(patch: Patch, wheel: Reader) -> Edits:
                     "A wheel has no links: make it a file."
                 )
             content = file.read_bytes() if file.is_file() else None
-            edits |= dict.fromkeys(layout.places(path), content)
+            edits |= dict.fromkeys(layout.paths_in_wheel(path), content)
         return edits
 
 
@@ -126,7 +126,7 @@ def applies(patch: Patch, wheel: Reader) -> bool:
 def _copies(paths: list[str], wheel: Reader) -> Iterator[Path]:
     with Scratch() as folder:
         for path in paths:
-            if (content := wheel(layout.places(path)[0])) is not None:
+            if (content := wheel(layout.paths_in_wheel(path)[0])) is not None:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_bytes(content)
         yield folder

@@ -1,4 +1,4 @@
-"""The index that pip is set up to use, and its way there, which uv does not look for."""
+"""This module finds pip's index and how pip reaches it, since uv does not look for them."""
 
 import configparser
 import netrc
@@ -13,14 +13,14 @@ from relapse.model.errors import RelapseError
 
 
 class Route(NamedTuple):
-    certs: tuple[str, ...]  # of authorities to trust, besides the usual ones
+    certs: tuple[str, ...]  # certificates of authorities to trust, besides the usual ones
     client_cert: str | None
     trusted: tuple[str, ...]  # hosts whose certificates are not checked
     proxy: str | None
 
 
 def settings() -> dict[str, str]:
-    """What `pip install` would go by. Later sources win, in pip's documented order."""
+    """Returns what `pip install` would go by. Later sources win, in pip's documented order."""
     named = os.environ.get("PIP_CONFIG_FILE")
     system = (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(os.pathsep)
     own = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
@@ -42,7 +42,9 @@ def settings() -> dict[str, str]:
 
 
 def index_lines() -> list[str]:
-    """pip's default index, as lines of a requirements file, where uv's own settings outrank it."""
+    """Returns pip's default index, as lines of a requirements file, where uv's own settings outrank
+    it.
+    """
     pip = settings()
     if pip.get("no-index", "").lower() in ("1", "true", "yes", "on"):
         return ["--no-index", *(f"--find-links {at}" for at in pip.get("find-links", "").split())]
@@ -58,7 +60,10 @@ def route() -> Route:
 
 
 def route_to(url: str) -> Route:
-    """As for uv, the environment's proxies and NO_PROXY outrank pip's."""
+    """Returns the way to reach one address.
+
+    As for uv, the environment's proxies and NO_PROXY outrank pip's.
+    """
     from urllib.request import getproxies, proxy_bypass  # here, since it is slow to import
 
     pips, parts, proxies = route(), urlsplit(url), getproxies()
@@ -71,7 +76,10 @@ def route_to(url: str) -> Route:
 
 
 def login(host: str) -> tuple[str, str] | None:
-    """Like pip and uv, we pass over a netrc file that cannot be read."""
+    """Returns the name and password that netrc has for a host.
+
+    Like pip and uv, we pass over a netrc file that cannot be read.
+    """
     file = Path(os.environ.get("NETRC") or "~/.netrc").expanduser()
     with suppress(OSError, UnicodeError, netrc.NetrcParseError):
         if found := netrc.netrc(file).authenticators(host):
@@ -80,7 +88,7 @@ def login(host: str) -> tuple[str, str] | None:
 
 
 def variables(scratch: Path) -> dict[str, str]:
-    """The environment, with pip's route under the names that uv reads."""
+    """Returns the environment, with pip's route under the names that uv reads."""
     pips = route()
     ours = {
         "SSL_CLIENT_CERT": pips.client_cert,

@@ -1,4 +1,4 @@
-"""From the flags that name a build to an interpreter."""
+"""This module turns the flags that name a build into an interpreter."""
 
 import re
 import shutil
@@ -20,7 +20,7 @@ _FLAVOUR = r"[a-z0-9]+(?:\.[a-z0-9]+)*"
 
 @dataclass(frozen=True, kw_only=True)
 class BuildSpec:
-    """With nothing set, the current interpreter."""
+    """This names a build as the flags do. With nothing set, it names the current interpreter."""
 
     build: str | None = None  # a release, "nightly", "nightly:DATE" or a wheel file
     python: str | None = None
@@ -45,7 +45,10 @@ class BuildSpec:
 
 @contextmanager
 def provide(spec: BuildSpec) -> Iterator[Build]:
-    """The build stays usable until the block ends. CannotTell if it exists and cannot be had."""
+    """Yields the build, which stays usable until the block ends.
+
+    Raises CannotTell if it exists and cannot be had.
+    """
     if spec.build:
         with _installed(spec.build, spec) as build:
             yield build

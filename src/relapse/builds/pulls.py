@@ -1,4 +1,4 @@
-"""A pull request as a patch."""
+"""This module fetches a pull request as a patch."""
 
 import functools
 import itertools
@@ -62,7 +62,10 @@ def diff(number: int) -> Patch:
 
 
 def landing(number: int) -> Landing | None:
-    """PyTorch's bot closes a PR with a commit of its own. A revert reopens it, label and all."""
+    """Returns how a pull request landed, or None if it has not.
+
+    PyTorch's bot closes a PR with a commit of its own. A revert reopens it, label and all.
+    """
     facts = github.api(f"pulls/{number}")
     if facts.get("state") != "closed":
         return None
@@ -81,7 +84,10 @@ def landing(number: int) -> Landing | None:
 
 
 def _targeted(branch: str) -> tuple[int, ...]:
-    """Under `ghstack --direct` a PR targets the branch of the one below, or that one's `next`."""
+    """Returns the pull requests below one that targets `branch`, oldest first.
+
+    Under `ghstack --direct` a PR targets the branch of the one below, or that one's `next`.
+    """
     found: list[int] = []
     while stacked := re.fullmatch(r"(gh/.+)/(?:head|next)", branch):
         head = quote(f"{github.REPOSITORY.partition('/')[0]}:{stacked[1]}/head")
@@ -117,5 +123,5 @@ def _left_main(head: str) -> tuple[str, date] | None:
 def _no_such(number: int) -> RelapseError:
     return RelapseError(
         f"{github.REPOSITORY} has no pull request {number} (404). Check the number: "
-        f"an issue's will not do.{github.elsewhere()}"
+        f"an issue's will not do.{github.hint_at_another_server()}"
     )

@@ -1,4 +1,4 @@
-"""Where one build of torch comes from."""
+"""This module says where one build of torch comes from."""
 
 import sys
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Releases: which there are, and where each comes from."""
+"""This module says which releases there are, and where each comes from."""
 
 import re
 import sys
@@ -16,7 +16,7 @@ Numbers = tuple[int, ...]
 
 
 def source(release: str, flavour: str | None, index: str | None) -> Source:
-    """As with pip, `2.13` is 2.13.0."""
+    """Returns where a release comes from. As with pip, `2.13` is 2.13.0."""
     version = _dotted((*_numbers(release), 0)[:3]) + (f"+{flavour}" if flavour else "")
     return Source(version=version, index=_index(flavour, index), stamp=uv.index_settings())
 
@@ -27,7 +27,8 @@ def releases(
     index: str | None = None,
     note: Callable[[str], None] = lambda text: say(f"note: {text}"),
 ) -> list[str]:
-    """The releases in `2.10..2.14`, `2.12..`, `2.13`, `2.13.0` or a list of such, oldest first.
+    """Returns the releases in `2.10..2.14`, `2.12..`, `2.13`, `2.13.0` or a list of such, oldest
+    first.
 
     An end with no patch number takes in every patch release. An end that is not there is an error.
     """

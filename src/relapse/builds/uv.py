@@ -1,4 +1,4 @@
-"""Every call of uv."""
+"""This module makes every call of uv."""
 
 import json
 import os
@@ -25,15 +25,19 @@ _INDEX_VARIABLES = (
 
 
 class Unsatisfiable(CannotTell):
-    """The indexes answered, and have nothing that fits. Trying again will not help."""
+    """This says that the indexes answered, and have nothing that fits.
+
+    Trying again will not help.
+    """
 
 
 class CannotWrite(RelapseError):
-    """The disk is full, or the folder is not ours to write to."""
+    """This says that the disk is full, or the folder is not ours to write to."""
 
 
 class Uv:
-    """uv, downloading into the folder `downloads`, or with the user's own cache if None.
+    """This runs uv, which downloads into the folder `downloads`, or into the user's own cache if
+    None.
 
     It inherits the open file `lock`, so that the lock outlives us if we are killed and uv is not.
     """
@@ -53,14 +57,17 @@ class Uv:
         self._resolve(("install", *how, "-r", "-"), requirements, index)
 
     def install_ordinary(self, python: Path, requirements: Sequence[str]) -> None:
-        """From the user's own index alone, and without torch or its companions."""
+        """Installs from the user's own index alone, and without torch or its companions."""
         with tempfile.NamedTemporaryFile("w", suffix=".txt") as overrides:
             overrides.writelines(f"{name} ; sys_platform == 'none'\n" for name in COMPANIONS)
             overrides.flush()
             self.install(python, requirements, None, "--upgrade", "--override", overrides.name)
 
     def newest(self, requirement: str, index: str | None, python: str | None = None) -> str | None:
-        """The newest version that fits this Python, or the one named. It downloads no wheel."""
+        """Returns the newest version that fits this Python, or the one named.
+
+        It downloads no wheel.
+        """
         how = ("--no-deps", "--only-binary", ":all:", "--prerelease", "disallow", "--no-cache")
         bare = ("--no-header", "--no-annotate", "--resolution", "highest")
         target = ("--python", sys.executable, *(("--python-version", python) if python else ()))
@@ -71,7 +78,7 @@ class Uv:
         return pinned.rpartition("==")[2].strip()
 
     def forget(self, packages: Sequence[str]) -> None:
-        """Drop these packages from the downloads, with whatever an interrupted one left."""
+        """Drops these packages from the downloads, with whatever an interrupted one left."""
         if packages:
             self._run("cache", "clean", *packages)
         self._run("cache", "prune")
@@ -112,7 +119,7 @@ class Uv:
 
 
 def index_settings() -> str:
-    """Changes when the user points uv or pip at another index."""
+    """Returns a text that changes when the user points uv or pip at another index."""
     return repr([*pip_config.index_lines(), *map(os.environ.get, _INDEX_VARIABLES)])
 
 

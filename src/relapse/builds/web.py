@@ -1,4 +1,6 @@
-"""The one HTTP client, for an index and for GitHub. uv fetches the wheels themselves."""
+"""This module has the one HTTP client, for an index and for GitHub. uv fetches the wheels
+themselves.
+"""
 
 import functools
 import os
@@ -31,7 +33,7 @@ def is_offline() -> bool:
 
 
 def go_offline() -> None:
-    """In the environment, so that it holds for pytest's workers too."""
+    """Forbids the network. It sets a variable, so that this holds for pytest's workers too."""
     os.environ[OFFLINE] = "1"
 
 
@@ -45,7 +47,10 @@ def without_password(url: str) -> str:
 
 
 def with_password_of(index: str, url: str) -> str:
-    """As with pip, an index's login serves for all that is on its server, and for nothing else."""
+    """Returns `url` with the index's login, if both are on one server.
+
+    As with pip, an index's login serves for all that is on its server, and for nothing else.
+    """
     parts = urlsplit(url)
     if parts[:2] != urlsplit(without_password(index))[:2]:
         return url
@@ -57,7 +62,10 @@ def exists(url: str) -> bool:
 
 
 def request(method: str, url: str) -> "httpx.Response | None":
-    """Ask an index. None if it says that there is no such thing. CannotTell if it does not say."""
+    """Asks an index.
+
+    It returns None if it says that there is no such thing. It raises CannotTell if it does not say.
+    """
     url = with_password_of(pip_config.settings().get("index-url", ""), url)
     response = send(method, url, route=pip_config.route_to(url))
     if response.status_code in _MISSING:
@@ -75,7 +83,10 @@ def send(
     headers: Mapping[str, str] | None = None,
     route: pip_config.Route | None = None,
 ) -> "httpx.Response":
-    """Whatever the server answers. A lost connection or an error of its own is tried again."""
+    """Returns whatever the server answers.
+
+    A lost connection or an error of its own is tried again.
+    """
     if is_offline():
         raise CannotTell(
             f"{without_password(url)} was not asked, because of --offline or {OFFLINE}."
@@ -107,7 +118,10 @@ def _client(route: pip_config.Route | None) -> "httpx.Client":
         return httpx.Client(follow_redirects=True, timeout=30)
 
     def log_in(request: httpx.Request) -> None:
-        """A hook, since it must see each host that a redirect leads to."""
+        """Adds netrc's login.
+
+        It is a hook, since it must see each host that a redirect leads to.
+        """
         if "Authorization" not in request.headers and (login := pip_config.login(request.url.host)):
             next(httpx.BasicAuth(*login).auth_flow(request))
 

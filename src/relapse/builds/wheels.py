@@ -1,4 +1,4 @@
-"""Wheels of torch, known by their file names."""
+"""This module finds wheels of torch by their file names."""
 
 import functools
 import itertools
@@ -14,7 +14,9 @@ from relapse.model.errors import CannotTell, RelapseError
 
 
 def version_of(filename: str) -> Version | None:
-    """None unless this names a wheel of torch that this Python can install."""
+    """Returns the version, or None unless this names a wheel of torch that this
+    Python can install.
+    """
     try:
         name, version, _, tags = parse_wheel_filename(filename)
     except InvalidWheelFilename:
@@ -41,7 +43,10 @@ def from_file(path: Path, index: str | None = None) -> Source:
 
 
 def in_folder(folder: Path, flavour: str | None, index: str | None) -> list[Source]:
-    """Oldest first. Releases, nightlies and source builds have no order among one another."""
+    """Returns the wheels in a folder, oldest first.
+
+    Releases, nightlies and source builds have no order among one another.
+    """
     if not folder.is_dir():
         raise RelapseError(f"{folder} is not a folder. Give the one that holds the wheels.")
     found = {}

@@ -1,1 +1,1 @@
-"""The command line: parse, call a workflow, render."""
+"""This package is the command line, which hands each command to its workflow."""

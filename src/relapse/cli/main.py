@@ -1,4 +1,4 @@
-"""The `relapse` command: whatever goes wrong in Relapse itself, it never exits 1."""
+"""This is the `relapse` command: whatever goes wrong in Relapse itself, it never exits 1."""
 
 import errno
 import io
@@ -39,7 +39,7 @@ def main() -> None:
 
 
 def _dispatch(words: list[str]) -> None:
-    """The imports are here so that `main` answers for them too."""
+    """Runs the command. The imports are here so that `main` answers for their errors too."""
     from relapse.cli import app
     from relapse.workflows.run import command
 

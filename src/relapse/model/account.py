@@ -10,9 +10,8 @@ from enum import Enum
 class Standing(Enum):
     AGREED = "agreed"
     DIFFERED = "differed"
-    SETTLED = (
-        "settled in lockstep"  # noise moved it, and lockstep found both tracing and graph right
-    )
+    # Noise moved it, and lockstep found both the tracing and the graph right.
+    SETTLED = "settled in lockstep"
     # The rest were not compared. The first three are notes, and the last means "cannot tell".
     UNSAMPLED = "left out by sampling or by a limit"
     IN_EAGER = "run in eager"
@@ -30,7 +29,7 @@ class Posting:
 
     subject: str  # "call 2 of forward, output[0]"
     standing: Standing
-    why: str = ""  # it was not compared
+    why: str = ""  # the reason, if it was not compared
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,6 @@
-"""What a test module claims about a repro, and the variants that follow from it."""
+"""This module says what a test module claims about a repro, and the variants that
+follow from it.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -33,7 +35,7 @@ def _all(value: OneOrMore[T]) -> tuple[T, ...]:
 
 @dataclass(frozen=True)
 class Control:
-    """The repro with one ingredient changed, which must agree with eager on every build.
+    """This is the repro with one ingredient changed, which must agree with eager on every build.
 
     `arguments` go to the repro; `compile` overrides the options of its calls to `compile`.
     `workaround` words the change as advice, where a user could adopt it.
@@ -50,7 +52,10 @@ class Control:
 
 @dataclass(frozen=True)
 class Hardware:
-    """The bug depends on the hardware. Elsewhere than where it was measured, a build is unknown."""
+    """This says that the bug depends on the hardware.
+
+    Elsewhere than where it was measured, a build is unknown.
+    """
 
     why: str
     _: KW_ONLY
@@ -65,7 +70,9 @@ class Hardware:
 
 @dataclass(frozen=True)
 class EagerBroken:
-    """On these releases the program fails without the compiler, so the case is skipped."""
+    """This says that on these releases the program fails without the compiler, so the case is
+    skipped.
+    """
 
     why: str
     releases: Releases
@@ -73,7 +80,7 @@ class EagerBroken:
 
 @dataclass(frozen=True, kw_only=True)
 class Regression:
-    """One form of a reported bug. docs/adding-a-case.md describes each field."""
+    """This is one form of a reported bug. docs/adding-a-case.md describes each field."""
 
     issue: int | None
     layer: str
@@ -128,7 +135,9 @@ class Regression:
         Version.parse(self.measured_from)
 
     def but(self, **changes: Any) -> "Regression":
-        """Another form of the same report, such as one whose range differs on another device."""
+        """Returns another form of the same report, such as one whose range differs on another
+        device.
+        """
         return replace(self, **changes)
 
     @property
@@ -137,17 +146,20 @@ class Regression:
 
     @property
     def sources(self) -> tuple[int, ...]:
-        """The reports whose cases led to it, if it was found by a search."""
+        """Returns the reports whose cases led to it, if it was found by a search."""
         return _all(self.found_from)
 
     @property
     def duplicates(self) -> tuple[int, ...]:
-        """The reports that have cases of their own, and one cause with this."""
+        """Returns the reports that have cases of their own, and one cause with this."""
         return _all(self.same_bug_as)
 
     @property
     def windows(self) -> tuple[Releases, ...]:
-        """Empty for a guard, which has never been seen to fail."""
+        """Returns the windows of broken builds.
+
+        A guard, which has never been seen to fail, has none.
+        """
         return _all(self.broken)
 
     @property
@@ -168,11 +180,14 @@ class Regression:
 
     @property
     def signatures(self) -> tuple[Signature, ...]:
-        """Every way in which it fails, on any release."""
+        """Returns every way in which it fails, on any release."""
         return tuple(signature for _, signatures in self._eras() for signature in signatures)
 
     def signatures_on(self, build: Version) -> tuple[Signature, ...]:
-        """A development build from a cycle in which the signature changed may show either."""
+        """Returns the ways in which it may fail on this build.
+
+        A development build from a cycle in which the signature changed may show either.
+        """
         (_, possible), *later = self._eras()
         for start, signatures in later:
             past = build.is_past(start)
@@ -182,7 +197,7 @@ class Regression:
 
     @property
     def silent(self) -> bool:
-        """Does it give a wrong result with no error, on some release?"""
+        """Says whether it gives a wrong result with no error, on some release."""
         return bool(self.windows) and any(isinstance(s, Mismatch) for s in self.signatures)
 
     @property
@@ -190,7 +205,10 @@ class Regression:
         return max((s.seconds for s in self.signatures if isinstance(s, Hang)), default=None)
 
     def compares(self, aspect: str) -> bool:
-        """Strides and the sign of zero count only where they are at issue."""
+        """Says whether a signature is about this aspect of a value.
+
+        Strides and the sign of zero count only where they are at issue.
+        """
         return any(isinstance(s, Mismatch) and s.aspect == aspect for s in self.signatures)
 
     def status(self, machine: Machine, device: str) -> Status:
@@ -212,7 +230,7 @@ regression = Regression
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """A `Regression` together with where it was found."""
+    """This is a `Regression` together with where it was found."""
 
     declared: Regression
     form: str  # its name in the module, such as "test_two_threads"
@@ -242,7 +260,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Variant:
-    """One test: a case on a device, eager, compiled or as one of its controls."""
+    """This is one test: a case on a device, eager, compiled or as one of its controls."""
 
     case: Case
     device: str
@@ -269,7 +287,10 @@ class Variant:
 
     @property
     def preconditions(self) -> tuple[Claim, ...]:
-        """A control may well change the very ingredient that a precondition looks for."""
+        """Returns what must hold for a pass to count, which binds only the compiled variant.
+
+        A control may well change the very ingredient that a precondition looks for.
+        """
         return _all(self.case.declared.preconditions) if self.role == "compiled" else ()
 
     def why_skipped(self, machine: Machine) -> str | None:

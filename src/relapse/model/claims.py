@@ -1,4 +1,7 @@
-"""Statements about what the compiler did. A case uses them as claims or as preconditions."""
+"""This module has statements about what the compiler did.
+
+A case uses them as claims or as preconditions.
+"""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +10,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a compiled run left behind."""
+    """This is what a compiled run left behind."""
 
     code: str  # every module that Inductor generated and ran
     cuda_graphs: int
@@ -16,7 +19,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class CodeHas:
-    """Inductor's generated code has `pattern`. `says` puts that in words."""
+    """This claims that Inductor's generated code has `pattern`. `says` puts that in words."""
 
     says: str
     pattern: str
@@ -27,7 +30,7 @@ class CodeHas:
 
 @dataclass(frozen=True)
 class CodeLacks:
-    """Inductor generated code, and it does not have `pattern`."""
+    """This claims that Inductor generated code, and that the code does not have `pattern`."""
 
     says: str
     pattern: str
@@ -38,7 +41,9 @@ class CodeLacks:
 
 @dataclass(frozen=True)
 class Returns:
-    """The compiled run returns `value` under the key `item`, which is not compared with eager."""
+    """This claims that the compiled run returns `value` under the key `item`, which is not compared
+    with eager.
+    """
 
     says: str
     item: str

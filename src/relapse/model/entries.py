@@ -1,4 +1,4 @@
-"""The ways into a program. Only `observe` tells them apart.
+"""This module has the ways into a program. Only `observe` tells them apart.
 
 They travel to another Python, so their paths are strings.
 """
@@ -9,7 +9,10 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class Surroundings:
-    """What a program's runs may do to files, and what they read. Only the input is in a digest."""
+    """This says what a program's runs may do to files, and what they read.
+
+    Only the input is in a digest.
+    """
 
     # Its writes are kept from the user's files. A case's need not be, since it makes none.
     is_guarded: bool = field(default=True, repr=False)
@@ -23,7 +26,9 @@ OF_A_CASE = Surroundings(is_guarded=False)
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    path: str = ""  # of the file that holds the program, where there is one
+    """This says where a program is, and how it is started."""
+
+    path: str = ""  # the file that holds the program, where there is one
     folder: str = ""  # where its own imports are
     arguments: tuple[str, ...] = ()  # its command line
     surroundings: Surroundings = Surroundings()
@@ -31,21 +36,25 @@ class Entry:
 
 @dataclass(frozen=True, kw_only=True)
 class Script(Entry):
-    """As `python FILE` runs it."""
+    """This is a file that is run as `python FILE` would run it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Repro(Entry):
-    """A function that is handed `compile` or `export`, and returns what is worth comparing."""
+    """This is a function that is handed `compile` or `export`, and returns what is
+    worth comparing.
+    """
 
     function: str = "run"
     keywords: Mapping[str, object] = field(default_factory=dict)
-    eager_keywords: Mapping[str, object] = field(default_factory=dict)  # for an eager run, besides
+    eager_keywords: Mapping[str, object] = field(
+        default_factory=dict
+    )  # an eager run gets these too
 
 
 @dataclass(frozen=True, kw_only=True)
 class Module(Entry):
-    """As `python -m NAME` runs it."""
+    """This is a module that is run as `python -m NAME` would run it."""
 
     name: str
 

@@ -1,26 +1,28 @@
-"""The errors that Relapse shows to its user without a traceback."""
+"""This module has the errors that Relapse shows to its user without a traceback."""
 
 from relapse.model.failure import Failure
 
 
 class RelapseError(Exception):
-    """Wrong usage, or trouble of our own. The message names the cause and the next step."""
+    """This is wrong usage, or trouble of our own. The message names the cause and the next step."""
 
     exit_code = 128
 
 
 class CannotTell(RelapseError):
-    """The question is a fair one, but this build or this change cannot answer it."""
+    """This says that the question is a fair one, but this build or this change cannot answer it."""
 
     exit_code = 125
 
 
 class NoSuchProgram(RelapseError):
-    """What was named is not there, which only the build's own interpreter could find out."""
+    """This says that the program named is not there, which only the build's interpreter can find
+    out.
+    """
 
 
 class CompilerFault(Exception):
-    """What `relapse.watch` raises when a compiled graph is wrong."""
+    """This is what `relapse.watch` raises when a compiled graph is wrong."""
 
     def __init__(self, message: str, failure: Failure | None = None) -> None:
         super().__init__(message)

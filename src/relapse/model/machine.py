@@ -1,4 +1,4 @@
-"""A build of torch, the machine under it, and what a case needs of the two."""
+"""This module has a build of torch, the machine under it, and what a case needs of the two."""
 
 import operator
 import re
@@ -24,7 +24,7 @@ _CLAUSE = re.compile(rf"\s*({'|'.join(_COMPARISONS)})\s*(\d+\.\d+(?:\.\d+)?)(?:\
 
 @dataclass(frozen=True)
 class Build:
-    """An interpreter that has torch. It needs nothing else."""
+    """This is an interpreter that has torch. It needs nothing else."""
 
     python: Path = Path(sys.executable)
     label: str = "this interpreter"
@@ -42,7 +42,7 @@ class Gpu:
 
 @dataclass(frozen=True, kw_only=True)
 class Machine:
-    """What a build said about itself when it ran."""
+    """This is what a build said about itself when it ran."""
 
     torch: str
     commit: str = ""  # torch.version.git_version
@@ -73,7 +73,10 @@ class Machine:
 
 @dataclass(frozen=True, kw_only=True)
 class Needs:
-    """The least that a case or a control can run on. `because` joins the reason for a skip."""
+    """This is the least that a case or a control can run on.
+
+    `because` joins the reason for a skip.
+    """
 
     torch: str | None = None
     python: str = field(default="", repr=False)  # a range, such as ">=3.11,<3.14"
@@ -95,7 +98,7 @@ class Needs:
             raise RelapseError(f"{self.cpu!r} is no vector level. Choose from {X86_LEVELS}.")
 
     def unmet(self, machine: Machine, device: str) -> str | None:
-        """The first need that this machine does not meet, in words."""
+        """Returns the first need that this machine does not meet, in words."""
         hardware = self._gpu_lack(machine) if device == "cuda" else self._cpu_lack(machine)
         lack = hardware or self._software_lack(machine)
         return f"{lack} ({self.because})" if lack and self.because else lack
@@ -126,7 +129,10 @@ class Needs:
 
 
 def _is_within(python: str, wanted: str) -> bool:
-    """Each clause compares as many parts as it has, so 3.12.4 is both "==3.12" and "<=3.12"."""
+    """Says whether a version of Python lies in a range.
+
+    Each clause compares as many parts as it has, so 3.12.4 is both "==3.12" and "<=3.12".
+    """
     own = [int(part) for part in re.findall(r"\d+", python)]
     for sign, version in _CLAUSE.findall(wanted):
         edge = [int(part) for part in version.split(".")]

@@ -1,4 +1,7 @@
-"""What the judge says of one program on one build. Every command is a loop around it."""
+"""This module says what the judge says of one program on one build.
+
+Every command is a loop around it.
+"""
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -6,18 +9,19 @@ from enum import Enum
 
 from relapse.model.failure import Failure
 from relapse.model.retries import Rate
+from relapse.model.text import counted
 from relapse.model.trace import Trace
 
 
 class Answer(str, Enum):
-    """Is the bug in this build?"""
+    """This says whether the bug is in a build."""
 
     ABSENT = "absent"
     PRESENT = "present"
     UNTESTABLE = "untestable"
 
     def exit_code(self, *, find_fix: bool = False) -> int:
-        """As `git bisect run` reads it."""
+        """Returns the exit status that gives this answer to `git bisect run`."""
         if self is Answer.UNTESTABLE:
             return 125
         return int((self is Answer.PRESENT) != find_fix)
@@ -35,7 +39,7 @@ class State(str, Enum):
 
 @dataclass(frozen=True)
 class Coverage:
-    """How much was compared."""
+    """This says how much was compared."""
 
     graphs: int = 0
     calls: int = 0  # backward passes included
@@ -44,12 +48,14 @@ class Coverage:
 
     def __str__(self) -> str:
         counts = (self.graphs, "graph"), (self.calls, "call"), (self.values, "value")
-        said = ", ".join(f"{count:,} {thing}{'s' * (count != 1)}" for count, thing in counts)
-        return said + f"; {self.replays:,} replayed in lockstep" * bool(self.replays)
+        said = ", ".join(counted(count, thing) for count, thing in counts)
+        return f"{said}; {self.replays:,} replayed in lockstep" if self.replays else said
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """This is what the runs of one program on one build add up to."""
+
     state: State
     reason: str = ""  # one line
     failure: Failure | None = None  # the bug, or what was in the way
@@ -57,14 +63,14 @@ class Outcome:
     _: KW_ONLY
     notes: tuple[str, ...] = ()  # what was left out, and why
     compared: Coverage = Coverage()
-    rate: Rate | None = None  # where the failure may come and go
+    rate: Rate | None = None  # how often it failed, if the failure may come and go
     # The digests of the program's own files, as far as it imported them.
     sources: Mapping[str, str] = field(default_factory=dict)
-    trace: Trace = field(default=Trace(), compare=False, repr=False)  # of the deciding run
+    trace: Trace = field(default=Trace(), compare=False, repr=False)  # the run that decided
 
     @property
     def summary(self) -> str:
-        """The reason, without a word on whether the failure is the one asked about."""
+        """Returns the reason, without a word on whether the failure is the one asked about."""
         return str(self.failure) if self.state is State.FAILS and self.failure else self.reason
 
     @property

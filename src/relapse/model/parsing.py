@@ -1,4 +1,4 @@
-"""Parse Python from any thread."""
+"""This module parses Python from any thread."""
 
 import ast
 import threading

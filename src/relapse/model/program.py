@@ -1,4 +1,4 @@
-"""What the judge runs. A case's variant and a script are both one of these."""
+"""This module says what the judge runs. A case's variant and a script are both one of these."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -19,7 +19,7 @@ SCRIPT_VARIANT = "script-compiled"  # a script has one test, and chooses its own
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
-    """A case or a script, described well enough that a report needs no source."""
+    """This is a case or a script, described well enough that a report needs no source."""
 
     id: str
     title: str
@@ -28,9 +28,22 @@ class Subject:
     area: str = ""
     layer: str = ""
 
+    # Results store a case under the id AREA/NAME::FORM, and these three are its parts.
+    @property
+    def area_and_name(self) -> str:
+        return self.id.partition("::")[0] if self.area else self.id
+
+    @property
+    def name(self) -> str:
+        return self.area_and_name.rpartition("/")[2] if self.area else self.id
+
+    @property
+    def form(self) -> str:
+        return self.id.partition("::")[2] if self.area else ""
+
     @property
     def former_id(self) -> str:
-        """What it had as a finding, before its report was filed."""
+        """Returns the id that it had as a finding, before its report was filed."""
         return self.id.replace(f"_{self.issue}::", "::")
 
     @classmethod
@@ -47,12 +60,15 @@ class Subject:
 
 @dataclass(frozen=True, kw_only=True)
 class Program:
-    """The defaults are those of a program about which nothing is known."""
+    """This is what to run, how to compile it, and what is known of its bug.
+
+    The defaults are those of a program about which nothing is known.
+    """
 
     entry: Entry
     subject: Subject
-    name: str  # as a command takes it
-    variant: Variant | None = None  # that it was made from, whose case gives it a verdict
+    name: str  # what a command takes as its TARGET
+    variant: Variant | None = None  # set if it comes from a case, which then gives its verdict
     role: Role = "compiled"
     settings: Settings = Settings()
     comparison: Comparison = Comparison()
@@ -64,7 +80,7 @@ class Program:
     claims: tuple[Claim, ...] = ()
     preconditions: tuple[Claim, ...] = ()
     graphless: bool = False
-    deadline: float | None = None  # after which it counts as hanging
+    deadline: float | None = None  # after this many seconds it counts as hanging
     flaky: Flaky | None = None
     rate_is_known: bool = False  # it fails every time, or as often as `flaky` says
     gpu_memory_gb: float = 0
@@ -121,14 +137,15 @@ class Program:
 
     @property
     def label(self) -> str:
-        """How a message names it."""
+        """Returns the name by which messages call it."""
         return f"{self.name}[{self.variant.name}]" if self.variant else self.name
 
     def why_skipped(self, machine: Machine) -> str | None:
         return self.variant.why_skipped(machine) if self.variant else None
 
     def unconditional(self, failure: Failure | None) -> "Program":
-        """Without its statements about generated code, which a change may rightly falsify.
+        """Returns it without its statements about generated code, which a change may rightly
+        falsify.
 
         The claim that `failure` is about stays.
         """
@@ -144,11 +161,11 @@ class Program:
 
 @dataclass(frozen=True)
 class Target:
-    """What a command is given: the programs of one report, or a single one."""
+    """This is what a command is given: the programs of one report, or a single one."""
 
     name: str
     programs: tuple[Program, ...]
-    word: str = ""  # that names it on a command line, from any folder
+    word: str = ""  # this names it on a command line, from any folder
 
     @classmethod
     def of(cls, cases: list[Case], typed: str = "") -> "Target":
@@ -165,7 +182,7 @@ class Target:
         return [p for p in self.programs if not device or p.settings.device in ("", device)]
 
     def compiled_on(self, device: str | None) -> list[Program]:
-        """The programs that would show the bug."""
+        """Returns the programs that would show the bug."""
         if chosen := [program for program in self.on(device) if program.role == "compiled"]:
             return chosen
         raise CannotTell(f"{self.name} has no form for {device}")

@@ -1,4 +1,4 @@
-"""From measured builds to the `broken=` that agrees with them."""
+"""This module works out the `broken=` that agrees with the measured builds."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,10 @@ from relapse.model.versions import Releases, Version
 
 
 def _by_edge(measured: Mapping[str, bool]) -> dict[str, bool]:
-    """Oldest first. A release overrules the undated development builds that led to it."""
+    """Returns the measurements by the edge that each can name, oldest first.
+
+    A release overrules the undated development builds that led to it.
+    """
     builds = sorted(
         ((Version.parse(version), broken) for version, broken in measured.items()),
         key=lambda pair: pair[0].order,
@@ -23,7 +26,8 @@ def _by_edge(measured: Mapping[str, bool]) -> dict[str, bool]:
 
 
 def windows_from(measured: Mapping[str, bool]) -> tuple[Releases, ...]:
-    """The fewest windows that hold the versions marked True, and none of those marked False.
+    """Returns the fewest windows that hold the versions marked True, and none of those marked
+    False.
 
     A window that holds the oldest version has no start, and one that holds the newest has no end.
     """
@@ -40,7 +44,7 @@ def windows_from(measured: Mapping[str, bool]) -> tuple[Releases, ...]:
 
 
 def amended(declared: Regression, measured: Mapping[str, bool]) -> tuple[Releases, ...]:
-    """The declared windows, changed only as far as the measurement demands.
+    """Returns the declared windows, changed only as far as the measurement demands.
 
     What is declared of builds that were not measured stands, unless the measured builds on both
     sides of it say otherwise.
@@ -64,13 +68,13 @@ def amended(declared: Regression, measured: Mapping[str, bool]) -> tuple[Release
 
 
 def as_source(windows: tuple[Releases, ...]) -> str:
-    """The argument as a test module spells it."""
+    """Returns the argument as a test module spells it."""
     return f"broken={windows[0] if len(windows) == 1 else windows!r}"
 
 
 @dataclass(frozen=True)
 class Disagreement:
-    """A case whose declared range some build contradicts."""
+    """This is a case whose declared range some build contradicts."""
 
     case: Case
     evidence: tuple[tuple[Machine, Result], ...]
@@ -78,7 +82,10 @@ class Disagreement:
 
 
 def disagreements(cases: Iterable[Case], results: Results) -> list[Disagreement]:
-    """`results` must have been judged against these very cases."""
+    """Finds the cases whose declared range a result contradicts.
+
+    `results` must have been judged against these very cases.
+    """
     compiled: dict[str, list[tuple[Machine, Result]]] = defaultdict(list)
     for run in results.runs:
         for result in run.results:

@@ -1,4 +1,4 @@
-"""Where eager raises and the compiled call does too: do they reject the same input?"""
+"""This module says whether eager and a compiled call that both raise reject the same input."""
 
 import re
 from dataclasses import replace
@@ -31,21 +31,24 @@ _FILLER = {"the", "and", "but", "got", "for", "not", "must", "should", "with", "
 
 
 def is_broken_program(failure: Failure) -> bool:
-    """A missing name, attribute or argument: the program was written for another build."""
+    """Says whether a name, attribute or argument is missing, as in a program for another build."""
     if failure.name == "TypeError":
         return bool(_WRONG_CALL.search(failure.message))
     return failure.kind == "exception" and failure.name in (*_BROKEN, "SyntaxError")
 
 
 def is_refusal(failure: Failure) -> bool:
-    """The compiler says in plain words that it does not take such a program."""
+    """Says whether the compiler says in plain words that it does not take such a program."""
     if failure.kind != "exception" or "InductorError" in failure.wrappers:
         return False
     return bool(_REFUSALS & {failure.name, *failure.wrappers} or _DECLINES.search(failure.headline))
 
 
 def rejects_alike(eager: Failure, compiled: Failure) -> bool | None:
-    """False for an unrelated or internal error. None where the two messages do not say."""
+    """Says whether both runs reject the same input.
+
+    It is False for an unrelated or internal error, and None where the two messages do not say.
+    """
     compiled = _unquoted(compiled)
     said, answered = eager.headline, compiled.headline
     if eager.is_same_bug(compiled) or (len(said) > 8 and said in compiled.message):

@@ -1,4 +1,4 @@
-"""Stored results: what was really run, on what, and how it ended."""
+"""This module has the stored results, which say what was run, on what, and how it ended."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ JUDGE = 3  # rises when a pass comes to mean more, so that an older one is measu
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """One test on one build."""
+    """This is one test on one build."""
 
     subject: str
     variant: str  # its name: "cpu-eager", "cuda-control-2d", "script-compiled"
@@ -26,9 +26,9 @@ class Result:
     failure: Failure | None = None
     tries: int = 0
     seconds: float = 0.0
-    digest: str = ""  # of what was run, and how
-    sources: Mapping[str, str] = field(default_factory=dict)  # those of the files that it imported
-    judge: int = 1
+    digest: str = ""  # a hash of what was run, and how
+    sources: Mapping[str, str] = field(default_factory=dict)  # a hash of each file that it imported
+    judge: int = 1  # the value that JUDGE had when it ran
 
     @property
     def id(self) -> str:
@@ -36,22 +36,22 @@ class Result:
 
     @property
     def is_old_pass(self) -> bool:
-        """Say whether a laxer rule than today's found it to agree with eager."""
+        """Says whether a laxer rule than today's found it to agree with eager."""
         return self.verdict.passed and self.role != "eager" and self.judge < JUDGE
 
     @property
     def is_unconfirmed(self) -> bool:
-        """Say whether only an older judge has it that the bug is absent."""
+        """Says whether only an older judge has it that the bug is absent."""
         return self.is_old_pass and self.role == "compiled"
 
     @property
     def tells_of_bug(self) -> bool:
-        """Say whether it settles if its build has its case's bug."""
+        """Says whether it tells if its build has the bug."""
         decided = self.verdict.passed or self.verdict.shows_bug
         return self.role == "compiled" and decided and not self.is_old_pass
 
     def judged_again(self, program: Program, machine: Machine) -> "Result":
-        """The verdict that the stored failure gets under today's ranges and signatures."""
+        """Returns the verdict that the stored failure gets under today's ranges and signatures."""
         if self.verdict in (Verdict.INVALID, Verdict.SKIPPED):
             return self
         state = State.FAILS if self.failure else State.PASSES
@@ -61,34 +61,36 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """The tests of one build on one machine."""
+    """This is the tests of one build on one machine."""
 
     machine: Machine
     date: str  # ISO 8601, UTC
     results: tuple[Result, ...]
     env: Mapping[str, str] = field(default_factory=dict)  # what --env set
     shard: tuple[int, int] | None = None
-    complete: bool = True  # False if it was interrupted
+    complete: bool = True  # False if it was interrupted, or a test left no result
 
     @property
     def setting(self) -> Hashable:
-        """Equal for runs whose results can stand in for each other."""
+        """Returns a key that is equal for runs whose results can stand in for each other."""
         return replace(self.machine, why_no_gpu=""), frozenset(self.env.items())
 
 
 @dataclass(frozen=True)
 class Results:
-    """The contents of a results file."""
+    """This is what a results file holds."""
 
     subjects: Mapping[str, Subject] = field(default_factory=dict)
     runs: tuple[Run, ...] = ()
 
 
 def gathered(subjects: Mapping[str, Subject], runs: Iterable[Run]) -> Results:
-    """The runs that hold anything, oldest build first, with the subjects that they speak of."""
+    """Returns the runs that hold anything, oldest build first, with the subjects that they speak
+    of.
+    """
 
     def place(run: Run) -> tuple[object, ...]:
-        """Whatever order they came in, so that a stored file changes only where a result does."""
+        """Returns a fixed order, so that a stored file changes only where a result does."""
         machine = run.machine
         setting = str(machine), sorted(run.env.items())
         return machine.version.order, bool(machine.gpu), -len(run.results), setting

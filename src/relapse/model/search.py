@@ -1,4 +1,4 @@
-"""Find where a bug came or went in a row of builds, some of which cannot be tested.
+"""This module finds where a bug came or went in a row of builds, some of which cannot be tested.
 
 The state is one answer for each build, oldest first, with None for those not yet tried. Nothing
 else is remembered, so a search can be resumed, and an answer can be taken back.
@@ -20,7 +20,7 @@ PATIENCE = 4
 
 @dataclass(frozen=True)
 class Edge:
-    """Two builds that differ. Nothing is known of any between them."""
+    """This is a pair of builds that differ. Nothing is known of any between them."""
 
     before: int
     after: int
@@ -40,7 +40,7 @@ def tested(answers: Answers) -> list[int]:
 
 
 def next_build(answers: Answers, *, exhaustive: bool = False) -> int | None:
-    """The build to try next, or None when no other would tell more."""
+    """Returns the build to try next, or None when no other would tell more."""
     usable = [at for at, answer in enumerate(answers) if answer is not Answer.UNTESTABLE]
     hopeless = not tested(answers) and len(answers) - len(usable) >= PATIENCE
     if not usable or (hopeless and not exhaustive):
@@ -56,7 +56,7 @@ def next_build(answers: Answers, *, exhaustive: bool = False) -> int | None:
 
 
 def steps_left(answers: Answers, *, exhaustive: bool = False) -> int:
-    """At most this many builds remain to be tried, unless some prove untestable."""
+    """Returns the most builds that remain to be tried, unless some prove untestable."""
     untried = answers.count(None)
     if next_build(answers, exhaustive=exhaustive) is None:
         return 0
@@ -70,7 +70,7 @@ def steps_left(answers: Answers, *, exhaustive: bool = False) -> int:
 
 
 def _stretches(answers: Answers) -> list[list[int]]:
-    """The runs of untried builds inside an edge."""
+    """Returns the runs of untried builds inside an edge."""
     inside = (at for edge in edges(answers) for at in range(edge.before, edge.after))
     runs = itertools.groupby(inside, key=lambda at: answers[at] is None)
     return [list(run) for untried, run in runs if untried]

@@ -1,4 +1,4 @@
-"""How a case says that it fails. Any other failure is another bug."""
+"""This module says how a case says that it fails. Any other failure is another bug."""
 
 import re
 import signal
@@ -31,7 +31,8 @@ def check_pattern(pattern: str) -> None:
 
 @dataclass(frozen=True)
 class Raises:
-    """An exception of this type, bare or inside torch's wrappers, whose message has `pattern`.
+    """This matches an exception of this type, bare or inside torch's wrappers, whose message has
+    `pattern`.
 
     Where the message says little, `inside` names the function that raises it, and `during` the
     compiled function whose call it ends, or "backward" for a backward pass.
@@ -72,9 +73,9 @@ class Mismatch:
     aspect: str = "value"
     pattern: str = ""
     _: KW_ONLY
-    count: object = ...  # of the tensor's elements that differ
-    size: object = ...  # of the tensor
-    largest: object = ...  # of the errors, to three digits
+    count: object = ...  # how many of the tensor's elements differ
+    size: object = ...  # how many elements it has
+    largest: object = ...  # the largest error, to three digits
     at: object = ...  # the index of the worst element
     eager: object = ...  # the value there, to six digits; or the dtype, the shape, ...
     compiled: object = ...
@@ -97,7 +98,7 @@ class Mismatch:
                 object.__setattr__(self, name, frozenset(given))
 
     def __repr__(self) -> str:
-        """Spell it as a test module does, without the defaults."""
+        """Spells it as a test module does, without the defaults."""
         said = [] if self.items == "result" else [repr(self.items)]
         for field in fields(self)[1:]:
             value = getattr(self, field.name)
@@ -109,7 +110,7 @@ class Mismatch:
 
     @property
     def has_fields(self) -> bool:
-        """Say whether a keyword pins something of the first value that differs."""
+        """Says whether a keyword pins something of the first value that differs."""
         return any(getattr(self, name) is not ... for name in _PINNED_KINDS)
 
     def matches(self, failure: Failure) -> bool:
@@ -141,7 +142,7 @@ _PINNED_KINDS: dict[str, tuple[type, ...]] = {
 
 
 def _allows(pinned: object, seen: str, digits: int = 6) -> bool:
-    """Say whether `seen`, a value as a failure holds it, is what a signature pins."""
+    """Says whether `seen`, a value as a failure holds it, is what a signature pins."""
     if pinned is ...:
         return True
     if isinstance(pinned, frozenset):
@@ -158,7 +159,7 @@ def _allows(pinned: object, seen: str, digits: int = 6) -> bool:
 
 @dataclass(frozen=True)
 class Signal:
-    """The process dies of this signal."""
+    """This matches the death of the process by this signal."""
 
     name: str
 
@@ -172,7 +173,7 @@ class Signal:
 
 @dataclass(frozen=True)
 class Hang:
-    """No result within this many seconds of the first compiled call."""
+    """This matches a run that has no result this many seconds after its first compiled call."""
 
     seconds: float
 
@@ -182,7 +183,9 @@ class Hang:
 
 @dataclass(frozen=True)
 class FailedClaim:
-    """The results are right, but the claim that says this does not hold."""
+    """This matches a run whose results are right, but in which the claim that says
+    this is untrue.
+    """
 
     says: str
 

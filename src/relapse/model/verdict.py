@@ -1,4 +1,4 @@
-"""From an outcome, and what the case declares, to a verdict."""
+"""This module gives an outcome its verdict, by what the case declares."""
 
 from enum import Enum
 
@@ -39,7 +39,7 @@ _TABLE = {
 
 
 def verdict_of(program: Program, outcome: Outcome, machine: Machine) -> tuple[Verdict, str]:
-    """The verdict, and the reason for it in one line."""
+    """Returns the verdict, and the reason for it in one line."""
     variant, failure = program.variant, outcome.failure
     if outcome.state is State.SKIPPED:
         return Verdict.SKIPPED, outcome.reason

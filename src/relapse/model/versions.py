@@ -1,4 +1,4 @@
-"""Torch versions, and whether a build lies inside a window of broken releases.
+"""This module reads torch's versions, and says whether a build lies in a window of broken ones.
 
 PEP 440 order will not do: it puts every nightly of a cycle before that cycle's release, as if a fix
 had landed on the last day. Here a build is before an edge, past it, or nobody knows.
@@ -18,7 +18,9 @@ _VERSION = re.compile(
 
 @dataclass(frozen=True)
 class Version:
-    """A release, a dated nightly, or an undated development build (from source, or a vendor's)."""
+    """This is a release, a dated nightly, or an undated development build (from source, or a
+    vendor's).
+    """
 
     base: tuple[int, int, int]
     development: bool = False
@@ -36,16 +38,21 @@ class Version:
         return cls((major, minor, patch), bool(match["pre"] or dev), dev if len(dev) == 8 else None)
 
     def __str__(self) -> str:
-        """The version as an edge. An undated build can only name the release that it leads to."""
+        """Returns the version as an edge.
+
+        An undated build can only name the release that it leads to.
+        """
         return ".".join(map(str, self.base)) + (f".dev{self.date}" if self.date else "")
 
     @property
     def order(self) -> tuple[tuple[int, int, int], bool, str]:
-        """A key for display. It says nothing of which build has which commit."""
+        """Returns a key for display. It says nothing of which build has which commit."""
         return self.base, not self.development, self.date or ""
 
     def is_past(self, edge: "Version") -> bool | None:
-        """Does this build have the change that `edge` was the first to show? None if unknown."""
+        """Says whether this build has the change that `edge` first showed, or None
+        if nobody knows.
+        """
         if not self.development:
             return self.base >= edge.base
         if self.date and edge.date:
@@ -58,7 +65,7 @@ class Version:
 
 
 class Status(str, Enum):
-    """What a case declares about a build."""
+    """This is what a case declares about a build."""
 
     BROKEN = "broken"
     GOOD = "good"
@@ -67,7 +74,7 @@ class Status(str, Enum):
 
 @dataclass(frozen=True, kw_only=True)
 class Releases:
-    """A window of broken builds: from `since` up to, and not including, `fixed_in`.
+    """This is a window of broken builds: from `since` up to, and not including, `fixed_in`.
 
     Either edge is a release or a nightly; one that is left out is open. `seen_on` lists nightlies
     known to be broken, which settles part of a cycle that would otherwise be unknown.

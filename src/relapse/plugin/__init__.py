@@ -1,4 +1,4 @@
-"""The pytest plugin. Turn it on with one line in conftest.py:
+"""This is the pytest plugin. Turn it on with one line in conftest.py:
 
     pytest_plugins = ["relapse.plugin"]
 

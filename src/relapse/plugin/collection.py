@@ -1,4 +1,4 @@
-"""Turn cases into tests, mark them, and choose among them."""
+"""This module turns cases into tests, marks them, and chooses among them."""
 
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
@@ -18,7 +18,17 @@ from relapse.workflows import suite
 WORKER_ERROR = "relapse_error"
 
 
+def _form_of(item: pytest.Item) -> str:
+    """Returns a test's node id without its variant, or without its parameters."""
+    name = getattr(item, "originalname", item.name)
+    if isinstance(item, VariantItem):
+        name = item.variant.case.form
+    return item.nodeid.removesuffix(item.name) + name
+
+
 class Collection:
+    """This has the hooks that run wherever tests are collected, in xdist's workers too."""
+
     def __init__(self, config: pytest.Config, choices: Choices) -> None:
         self._config = config
         self._choices = choices
@@ -82,7 +92,10 @@ class Collection:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
-        """Marks go on before -m reads them, and a shard is a part of what -m and -k leave."""
+        """Marks the broken tests, and applies --issue and --shard.
+
+        Marks go on before -m reads them, and a shard is a part of what -m and -k leave.
+        """
         try:
             self._choose_issues(items)
             self._mark_broken(items)
@@ -94,9 +107,9 @@ class Collection:
         yield
         if shard := self._choices.shard:
             # Whole forms are dealt out, since their variants alternate between cheap and dear.
-            forms = sorted({item.nodeid.split("[")[0] for item in items})
+            forms = sorted(set(map(_form_of, items)))
             ours = set(forms[shard[0] - 1 :: shard[1]])
-            self._retain(items, lambda item: item.nodeid.split("[")[0] in ours)
+            self._retain(items, lambda item: _form_of(item) in ours)
 
     def _choose_issues(self, items: list[pytest.Item]) -> None:
         def numbers(item: pytest.Item) -> set[int]:
@@ -124,5 +137,8 @@ class Collection:
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_timeout_set_timer(self, item: pytest.Item) -> bool | None:
-        """The parent process keeps a variant's time: pytest-timeout cannot stop a hang in C."""
+        """Keeps pytest-timeout from timing a variant.
+
+        The parent process keeps a variant's time: pytest-timeout cannot stop a hang in C.
+        """
         return True if isinstance(item, VariantItem) else None

@@ -1,4 +1,4 @@
-"""One variant as a pytest test."""
+"""This module runs one variant as a pytest test."""
 
 import json
 import os
@@ -84,7 +84,7 @@ class VariantItem(pytest.Item):
             pytest.fail(self._explain(result, seen, limit), pytrace=False)
 
     def _chosen_limit(self) -> float | None:
-        """pytest-timeout's settings, in its order. 0 means no limit."""
+        """Returns the time limit from pytest-timeout's settings, in its order. 0 means no limit."""
         marker = self.get_closest_marker("timeout")
         marked = marker and (marker.args[0] if marker.args else marker.kwargs.get("timeout"))
         choices = [marked, self.config.getoption("timeout", None), os.environ.get("PYTEST_TIMEOUT")]

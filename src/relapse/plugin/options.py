@@ -1,4 +1,4 @@
-"""The plugin's options."""
+"""This module has the plugin's options."""
 
 import argparse
 import shlex
@@ -54,7 +54,7 @@ class Choices:
     installed_cases: str | None
 
     def command_for(self, test: str, limit: float | None) -> str:
-        """What reruns one test alone, as it was run here."""
+        """Returns the command that reruns one test alone, as it was run here."""
         flags = [
             *(("--env", f"{name}={value}") for name, value in self.env.items()),
             ("--attempts", self.attempts),
@@ -67,7 +67,7 @@ class Choices:
             ("--index", self.build.index and web.without_password(self.build.index)),
         ]
         program = ["relapse", "run"] if self.installed_cases else ["pytest"]
-        program += ["--offline"] * web.is_offline()
+        program += ["--offline"] if web.is_offline() else []
         return shlex.join([*program, test, *(f"{flag}={value}" for flag, value in flags if value)])
 
 

@@ -1,4 +1,6 @@
-"""Gather the results of all workers: the closing summary, the results file and the exit status."""
+"""This module gathers the results of all workers: the closing summary, the results file and the
+exit status.
+"""
 
 import json
 from collections import Counter, defaultdict
@@ -21,10 +23,12 @@ from relapse.storage import results as store
 from relapse.storage.conversion import from_json
 from relapse.storage.ledger import sole_use_of
 
-_LOCK_SECONDS = 60  # for another shard to finish writing the same results
+_LOCK_SECONDS = 60  # how long another shard may take to write the same results file
 
 
 class Summary:
+    """This has the hooks that run in the main process alone."""
+
     def __init__(self, config: pytest.Config, choices: Choices) -> None:
         self._config = config
         self._choices = choices

@@ -1,4 +1,4 @@
-"""The environment variables that a child gets."""
+"""This module has the environment variables that a child gets."""
 
 import os
 import re
@@ -34,7 +34,7 @@ FOR_FORKING = {
 
 
 def cleared_variables() -> list[str]:
-    """The inherited variables that no case sees."""
+    """Returns the inherited variables that no case sees."""
     return _cleared(os.environ)
 
 
@@ -62,7 +62,10 @@ def inherited() -> dict[str, str]:
 
 
 def empty_caches(folder: Path) -> dict[str, str]:
-    """Caching stays on, since some bugs are in the caches, but starts from nothing."""
+    """Returns the variables that put a run's caches and temporary files in `folder`.
+
+    Caching stays on, since some bugs are in the caches, but starts from nothing.
+    """
     (folder / "tmp").mkdir(parents=True)
     return {
         "TMPDIR": str(folder / "tmp"),
@@ -72,7 +75,7 @@ def empty_caches(folder: Path) -> dict[str, str]:
 
 
 def parse_variables(settings: Iterable[str]) -> Mapping[str, str]:
-    """The values of --env."""
+    """Returns the values of --env."""
     parsed = {}
     for setting in settings:
         name, equals, value = setting.partition("=")
@@ -83,7 +86,7 @@ def parse_variables(settings: Iterable[str]) -> Mapping[str, str]:
 
 
 def cache_folder(name: str) -> Path:
-    """A folder of what Relapse keeps between runs."""
+    """Returns a folder of what Relapse keeps between runs."""
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = Path(os.environ.get("RELAPSE_CACHE") or user_cache / "relapse").absolute() / name
     try:
@@ -96,7 +99,7 @@ def cache_folder(name: str) -> Path:
 
 
 def lockstep_memory() -> int:
-    """The bytes that a graph's replays may take, or 0 to go by what is free."""
+    """Returns the bytes that a graph's replays may take, or 0 to go by what is free."""
     setting = os.environ.get("RELAPSE_LOCKSTEP_GB") or "0"
     try:
         return int(float(setting) * 2**30)

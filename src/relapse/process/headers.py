@@ -1,4 +1,4 @@
-"""Inductor's precompiled headers, which children share and runs keep.
+"""This module looks after Inductor's precompiled headers, which children share and runs keep.
 
 Each takes 5 to 13 seconds to build. It is named for the compiler, the flags and the state of
 torch's headers (see child/toolchain.py), so it can neither hide a bug nor outlive an edit.
@@ -16,7 +16,7 @@ LIMIT_BYTES = 6 * 2**30
 
 
 def lend(headers: Path, temporary: Path) -> None:
-    """Make `headers` the place where an Inductor with this TMPDIR keeps them."""
+    """Makes `headers` the place where an Inductor with this TMPDIR keeps them."""
     try:
         user = re.sub(r'[\\/:*?"<>|]', "_", getpass.getuser())
     except (KeyError, OSError):
@@ -27,7 +27,7 @@ def lend(headers: Path, temporary: Path) -> None:
 
 
 def tidy(headers: Path) -> None:
-    """Drop the least recently used beyond the limit, and any whose build was killed.
+    """Drops the least recently used beyond the limit, and any whose build was killed.
 
     Inductor takes a half-written header for a whole one, and every later compile is then slow.
     """

@@ -1,4 +1,4 @@
-"""The file in which a run's processes write down what they do, one pickle after another."""
+"""This module keeps the journal, in which a run's processes write what they do as pickles."""
 
 import io
 import pickle
@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def append(journal: str, record: object) -> None:
-    """One write to the file's end, so that threads and processes need no lock."""
+    """Adds a record in one write to the file's end, so that threads and processes need no lock."""
     with open(journal, "ab", buffering=0) as file:  # noqa: PTH123
         pickled = pickle.dumps(record, protocol=5)
         if file.write(pickled) < len(pickled):
@@ -15,7 +15,7 @@ def append(journal: str, record: object) -> None:
 
 
 def read(journal: Path) -> tuple[object, ...]:
-    """A record that a kill cut short is left out."""
+    """Returns the records. A record that a kill cut short is left out."""
     records = []
     with suppress(FileNotFoundError, EOFError, pickle.UnpicklingError):
         file = io.BytesIO(journal.read_bytes())

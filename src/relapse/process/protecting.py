@@ -1,4 +1,6 @@
-"""Chooses how a user's files are kept from a run, and says so when that spoils the run."""
+"""This module chooses how a user's files are kept from a run, and says so when that
+spoils the run.
+"""
 
 import errno
 import os
@@ -45,7 +47,10 @@ def access_for(
     folder: Path,
     layers: Path,
 ) -> Access:
-    """`env` is what the run gets besides our own environment, and `folder` is the run's own."""
+    """Works out where a run may write for real, and which folders are the program's own.
+
+    `env` is what the run gets besides our own environment, and `folder` is the run's own.
+    """
     entry, variables = task.entry, {**os.environ, **env}
     homes: list[Path | str] = [
         Path.cwd(),

@@ -1,4 +1,4 @@
-"""Removes a folder of our own, whatever permissions a run has left in it."""
+"""This module removes a folder of our own, whatever permissions a run has left in it."""
 
 import os
 import shutil

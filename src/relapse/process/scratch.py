@@ -1,4 +1,4 @@
-"""Temporary folders that cannot be left behind, nor can the processes that work in them."""
+"""This module makes temporary folders, and sees that neither they nor their processes are left."""
 
 import fcntl
 import os
@@ -19,7 +19,10 @@ MARK = "RELAPSE_SCRATCH"  # in the environment of every process that belongs to 
 
 
 class Scratch:
-    """A folder, locked while its owner lives. A later run clears it if the owner could not."""
+    """This is a folder, locked while its owner lives.
+
+    A later run clears it if the owner could not.
+    """
 
     def __init__(self) -> None:
         try:
@@ -46,7 +49,7 @@ class Scratch:
 
 
 def end_processes(folder: Path) -> None:
-    """End whatever carries this folder's mark. SIGTERM comes first, so that g++ can clean up."""
+    """Ends whatever carries this folder's mark. SIGTERM comes first, so that g++ can clean up."""
 
     def marked() -> list[psutil.Process]:
         everyone = psutil.process_iter(["environ"])

@@ -1,4 +1,4 @@
-"""Gives every run of a user's program the standard input that the command was given.
+"""This module gives every run of a user's program the standard input that the command was given.
 
 A pipe is looked into without being emptied, and is read only as far as some run has read. So a
 program that reads nothing neither waits for the pipe's end nor takes what is meant for others.
@@ -21,11 +21,11 @@ from relapse.model.errors import CannotTell
 
 LIMIT_BYTES = 256 * 2**20
 _PAGE, _CHUNK = 4096, 2**16
-_PATIENCE_MS = 200  # for the writer of a pipe to close it
+_PATIENCE_MS = 200  # how long the writer of a pipe has to close it
 
 
 class StandardInput:
-    """One input, which any number of runs may read at once, each from its start."""
+    """This is one input, which any number of runs may read at once, each from its start."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor, self._mode = descriptor, 0
@@ -38,7 +38,10 @@ class StandardInput:
 
     @functools.cached_property
     def digest(self) -> str:
-        """Is empty for no input or a terminal, and like no other while more may be written."""
+        """Returns a hash of the input.
+
+        It is empty for no input or a terminal, and unlike any other while more may be written.
+        """
         content, size = hashlib.sha256(), 0
         if self._is_file:
             with suppress(OSError):  # nohup leaves one that is open for writing alone
@@ -135,5 +138,8 @@ class StandardInput:
 
 @functools.cache
 def of_this_process() -> StandardInput:
-    """A process has one standard input, and what has been read of it cannot be read again."""
+    """Returns the one reader of this process's standard input.
+
+    A process has one standard input, and what has been read of it cannot be read again.
+    """
     return StandardInput(0)

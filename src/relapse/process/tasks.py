@@ -1,4 +1,4 @@
-"""What travels between Relapse and a child: the tasks, and the answers to them.
+"""This module has what travels between Relapse and a child: the tasks, and their answers.
 
 The two ends may be different Pythons, so paths travel as strings.
 """
@@ -16,13 +16,13 @@ A = TypeVar("A")
 
 
 class Task(Generic[A]):
-    """The child imports `module`, and calls its `perform(task)`."""
+    """This is work for a child, which imports `module` and calls its `perform(task)`."""
 
     module: ClassVar[str]
 
     @property
     def exits_as_usual(self) -> bool:
-        """Whether a new interpreter shuts down in full afterwards, which takes time."""
+        """Says whether a new interpreter shuts down in full afterwards, which takes time."""
         return False
 
 
@@ -33,13 +33,13 @@ class ProgramTask(Task[A]):
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        """The files that the user has asked this task to write, outside its own folders."""
+        """Returns the files that the user has asked this task to write, outside its own folders."""
         return ()
 
 
 @dataclass(frozen=True)
 class Ending(Generic[A]):
-    """How a child ended: with an answer, or with the `death` that took its place."""
+    """This says how a child ended: with an answer, or with the `death` that took its place."""
 
     answer: A | None
     death: Failure | None
@@ -60,7 +60,7 @@ class Describe(Task[Description]):
 
 
 class Protection(Enum):
-    """What becomes of a run's writes."""
+    """This says what becomes of a run's writes."""
 
     PRIVATE_VIEW = "they go to a copy of its own"
     REFUSAL = "they are refused"
@@ -70,7 +70,7 @@ class Protection(Enum):
 
 @dataclass(frozen=True, kw_only=True)
 class Access:
-    """What a run may do to which files. No path in it goes through a link."""
+    """This says what a run may do to which files. No path in it goes through a link."""
 
     protection: Protection
     layers: str  # an empty folder that is this run's alone, for what it writes in a view
@@ -83,7 +83,7 @@ class Access:
 
 @dataclass(frozen=True)
 class Incident:
-    """Why a run's use of files makes it worthless. The detail is a path, or an error."""
+    """This says why a run's use of files makes it worthless. The detail is a path, or an error."""
 
     kind: Literal["unavailable", "refused", "met", "broke"]
     detail: str
@@ -91,11 +91,14 @@ class Incident:
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """A task as the parent sees it. It never opens `task`, which may hold a case's values."""
+    """This is a task as the parent sees it.
+
+    The parent never opens `task`, which may hold a case's values.
+    """
 
     task: bytes
     env: Mapping[str, str] = field(default_factory=dict)
-    access: Access | None = None  # None leaves it free
+    access: Access | None = None  # with None, it may write anywhere
     input: str = ""  # the path of its standard input
     spawn: bool = False
     standby: bool = False  # it may have a child that made its CUDA context beforehand
@@ -105,7 +108,7 @@ class Job:
 
 @dataclass(frozen=True, kw_only=True)
 class Exit:
-    """What the parent collected from a job's child."""
+    """This is what the parent collected from a job's child."""
 
     status: int  # the exit status, or minus the signal
     stopped_by: Literal["limit", "deadline"] | None

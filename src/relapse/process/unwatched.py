@@ -1,4 +1,5 @@
-"""Tells whether a run in place met an earlier run's files, where seccomp cannot show its calls.
+"""This module tells whether a run in place met an earlier run's files, where seccomp cannot show
+its calls.
 
 Only the program's own folders are looked at. A run is clear if it reads none of the files that
 earlier runs changed there, and changes every one of them again.
@@ -20,7 +21,10 @@ _SKIPPED = {"__pycache__", ".pytest_cache", ".git", "site-packages"}
 
 
 class Unwatched:
-    """Is made just before a run, and finished just after it."""
+    """This compares the files before and after a run.
+
+    Make it just before, and finish it just after.
+    """
 
     def __init__(self, access: Access) -> None:
         self._access, libc = access, ctypes.CDLL(None)

@@ -1,1 +1,1 @@
-"""Read and write what Relapse keeps: results, and the answers that a bisection resumes from."""
+"""This package reads and writes what Relapse keeps: results, and a bisection's answers."""

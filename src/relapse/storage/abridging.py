@@ -1,4 +1,6 @@
-"""Shorten the failures that are stored or printed, so that the same failure reads the same."""
+"""This module shortens the failures that are stored or printed, so that the same failure reads the
+same.
+"""
 
 import re
 from dataclasses import replace
@@ -13,7 +15,7 @@ _GAP = "\n[...]\n"
 
 
 def abridged(failure: Failure) -> Failure:
-    """Take out the traceback, paths and addresses, and the middle of a long message."""
+    """Takes out the traceback, paths and addresses, and the middle of a long message."""
     message = scrub(failure.message)
     if len(message) > _MESSAGE_LIMIT:  # Dynamo's advice would crowd out what went wrong
         message = re.sub(r"\n  (Hint|Explanation): .*", "", message)
@@ -25,7 +27,7 @@ def abridged(failure: Failure) -> Failure:
 
 
 def is_abridged(failure: Failure) -> bool:
-    """Say whether storing it took out something that a signature might look for."""
+    """Says whether storing it took out something that a signature might look for."""
     return any(mark in failure.message for mark in (_GAP, "<address>", "<path>", "<name>"))
 
 
@@ -33,5 +35,5 @@ _write = writer(abridged)
 
 
 def to_json(value: object) -> Any:
-    """Turn a value into JSON's types, with each failure in it abridged."""
+    """Turns a value into JSON's types, with each failure in it abridged."""
     return _write(value)

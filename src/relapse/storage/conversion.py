@@ -1,4 +1,4 @@
-"""Turn values into JSON and back."""
+"""This module turns values into JSON and back."""
 
 import reprlib
 from collections.abc import Callable
@@ -20,7 +20,7 @@ _reader = Converter()
 
 
 def writer(prepare: Callable[[Failure], Failure]) -> Callable[[object], Any]:
-    """Make a function that turns values into JSON's types, passing each failure to `prepare`."""
+    """Makes a function that turns values into JSON's types, passing each failure to `prepare`."""
     converter = Converter(omit_if_default=True, unstruct_collection_overrides={tuple: list})
     of_failure = make_dict_unstructure_fn(Failure, converter, _cattrs_omit_if_default=True)
     converter.register_unstructure_hook(Failure, lambda failure: of_failure(prepare(failure)))
@@ -32,7 +32,7 @@ def writer(prepare: Callable[[Failure], Failure]) -> Callable[[object], Any]:
 
 
 def from_json(data: object, kind: type[T]) -> T:
-    """Read JSON's types as a `kind`. A ValueError names the first field that is wrong."""
+    """Reads JSON's types as a `kind`. A ValueError names the first field that is wrong."""
     try:
         return _reader.structure(data, kind)
     except BaseValidationError as errors:
@@ -47,7 +47,7 @@ def _fault(error: BaseException, _: object) -> str:
 
 
 def _exactly(value: Any, kind: type) -> Any:
-    """Refuse a value of another type, where cattrs would read a null as the text "None"."""
+    """Refuses a value of another type, where cattrs would read a null as the text "None"."""
     plain = next((plain for plain in _KINDS if issubclass(kind, plain)), list)  # an Enum may be one
     whole = plain is int and isinstance(value, float) and value.is_integer()
     if not (whole or isinstance(value, (int, float) if plain is float else plain)):
@@ -57,7 +57,7 @@ def _exactly(value: Any, kind: type) -> Any:
 
 
 def _to_tuple(value: Any, kind: Any) -> tuple[Any, ...]:
-    """Read a list as a tuple. cattrs would also take a text, as a list of its letters."""
+    """Reads a list as a tuple. cattrs would also take a text, as a list of its letters."""
     listed: Any = GenericAlias(list, get_args(kind)[0])
     return tuple(_reader.structure(_exactly(value, list), listed))
 

@@ -1,4 +1,6 @@
-"""Hash what a program means, which shows whether a stored result still speaks of it."""
+"""This module hashes what a program means, which shows whether a stored result
+still speaks of it.
+"""
 
 import ast
 import functools
@@ -15,7 +17,7 @@ from relapse.storage.spelling import spelled
 
 
 def digest_of(program: Program, *besides: object) -> str:
-    """Hash the code and how it is run. Comments, ranges and signatures are no part of that."""
+    """Hashes the code and how it is run. Comments, ranges and signatures are no part of that."""
     entry, own = program.entry, Path(program.entry.path)
     files = [own] if not entry.folder else sorted(own_files(entry))
     code = [_meaning(file.read_bytes(), as_main=bool(entry.folder)) for file in files]
@@ -34,7 +36,7 @@ def short_hash(value: object, length: int = 16) -> str:
 
 @functools.cache
 def _meaning(source: bytes, *, as_main: bool) -> str:
-    """Hash the syntax alike under every Python, which `ast.dump` would not."""
+    """Hashes the syntax alike under every Python, which `ast.dump` would not."""
 
     def spell(node: object) -> object:
         if isinstance(node, list):

@@ -1,4 +1,4 @@
-"""Write a file whole or not at all, and read one within a limit."""
+"""This module writes a file whole or not at all, and reads one within a limit."""
 
 import errno
 import itertools
@@ -15,7 +15,7 @@ _MOST_LINKS = 40  # as Linux has it
 
 
 def write_whole(path: Path, text: str) -> None:
-    """Replace a file in one step, so that a kill or a full disk leaves the old one.
+    """Replaces a file in one step, so that a kill or a full disk leaves the old one.
 
     A link stays, and its target is replaced. A stream gets the text after what it has had.
     """
@@ -35,7 +35,9 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def set_aside(file: Path) -> Path:
-    """Copy a file that is about to be replaced to a free name beside it, and return that name."""
+    """Copies a file that is about to be replaced to a free name beside it, and
+    returns that name.
+    """
     names = (file.with_name(f"{file.name}.kept-{number}") for number in itertools.count(1))
     copy = next(name for name in names if not os.path.lexists(name))
     try:
@@ -48,7 +50,7 @@ def set_aside(file: Path) -> Path:
 
 
 def read_at_most(path: Path, limit: int) -> bytes | None:
-    """Read a file or a pipe. Return None if it holds more than `limit` bytes."""
+    """Reads a file or a pipe. Returns None if it holds more than `limit` bytes."""
     content = bytearray()
     with path.open("rb") as stream:
         while len(content) <= limit and (chunk := stream.read(2**20)):
@@ -57,12 +59,18 @@ def read_at_most(path: Path, limit: int) -> bytes | None:
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe, a device or one of our own descriptors: it can be neither replaced nor read back."""
+    """Says whether it is a pipe, a device or one of our own descriptors.
+
+    Those can be neither replaced nor read back.
+    """
     return descriptor(path) is not None or (path.exists() and not (path.is_file() or path.is_dir()))
 
 
 def descriptor(path: Path) -> int | None:
-    """The one that a name like /dev/stdout stands for. The shell may have a file behind it."""
+    """Returns the descriptor that a name like /dev/stdout stands for.
+
+    The shell may have a file behind it.
+    """
     for _ in range(_MOST_LINKS):
         path = Path(os.path.realpath(path.parent), path.name)
         if ours := re.fullmatch(rf"/proc/{os.getpid()}/fd/(\d+)", str(path)):

@@ -1,4 +1,4 @@
-"""A results file that is saved as it grows."""
+"""This module saves a results file as it grows."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,7 @@ from relapse.storage import results as store
 
 
 class Ledger:
-    """With no path, the results are kept in memory alone."""
+    """This collects results, and saves each as it comes. With no path, they stay in memory."""
 
     def __init__(self, path: Path | None, results: Results) -> None:
         self._path = path
@@ -38,7 +38,7 @@ class Ledger:
 
     @contextmanager
     def run_on(self, machine: Machine, env: Mapping[str, str]) -> Iterator[Mapping[str, Result]]:
-        """Open this machine's run for `add`, and give what it already holds, by test."""
+        """Opens this machine's run for `add`, and gives what it already holds, by test."""
         run = Run(machine=machine, date=_now(), results=(), env=env)
         if earlier := [other for other in self._runs if other.setting == run.setting]:
             run = joined(earlier)
@@ -71,7 +71,7 @@ def _now() -> str:
 
 @contextmanager
 def sole_use_of(path: Path | None, wait: float = 0) -> Iterator[None]:
-    """Lock a results file, since two writers would each drop what the other has measured."""
+    """Locks a results file, since two writers would each drop what the other has measured."""
     if path is None:
         yield
         return

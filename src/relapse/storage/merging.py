@@ -1,4 +1,4 @@
-"""Several results files as one, and the parts that they lack."""
+"""This module joins several results files into one, and names the parts that they lack."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -9,18 +9,23 @@ from relapse.storage.transitions import fails
 
 
 def merged(parts: Sequence[Results]) -> Results:
-    """One run for each setting. It is complete if none of its shards is missing or cut short."""
+    """Returns one run for each setting.
+
+    A run is complete if none of its shards is missing or cut short.
+    """
     runs = [run for part in parts for run in part.runs]
-    lacking = {_job(same[0]) for same in _jobs(runs) if any(_gaps(same))}
+    incomplete = {_job(same[0]) for same in _jobs(runs) if any(_gaps(same))}
     by_setting: dict[Hashable, list[Run]] = defaultdict(list)
     for run in runs:
-        by_setting[run.setting].append(replace(run, shard=None, complete=_job(run) not in lacking))
+        by_setting[run.setting].append(
+            replace(run, shard=None, complete=_job(run) not in incomplete)
+        )
     subjects = {name: subject for part in parts for name, subject in part.subjects.items()}
     return gathered(subjects, map(joined, by_setting.values()))
 
 
 def added(old: Results, new: Results) -> Results:
-    """Put `new` on top of `old`. A result gives way only to that of its test in its setting."""
+    """Puts `new` on top of `old`. A result gives way only to that of its test in its setting."""
     runs = list(old.runs)
     for run in new.runs:
         again, whole = {result.id for result in run.results}, [run]
@@ -35,7 +40,7 @@ def added(old: Results, new: Results) -> Results:
 
 
 def repeats_whole(old: Results, new: Results) -> bool:
-    """Say whether `old` is one run, and `new` answers each of its tests again, on any build."""
+    """Says whether `old` is one run, and `new` answers each of its tests again, on any build."""
 
     def answered(run: Run) -> set[str]:
         return {result.id for result in run.results if fails(result) is not None}
@@ -49,13 +54,16 @@ def repeats_whole(old: Results, new: Results) -> bool:
 
 
 def gaps(parts: Sequence[Results]) -> list[str]:
-    """In words, each shard that is missing and each run that was interrupted."""
+    """Returns a sentence for each shard that is missing and each run that was interrupted."""
     runs = (run for part in parts for run in part.runs)
     return [gap for same in _jobs(runs) for gap in _gaps(same)]
 
 
 def _job(run: Run) -> Hashable:
-    """The shards of one job may land on different CPUs, so they need not share a setting."""
+    """Returns a key that the shards of one job have in common.
+
+    The shards of one job may land on different CPUs, so they need not share a setting.
+    """
     if run.shard is None:
         return run.setting
     machine = run.machine

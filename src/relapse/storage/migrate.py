@@ -1,4 +1,4 @@
-"""Read what earlier releases stored. No other module knows their formats.
+"""This module reads what earlier releases stored. No other module knows their formats.
 
 The first release is commit b152805, and the second is 72e67fe. Both called themselves 0.1.0.
 """
@@ -38,7 +38,7 @@ _RUNNING = frozenset(
 
 
 def loads(content: bytes) -> Any:
-    """Parse stored JSON, and give each result and failure in it the keys of today."""
+    """Parses stored JSON, and gives each result and failure in it the keys of today."""
     return json.loads(content, object_hook=_with_todays_keys)
 
 
@@ -65,7 +65,7 @@ def _told_in_prose(failure: Json) -> Json:
 
 
 def as_first_stored(result: Json) -> Json:
-    """Leave out of an old result what reading it added, so that saving it changes no line."""
+    """Leaves out of an old result what reading it added, so that saving it changes no line."""
     failure, judge = result.get("failure"), result.get("judge", 1)
     if not failure or judge > 2:
         return result
@@ -78,7 +78,7 @@ def as_first_stored(result: Json) -> Json:
 
 
 def with_todays_digests(results: Results, cases: Iterable[Case]) -> Results:
-    """Replace the first release's digests, where the case is still as that release ran it."""
+    """Replaces the first release's digests, where the case is still as that release ran it."""
     variants = {variant.id: variant for case in cases for variant in case.variants()}
     first = functools.cache(lambda test: _first_digest(variants[test].case))
 
@@ -101,13 +101,13 @@ def _first_digest(case: Case) -> str:
 
 
 class _Verbatim(str):
-    """Stands in a key for the value whose repr it is."""
+    """This stands in a key for the value whose repr it is."""
 
     __repr__ = str.__str__
 
 
 def _as_printed(value: object) -> object:
-    """Give signatures the reprs that they had, since those went into digests and keys."""
+    """Gives signatures the reprs that they had, since those went into digests and keys."""
     match value:
         case Raises(kind, pattern, inside, during):
             more = f", during={during!r}" if during else ""
@@ -120,7 +120,7 @@ def _as_printed(value: object) -> object:
 
 
 def bisection_key(target: Target, options: Sequence[object], setting: Sequence[object]) -> str:
-    """Name the folder in which both releases kept a bisection's answers.
+    """Names the folder in which both releases kept a bisection's answers.
 
     `options` are the attempts, limit, keep, device, match, rtol, atol and strides. `setting` has
     the sorted lists of --env, of --with and of the variables that bear on an answer.
@@ -142,7 +142,7 @@ def bisection_key(target: Target, options: Sequence[object], setting: Sequence[o
 
 
 def bisection_answer(data: Json, digests: list[str]) -> Json:
-    """Bring one build's answer to schema 3. Schema 1 had no digests, so it is given `digests`."""
+    """Brings one build's answer to schema 3. Schema 1 had no digests, so it is given `digests`."""
     if data["schema"] == 1:
         state = {"present": "shows the bug", "absent": "passes"}[data["answer"]]
         return {
@@ -157,5 +157,5 @@ def bisection_answer(data: Json, digests: list[str]) -> Json:
 
 
 def hunt_record(data: Json) -> Json:
-    """Bring a hunt's finding or progress to schema 2, which names its judge."""
+    """Brings a hunt's finding or progress to schema 2, which names its judge."""
     return data | {"schema": 2, "judge": 2} if data["schema"] == 1 else data

@@ -1,4 +1,4 @@
-"""Find the files of a user's program by reading its imports."""
+"""This module finds the files of a user's program by reading its imports."""
 
 import ast
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from relapse.model.parsing import parse
 
 
 def own_files(entry: Entry) -> dict[Path, bytes]:
-    """Read a program's file, the files beside it that it imports, and those that they import."""
+    """Reads a program's file, the files beside it that it imports, and those that they import."""
     folder, found = Path(entry.folder), {}
     queue = [Path(entry.path).resolve()] if entry.path else []
     if not entry.path:  # a module, whose arguments may name more code, as pytest's do

@@ -1,4 +1,4 @@
-"""Bring stored results in line with what their cases declare today."""
+"""This module brings stored results in line with what their cases declare today."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from relapse.storage import migrate
 
 
 def judged_again(results: Results, cases: Iterable[Case], *, keep_others: bool = False) -> Results:
-    """Give each stored result the verdict that it has under what `cases` declare.
+    """Gives each stored result the verdict that it has under what `cases` declare.
 
     The results of scripts stay. Those of any other case go, unless `keep_others`.
     """
@@ -38,7 +38,7 @@ def judged_again(results: Results, cases: Iterable[Case], *, keep_others: bool =
 
 
 def _numbered(results: Results, subjects: Sequence[Subject]) -> Results:
-    """Move a finding's results to the name that it got with its report's number."""
+    """Moves a finding's results to the name that it got with its report's number."""
     now = {s.former_id: s for s in subjects if s.issue}
     moved = {old: now[old] for old, s in results.subjects.items() if old in now and not s.issue}
     if not moved:

@@ -1,4 +1,4 @@
-"""Results files. docs/reference.md describes the format.
+"""This module reads and writes results files. docs/reference.md describes the format.
 
 Where a folder NAME.d lies beside NAME.json, it stands for that file, and has one for each case.
 """
@@ -22,7 +22,7 @@ from relapse.storage.files import is_stream, read_at_most, set_aside, write_whol
 
 SCHEMA = 1
 MAX_BYTES = 256 * 2**20
-CURRENT = Path("results", "current.json")  # a suite's own, from its root
+CURRENT = Path("results", "current.json")  # where a suite keeps its own, from its root
 _MOST_SHARDS = 10_000
 
 
@@ -34,6 +34,7 @@ class _Document:
 
 
 def folder_for(path: Path) -> Path | None:
+    """Returns the folder NAME.d that stands for this file, if there is one."""
     return next(
         (
             folder
@@ -49,7 +50,7 @@ def exists(path: Path) -> bool:
 
 
 def dumps(results: Results) -> str:
-    """One line for each test, so that the file reads well in a diff."""
+    """Returns JSON with one line for each test, so that the file reads well in a diff."""
 
     def lines(items: list[Any]) -> str:
         return "[\n" + ",\n".join(json.dumps(item) for item in items) + "\n]"
@@ -66,7 +67,7 @@ def dumps(results: Results) -> str:
 
 
 def write(path: Path, results: Results, only: Subject | None = None) -> list[Path]:
-    """Replace a file's results, or in a folder those of the subjects that `results` has.
+    """Replaces a file's results, or in a folder those of the subjects that `results` has.
 
     `only` says that nothing else has changed, which spares a folder's other files. Returns the
     copies that it kept of files in the way.
@@ -79,7 +80,7 @@ def write(path: Path, results: Results, only: Subject | None = None) -> list[Pat
 
 
 def add(path: Path, results: Results) -> list[Path]:
-    """Store `results`, and keep every stored result that they do not supersede.
+    """Stores `results`, and keeps every stored result that they do not supersede.
 
     Returns the copies that it kept of files in the way.
     """
@@ -95,7 +96,7 @@ def add(path: Path, results: Results) -> list[Path]:
 
 
 def forget(path: Path, subjects: Collection[Subject]) -> None:
-    """Delete from a folder the files that hold results of these subjects, and nothing else."""
+    """Deletes from a folder the files that hold results of these subjects, and nothing else."""
     if folder := folder_for(path):
         gone = {subject.id for subject in subjects}
         for file in {file_for(subject, folder) for subject in subjects}:
@@ -105,7 +106,7 @@ def forget(path: Path, subjects: Collection[Subject]) -> None:
 
 
 def refuse_to_replace(path: Path) -> None:
-    """Raise an error if `path`, which is to get a page, holds results."""
+    """Raises an error if `path`, which is to get a page, holds results."""
     if is_stream(path):
         return
     try:
@@ -138,7 +139,7 @@ def _update_folder(
 
 
 def _read_or_set_aside(file: Path) -> tuple[Results, list[Path]]:
-    """Read the results that `file` holds. If it holds anything else, keep a copy of it."""
+    """Reads the results that `file` holds. If it holds anything else, it keeps a copy of it."""
     if not file.is_file() or not file.stat().st_size:
         return Results(), []
     try:
@@ -148,12 +149,14 @@ def _read_or_set_aside(file: Path) -> tuple[Results, list[Path]]:
 
 
 def file_for(subject: Subject, folder: Path) -> Path:
-    name = subject.id.partition("::")[0] if subject.area else "scripts"
+    name = subject.area_and_name if subject.area else "scripts"
     return folder / f"{name}.json"
 
 
 def _undated(results: Results) -> list[str]:
-    """A case's file stays as it is when only other cases have run."""
+    """Returns the runs without their dates, so that a case's file stays as it is when only other
+    cases have run.
+    """
     runs = (replace(run, date="") for run in results.runs)
     return sorted(dumps(Results(results.subjects, (run,))) for run in runs)
 
@@ -207,9 +210,9 @@ def _results_in(data: Any, path: Path) -> Results:
 
 
 def _faults(document: _Document) -> Iterator[str]:
-    """Values that are of the right type, and still cannot be."""
+    """Yields a complaint for each value that is of the right type, and still cannot be."""
     for n, subject in enumerate(document.subjects):
-        if subject.area and {"", ".."} & {*subject.id.partition("::")[0].split("/")}:
+        if subject.area and {"", ".."} & {*subject.area_and_name.split("/")}:
             yield f"subjects[{n}].id is no case's name"  # it names a file in a folder of results
     known = {subject.id for subject in document.subjects}
     for n, run in enumerate(document.runs):

@@ -1,4 +1,4 @@
-"""Spell values for a hash, in words that do not follow the names in the source.
+"""This module spells values for a hash, in words that do not follow the names in the source.
 
 The words below are part of the stored format. When a class or a field is renamed, its key here
 changes and its word does not, so no stored result becomes stale.
@@ -62,7 +62,7 @@ WORDS: Mapping[type, tuple[str, Mapping[str, str]]] = {
 
 
 def spelled(value: object) -> str:
-    """Spell a value without its defaults, so that a new field leaves stored results current.
+    """Spells a value without its defaults, so that a new field leaves stored results current.
 
     What the table lacks, such as a dataclass of the user's, is spelled by its own names.
     """

@@ -1,4 +1,4 @@
-"""What is gained and lost between two builds, whatever the cases declare."""
+"""This module says what is gained and lost between two builds, whatever the cases declare."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,17 +33,23 @@ class Transition:
 
     @property
     def matters(self) -> bool:
-        """Whether a control ran is of no interest once its case is listed as untested."""
+        """Says whether it is worth listing.
+
+        Whether a control ran is of no interest once its case is listed as untested.
+        """
         return self.latest.role == "compiled" or self.latest.verdict.red
 
     @property
     def edited(self) -> bool:
-        """The two runs had different versions of the test."""
+        """Says whether the two runs had different versions of the test."""
         return bool(self.before and self.after and self.before.digest != self.after.digest)
 
 
 def fails(result: Result | None) -> bool | None:
-    """None where the result says nothing about torch: a skip, or trouble with the machine."""
+    """Says whether a test failed.
+
+    It returns None for a skip or for trouble with the machine, which say nothing about torch.
+    """
     if result is None or result.verdict is Verdict.SKIPPED:
         return None
     if result.verdict is Verdict.INVALID:  # of these, a failure of eager or a control is torch's
@@ -52,7 +58,7 @@ def fails(result: Result | None) -> bool | None:
 
 
 def transitions(before: Mapping[str, Result], after: Mapping[str, Result]) -> list[Transition]:
-    """By test. One that has an answer on neither side is left out."""
+    """Returns how each test changed. One that has an answer on neither side is left out."""
     pairs = ((before.get(test), after.get(test)) for test in sorted({*before, *after}))
     return [Transition(shift, old, new) for old, new in pairs if (shift := shift_between(old, new))]
 

@@ -1,4 +1,4 @@
-"""What every case has, so that its verdict means something and its repro stands alone."""
+"""This module checks what a case needs for a meaningful verdict and a repro that stands alone."""
 
 import ast
 import re
@@ -13,16 +13,27 @@ _IMPORTABLE = {"torch", "triton", *sys.stdlib_module_names}
 
 
 def problems(case: Case) -> list[str]:
-    """Each convention that the case breaks, and how to meet it. Its repro is read, never run."""
+    """Returns each convention that the case breaks, and how to meet it.
+
+    Its repro is read, never run.
+    """
     repro = parse(case.repro.read_bytes())
     found = (
         *_description(case, repro),
         *_standing_alone(repro),
+        *_main_block(repro),
+        *_function(case, repro),
         *_call(case, repro),
         *_controls(case),
         *_signatures(case),
     )
     return list(dict.fromkeys(found))
+
+
+def missing_parts(case: Case) -> list[str]:
+    """Returns the problems that leave nothing to run: no `__main__`, or no function to call."""
+    repro = parse(case.repro.read_bytes())
+    return [*_main_block(repro), *_function(case, repro)]
 
 
 def _description(case: Case, repro: ast.Module) -> Iterator[str]:
@@ -41,6 +52,9 @@ def _standing_alone(repro: ast.Module) -> Iterator[str]:
     for module in _imported(repro):
         if module.partition(".")[0] not in _IMPORTABLE:
             yield f"The repro imports {module}. Keep to torch, triton and the standard library."
+
+
+def _main_block(repro: ast.Module) -> Iterator[str]:
     guards = (ast.unparse(node.test) for node in repro.body if isinstance(node, ast.If))
     if "__name__ == '__main__'" not in guards:
         yield 'Give the repro an `if __name__ == "__main__":` that fails while the bug is present.'
@@ -54,11 +68,18 @@ def _imported(repro: ast.Module) -> Iterator[str]:
             yield "." * node.level + (node.module or "")
 
 
-def _call(case: Case, repro: ast.Module) -> Iterator[str]:
-    name = case.declared.function
-    functions = {node.name: node for node in repro.body if isinstance(node, ast.FunctionDef)}
-    if name not in functions:
+def _functions_of(repro: ast.Module) -> dict[str, ast.FunctionDef]:
+    return {node.name: node for node in repro.body if isinstance(node, ast.FunctionDef)}
+
+
+def _function(case: Case, repro: ast.Module) -> Iterator[str]:
+    if (name := case.declared.function) not in _functions_of(repro):
         yield f"The repro has no function `{name}`. Add it, or name another with `function=`."
+
+
+def _call(case: Case, repro: ast.Module) -> Iterator[str]:
+    name, functions = case.declared.function, _functions_of(repro)
+    if name not in functions:
         return
     signature = functions[name].args
     parameters = [p.arg for p in (*signature.posonlyargs, *signature.args, *signature.kwonlyargs)]

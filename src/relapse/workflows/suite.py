@@ -1,4 +1,6 @@
-"""Find cases. No registry lists them: a test module and its repro are paired by their paths.
+"""This module finds cases.
+
+No registry lists them: a test module and its repro are paired by their paths.
 
 tests/regressions/<area>/test_<name>.py    repros/<area>/<name>.py
 """
@@ -18,13 +20,18 @@ MODULES = Path("tests", "regressions")
 
 
 def bundled_root() -> Path:
-    """A wheel carries the cases inside the package; a checkout has them beside `src`."""
+    """Returns the root of the suite that comes with Relapse.
+
+    A wheel carries the cases inside the package; a checkout has them beside `src`.
+    """
     package = Path(__file__).parents[1]
     return package / "bundled" if (package / "bundled" / MODULES).is_dir() else package.parents[1]
 
 
 def default_root() -> Path:
-    """The suite that the current folder lies in, be it a private one; else the bundled suite."""
+    """Returns the suite that the current folder lies in, be it a private one; else the bundled
+    suite.
+    """
     here = Path.cwd()
     suites = (
         f for f in (here, *here.parents) if (f / MODULES).is_dir() and (f / "repros").is_dir()
@@ -78,19 +85,21 @@ def load(root: Path | None = None) -> list[Case]:
 
 
 def installed_modules() -> list[Path]:
-    """Those of the bundled suite and the current folder's, which has the last word on a name."""
+    """Returns the test modules of the bundled suite and of the current folder's, which has the last
+    word on a name.
+    """
     roots = dict.fromkeys((bundled_root(), default_root()))
     return list({m.relative_to(root): m for root in roots for m in modules(root)}.values())
 
 
 def id_of(module: Path) -> str:
-    """What the id of each of its cases starts with, before "::"."""
+    """Returns what the id of each of its cases starts with, before "::"."""
     area = module.parent.relative_to(root_of(module) / MODULES).as_posix()
     return f"{area}/{module.stem.removeprefix('test_')}"
 
 
 def installed(chosen: Iterable[Path] | None = None, *, lenient: bool = False) -> list[Case]:
-    """Load the cases of these modules. With `lenient`, pass over one that does not load."""
+    """Loads the cases of these modules. With `lenient`, it passes over one that does not load."""
     cases = []
     for module in installed_modules() if chosen is None else chosen:
         try:
@@ -102,7 +111,9 @@ def installed(chosen: Iterable[Path] | None = None, *, lenient: bool = False) ->
 
 
 def find(query: str, root: Path | None = None) -> list[Case]:
-    """The forms of one report, by its number or its name; `NAME::FORM` picks one of them."""
+    """Returns the forms of one report, by its number or its name; `NAME::FORM`
+    picks one of them.
+    """
     name, _, form = query.partition("::")
     name = name.removeprefix("#").rpartition("/")[2].removeprefix("test_")
     roots = [root] if root else list(dict.fromkeys((default_root(), bundled_root())))

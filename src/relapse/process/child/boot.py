@@ -1,4 +1,4 @@
-"""The script that starts a parent or a new child.
+"""This is the script that starts a parent or a new child.
 
 It loads `relapse` by its location. Putting the folder above on sys.path would bring along all else
 that is installed beside Relapse, another torch included.

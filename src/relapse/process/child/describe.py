@@ -1,4 +1,4 @@
-"""Say what build and machine this is."""
+"""This module says what build and machine this is."""
 
 import csv
 import importlib.metadata
@@ -59,7 +59,10 @@ def perform(task: Describe) -> Description:
 
 
 def _triton() -> str | None:
-    """The distribution's version has the commit that a nightly pins; the module's does not."""
+    """Returns Triton's version, or None if there is no Triton.
+
+    The distribution's version has the commit that a nightly pins; the module's does not.
+    """
     if importlib.util.find_spec("triton") is None:
         return None
     flavours = ("triton", "triton-rocm", "triton-xpu")
@@ -78,7 +81,10 @@ def _compiler() -> str | None:
 
 
 def _vector_level() -> str:
-    """ATen's answer will not do: Inductor uses only what the C++ compiler can build and load."""
+    """Returns the widest vectors that Inductor uses here.
+
+    ATen's answer will not do: Inductor uses only what the C++ compiler can build and load.
+    """
     with suppress(Exception):  # without a compiler it uses none
         levels = importlib.import_module("torch._inductor.cpu_vec_isa")
         # Each probe takes seconds, and an extension, as in "avx512 amx_tile", is no level.

@@ -1,4 +1,4 @@
-"""Act on a module's import, without being the one who imports it."""
+"""This module acts on a module's import, without being the one who imports it."""
 
 import gc
 import importlib.abc
@@ -24,7 +24,10 @@ def once_imported(name: str, callback: Callable[[Any], None]) -> None:
 
 
 def hasten() -> None:
-    """A third of the time that these imports take goes to collecting garbage that is not there."""
+    """Turns the garbage collector off while torch is imported.
+
+    A third of the time that these imports take goes to collecting garbage that is not there.
+    """
 
     def without_collecting(execute: Execute, module: ModuleType) -> None:
         if not gc.isenabled():

@@ -1,4 +1,4 @@
-"""The parent: it makes a child for each job, watches it, and leaves nothing of it behind.
+"""This is the parent, which makes a child for each job, watches it, and leaves nothing of it.
 
 It never runs a case's code, so nothing that a case does can reach the next one.
 """
@@ -109,7 +109,7 @@ def _supervise(job: Job, standby: Standby) -> Exit:
 
 
 class _Output:
-    """Both ends of what a child printed, however much that was."""
+    """This keeps both ends of what a child printed, however much that was."""
 
     def __init__(self) -> None:
         self._kept = bytearray()

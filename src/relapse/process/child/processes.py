@@ -1,4 +1,4 @@
-"""The parent's children: how one is made, and how it is ended with all that it started."""
+"""This module makes the parent's children, and ends each with all that it started."""
 
 import os
 import signal
@@ -15,7 +15,7 @@ from relapse.process.tasks import Job
 
 
 class Child:
-    """A fork that runs `prepare`, waits for one job on `line`, and does it.
+    """This is a fork that runs `prepare`, waits for one job on `line`, and does it.
 
     `output` and `sent` are the pipes that it writes to. It closes `private`, which is the parent's.
     If `prepare` says that it may, it tells `line` when it is done, so that no one awaits its exit.
@@ -97,7 +97,10 @@ def _has_children() -> bool:
 
 
 def end_descendants(sparing: Collection[int] = ()) -> None:
-    """SIGTERM comes first: SIGKILL would leave g++ no time to remove a half-written header."""
+    """Ends every process below this one, but for those in `sparing`.
+
+    SIGTERM comes first: SIGKILL would leave g++ no time to remove a half-written header.
+    """
     patience = time.monotonic() + 0.5
     while _has_children() and (found := _children().difference(sparing)):
         for pid in found:

@@ -1,4 +1,4 @@
-"""Children that make their CUDA context while the job before theirs is still running.
+"""This module keeps children that make their CUDA context while the job before theirs runs.
 
 A context takes longer to make and drop than many a test takes to run, and no fork inherits one.
 Only the driver is started: torch still sets up its allocator and generators when the repro asks.
@@ -15,11 +15,13 @@ from relapse.process.child.processes import Child
 from relapse.process.tasks import Job
 
 _COMPUTE_MODE = 20  # CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, which is 0 where contexts may coexist
-_WAITING = 2  # since a test takes an eager child and then a compiled one
+_WAITING = 2  # a test takes an eager child, and then a compiled one
 
 
 class Standby:
-    """The waiting children, for each way in which jobs have set the driver's variables."""
+    """This holds the waiting children, for each way in which jobs have set the
+    driver's variables.
+    """
 
     def __init__(self, private: Connection) -> None:
         self._private = private
@@ -40,7 +42,10 @@ class Standby:
 
 
 def _make_context(settings: Mapping[str, str]) -> bool:
-    """False if the GPU allows one context at a time. torch repeats a failed call, and says why."""
+    """Makes a CUDA context, and returns False if the GPU allows only one at a time.
+
+    Errors are ignored, since torch repeats a failed call and says why.
+    """
     if not sys.modules["torch"].version.cuda:
         return True
     os.environ.update(settings)

@@ -1,4 +1,5 @@
-"""Make Inductor's two findings about the C++ toolchain safe to keep from one run to the next.
+"""This module makes Inductor's two findings about the C++ toolchain safe to keep from one run to
+the next.
 
 Neither is about any program under test: which vector extensions the compiler can build for, and the
 precompiled header. From nothing, they cost each new process up to half a minute.
@@ -21,7 +22,10 @@ def share() -> None:
 
 
 def _remember_probes(module: Any) -> None:
-    """Only a yes is kept, since a no may come from a full disk."""
+    """Keeps the answers of Inductor's probes for vector extensions.
+
+    Only a yes is kept, since a no may come from a full disk.
+    """
     probe = getattr(getattr(module, "VecISA", None), "check_build", None)
     if not (probe and hasattr(module, "_get_isa_dry_compile_fingerprint")):
         return  # an observed run names what is missing, and gives no verdict
@@ -50,9 +54,12 @@ def _remember_probes(module: Any) -> None:
 
 
 def _tie_header_to_sources(module: Any) -> None:
-    """Inductor names the header for its preprocessed text, which an edited macro leaves alone."""
+    """Puts the state of torch's headers into the name of the precompiled one.
+
+    Inductor names the header for its preprocessed text, which an edited macro leaves alone.
+    """
     if not (precompile := getattr(module, "_precompile_header", None)):
-        return  # as above
+        return  # an observed run names what is missing, and gives no verdict
 
     @functools.cache
     def sources() -> str:

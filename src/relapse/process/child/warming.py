@@ -1,4 +1,7 @@
-"""What the parent does once so that no child has to. Importing this module imports torch."""
+"""This module does once, in the parent, what each child would have to.
+
+Importing it imports torch.
+"""
 
 import gc
 import importlib
@@ -34,7 +37,7 @@ _LAZILY_IMPORTED = (
 
 
 def warm_up() -> bool:
-    """False if the parent is no longer fit to fork."""
+    """Loads the compiler, and returns False if the parent is no longer fit to fork."""
     has_gpu = torch.cuda.is_available()
     try:
         if has_gpu:
@@ -52,7 +55,10 @@ def warm_up() -> bool:
 
 
 def _compile_and_forget() -> None:
-    """The kernel is tiny and forward-only: no fork survives OpenMP's threads, nor autograd's."""
+    """Compiles one kernel, and then clears the compiler's state.
+
+    The kernel is tiny and forward-only: no fork survives OpenMP's threads, nor autograd's.
+    """
     from torch._inductor import codecache, utils
 
     no_autograd_cache = torch._functorch.config.patch(enable_autograd_cache=False)
@@ -65,7 +71,9 @@ def _compile_and_forget() -> None:
 
 
 def _load_without_compiling() -> None:
-    """Where there is a GPU, even a CPU compile starts CUDA, which no fork survives.
+    """Imports what a first compile would import.
+
+    Where there is a GPU, even a CPU compile starts CUDA, which no fork survives.
 
     Hiding the GPU meanwhile will not do: torch would remember that it found none.
     """
@@ -88,7 +96,10 @@ def _load_without_compiling() -> None:
 
 
 def _a_child_can_use_the_gpu() -> bool:
-    """torch cannot say: the driver may have been started behind its back."""
+    """Says whether a fork can start CUDA, by trying it.
+
+    torch cannot say: the driver may have been started behind its back.
+    """
     if (child := os.fork()) == 0:
         try:
             torch.cuda.init()

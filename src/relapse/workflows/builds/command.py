@@ -1,11 +1,11 @@
-"""relapse builds"""
+"""This module is the command `relapse builds`."""
 
 from datetime import datetime
 from typing import Annotated, Any
 
 import typer
 
-from relapse.builds.cache import GB, Cache, Entry
+from relapse.builds.cache import GB, Cache, CachedBuild
 from relapse.workflows.shared import flags
 from relapse.workflows.shared.output import print_json, progress
 
@@ -52,7 +52,7 @@ def prune(
     print(f"{total / GB:.1f} GB left in {cache.folder}")
 
 
-def _describe(cache: Cache, entry: Entry, size: int) -> dict[str, Any]:
+def _describe(cache: Cache, entry: CachedBuild, size: int) -> dict[str, Any]:
     when = entry.last_used
     return {
         "version": entry.version,

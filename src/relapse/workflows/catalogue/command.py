@@ -1,4 +1,4 @@
-"""relapse catalogue"""
+"""This module is the command `relapse catalogue`."""
 
 import os
 from pathlib import Path

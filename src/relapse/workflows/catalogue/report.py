@@ -1,4 +1,4 @@
-"""The catalogue page: what each case declares, and how much of that was measured."""
+"""This module writes the catalogue: what each case declares, and how much of that was measured."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -66,7 +66,10 @@ _SECTIONS = (
 
 
 def objections(cases: Sequence[Case], results: Results) -> list[str]:
-    """Where the cases and the results disagree. `results` has been judged against `cases`."""
+    """Returns where the cases and the results disagree.
+
+    `results` has been judged against `cases`.
+    """
     missing = [f"{case.id} has no result" for case in cases if case.id not in results.subjects]
     digests = {v.id: digest_of(Program.of(v)) for case in cases for v in case.variants()}
     stale = dict.fromkeys(
@@ -88,7 +91,7 @@ def objections(cases: Sequence[Case], results: Results) -> list[str]:
 
 
 def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> str:
-    """`repros` is the way from the page to that folder."""
+    """Returns the catalogue as Markdown. `repros` is the way from the page to that folder."""
     measured: dict[str, dict[str, set[Version]]] = defaultdict(lambda: defaultdict(set))
     for run in results.runs:
         for result in run.results:
@@ -103,7 +106,7 @@ def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> 
     forms = Counter(case.repro for case in cases)
     reports = len({case.declared.issue for case in cases} - {None})
     found = len({case.repro for case in cases if not case.declared.issue})
-    findings = f" and {found} findings that have none yet" * bool(found)
+    findings = f" and {found} findings that have none yet" if found else ""
     lines = ["# Catalogue", "", f"{reports} reports{findings}, in {len(cases)} forms:", ""]
     for section, own in members.items():
         anchor = section.title.lower().replace(",", "").replace(" ", "-")
@@ -144,7 +147,7 @@ def _affected(case: Case, measured: dict[str, set[Version]]) -> Iterator[str]:
 
 def _remarks(declared: Regression) -> Iterator[str]:
     if declared.windows:
-        yield f"*Shows as* {' or '.join(dict.fromkeys(map(_sign, declared.signatures)))}."
+        yield f"*Shows as* {' or '.join(dict.fromkeys(map(_symptom, declared.signatures)))}."
     for workaround in declared.workarounds:
         yield f"**Workaround:** {markup.prose(workaround)}"
     if declared.disputed:
@@ -163,7 +166,8 @@ def _remarks(declared: Regression) -> Iterator[str]:
         yield f"*Also reported as* {', '.join(map(str, also))}."
 
 
-def _sign(signature: Signature) -> str:
+def _symptom(signature: Signature) -> str:
+    """Says in a few words how a failure with this signature shows."""
     match signature:
         case Raises():
             return markup.code(signature.type)

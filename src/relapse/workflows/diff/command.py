@@ -1,4 +1,4 @@
-"""relapse diff"""
+"""This module is the command `relapse diff`."""
 
 from dataclasses import replace
 from enum import Enum
@@ -21,7 +21,7 @@ from relapse.workflows.shared.output import print_json, show
 _SIDE = "A results file, or FILE:VERSION for one of its builds."
 
 
-class Format(str, Enum):
+class DiffFormat(str, Enum):
     TERMINAL = "terminal"
     MARKDOWN = "markdown"
 
@@ -30,7 +30,7 @@ class Format(str, Enum):
 def command(
     before: Annotated[str, typer.Argument(metavar="A", help=_SIDE)],
     after: Annotated[str, typer.Argument(metavar="B", help=_SIDE)],
-    form: Annotated[Format, typer.Option("--format")] = Format.TERMINAL,
+    form: Annotated[DiffFormat, typer.Option("--format")] = DiffFormat.TERMINAL,
     program: for_flag.For = None,
     as_json: flags.Json = False,
     *,
@@ -58,7 +58,7 @@ def command(
             },
         )
     else:
-        show((as_markdown if form is Format.MARKDOWN else as_text)(diff).rstrip("\n"))
+        show((as_markdown if form is DiffFormat.MARKDOWN else as_text)(diff).rstrip("\n"))
     if diff.of(Shift.LOST):
         raise typer.Exit(1)
     if diff.doubt:

@@ -1,4 +1,4 @@
-"""Compare the stored results of two builds."""
+"""This module compares the stored results of two builds."""
 
 import re
 import shlex
@@ -22,7 +22,7 @@ from relapse.workflows.ranking.similar import Resemblance
 
 @dataclass(frozen=True)
 class Side:
-    """One build's results, from however many machines and shards."""
+    """This is one build's results, from however many machines and shards."""
 
     machine: Machine
     results: Mapping[str, Result]
@@ -30,7 +30,7 @@ class Side:
     gaps: tuple[str, ...]
     ran_on: str  # every machine, where `machine` is the latest
     disputed: tuple[str, ...]  # the tests on which its runs disagree
-    every_test: frozenset[str] = frozenset()  # that can show a bug, on any build in its file
+    every_test: frozenset[str] = frozenset()  # the compiled tests of any build in its file
 
     @classmethod
     def of(cls, stored: Results, runs: Sequence[Run]) -> "Side":
@@ -46,7 +46,7 @@ class Side:
 
     @property
     def remarks(self) -> list[str]:
-        """What a reader must know before trusting its results."""
+        """Returns what a reader must know before trusting its results."""
         disagree = f"The runs on torch {self.machine.torch} disagree, and the latest counts, on: "
         remarks = [*self.gaps, *([disagree + ", ".join(self.disputed)] if self.disputed else [])]
         if old := sum(result.is_unconfirmed for result in self.results.values()):
@@ -62,23 +62,26 @@ class Diff:
     before: Side
     after: Side
     changes: tuple[Transition, ...]
-    nearness: Mapping[str, Resemblance] | None = None  # by case, to the user's program
+    nearness: Mapping[str, Resemblance] | None = None  # how near each case is to the user's program
 
     def of(self, shift: Shift) -> list[Transition]:
-        """The nearest to the user's program first. What could not be ranked is not buried."""
+        """Returns the changes of one kind, the nearest to the user's program first.
+
+        What could not be ranked comes before them, so that it is not buried.
+        """
         scores = {case: near.score for case, near in (self.nearness or {}).items()}
         own = (change for change in self.changes if change.shift is shift)
         return sorted(own, key=lambda change: -scores.get(change.latest.subject, 1))
 
     @property
     def unmeasured(self) -> list[str]:
-        """The tests that the files know of, and that neither side has an answer to."""
+        """Returns the tests that the files know of, and that neither side has an answer to."""
         answered = {change.latest.id for change in self.changes}
         return sorted((self.before.every_test | self.after.every_test) - answered)
 
     @property
     def doubt(self) -> str:
-        """Why finding no loss would not show that there is none."""
+        """Says why finding no loss would not show that there is none."""
         if self.after.gaps:
             return self.after.gaps[0]
         untested = (change.after for change in self.of(Shift.UNTESTED) if not fails(change.before))
@@ -91,12 +94,16 @@ class Diff:
         return ""
 
     def bisect_command(self, change: Transition) -> str:
-        """What finds the build that lost this test. Empty where no range holds both builds."""
+        """Returns the command that finds the build that lost this test.
+
+        It is empty where no range holds both builds.
+        """
         span = span_between(self.before.machine, self.after.machine)
         return bisect_command(change.latest, span) if change.shift is Shift.LOST else ""
 
 
 def bisect_command(lost: Result, span: Sequence[str]) -> str:
+    """Returns the command that bisects a test over `span`, or "" if it cannot be bisected."""
     if lost.role != "compiled" or not span:
         return ""
     words = ["relapse", "bisect"]
@@ -110,7 +117,10 @@ def bisect_command(lost: Result, span: Sequence[str]) -> str:
 
 
 def compare(before: str, after: str) -> Diff:
-    """Each side is a results file, or FILE:VERSION where the file holds several builds."""
+    """Returns what changes from one side to the other.
+
+    Each side is a results file, or FILE:VERSION where the file holds several builds.
+    """
     old, new = _side(before), _side(after)
     return Diff(old, new, tuple(transitions(old.results, new.results)))
 
@@ -134,7 +144,7 @@ def _side(text: str) -> Side:
 
 
 def sides_of(stored: Results) -> list[Side]:
-    """What FILE:VERSION gives for each version in a file, the oldest first."""
+    """Returns what FILE:VERSION gives for each version in a file, the oldest first."""
     versions = sorted({run.machine.version for run in stored.runs}, key=lambda v: v.order)
     return [Side.of(stored, [r for r in stored.runs if r.machine.version == v]) for v in versions]
 
@@ -146,7 +156,7 @@ def _is_on(run: Run, version: str) -> bool:
 
 
 def span_between(before: Machine, after: Machine) -> list[str]:
-    """The flags that give `bisect` the range."""
+    """Returns the flags that give `bisect` the range."""
     old, new = sorted((before.version, after.version), key=lambda version: version.order)
     if old == new:
         return []

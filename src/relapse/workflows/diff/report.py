@@ -1,4 +1,4 @@
-"""What an upgrade gains and loses, for a terminal and as Markdown."""
+"""This module lays out what an upgrade gains and loses, for a terminal and as Markdown."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _HEADINGS = {
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _ListedTest:
     test: str
     title: str
     link: str
@@ -38,7 +38,8 @@ def as_text(diff: Diff) -> str:
     for heading, entries in _sections(diff):
         lines += ["", heading]
         for entry in entries:
-            lines.append(f"  {entry.test}{' [silent]' * entry.silent}  {entry.title}".rstrip())
+            mark = " [silent]" if entry.silent else ""
+            lines.append(f"  {entry.test}{mark}  {entry.title}".rstrip())
             lines += [f"      {label}: {words}" for label, words in entry.details]
             lines += [f"      $ {entry.command}"] if entry.command else []
     return "\n".join([*lines, "", _totals(diff), ""])
@@ -52,7 +53,8 @@ def as_markdown(diff: Diff) -> str:
     for heading, entries in _sections(diff):
         pieces += ["", f"### {heading}", ""]
         for entry in entries:
-            name = markup.link(markup.code(entry.test), entry.link) + " **silent**" * entry.silent
+            name = markup.link(markup.code(entry.test), entry.link)
+            name += " **silent**" if entry.silent else ""
             lines = [f"- {name} {markup.prose(entry.title)}".rstrip()]
             lines += [f"  - {label}: {markup.code(words)}" for label, words in entry.details]
             lines += [f"  - bisect: {markup.code(entry.command)}"] if entry.command else []
@@ -76,15 +78,15 @@ def _totals(diff: Diff) -> str:
     return totals if diff.nearness is None else f"{totals}\n{CAVEAT}"
 
 
-def _sections(diff: Diff) -> Iterator[tuple[str, list[_Entry]]]:
+def _sections(diff: Diff) -> Iterator[tuple[str, list[_ListedTest]]]:
     subjects = {**diff.before.subjects, **diff.after.subjects}
     names = short_names(subjects.values())
 
-    def entry(change: Transition) -> _Entry:
+    def entry(change: Transition) -> _ListedTest:
         result, subject = change.latest, subjects[change.latest.subject]
         script = result.variant == SCRIPT_VARIANT
         failure = result.failure or (change.before.failure if change.before else None)
-        return _Entry(
+        return _ListedTest(
             test=names[subject.id] + ("" if script else f"[{result.variant}]"),
             title="" if script else subject.title,
             link=subject.link,

@@ -1,4 +1,4 @@
-"""relapse list"""
+"""This module is the command `relapse list`."""
 
 import difflib
 from collections import Counter
@@ -12,12 +12,13 @@ from relapse.model.case import DEVICES, Case
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 from relapse.model.program import Subject
+from relapse.model.text import counted
 from relapse.process.runner import Runner
 from relapse.workflows import suite
 from relapse.workflows.listing import lookup
 from relapse.workflows.ranking import for_flag, similar
 from relapse.workflows.ranking.ingredients import of_operator
-from relapse.workflows.ranking.triggers import KEY
+from relapse.workflows.ranking.triggers import ESSENTIAL
 from relapse.workflows.shared import flags
 from relapse.workflows.shared.output import print_json, progress, show
 
@@ -25,7 +26,7 @@ _TOP = 10
 
 
 @dataclass(frozen=True)
-class _Row:
+class _ListedCase:
     case: Case
     why: str = ""
     more: dict[str, Any] = field(default_factory=dict)  # for --json
@@ -62,10 +63,10 @@ def command(
         if program is not None:
             found.append(_nearest(for_flag.traced(program, runner, judging), cases))
 
-    # The last of them gives the order, and the others narrow it down.
+    # The last search gives the order, and the others narrow it down.
     rows = [
         row
-        for row in (found[-1] if found else map(_Row, cases))
+        for row in (found[-1] if found else map(_ListedCase, cases))
         if _statuses(row.case, machine, device) and (row.case.declared.silent or not silent)
     ]
     for other in found[:-1]:
@@ -94,23 +95,25 @@ def command(
         print(f"The first {len(shown)} of {len(rows)}; --top N shows more.")
     else:
         reports = {row.case.declared.issue or row.case.name for row in rows}
-        counts = (len(reports), "report"), (len(rows), "form")
-        print(", in ".join(f"{count} {thing}{'s' * (count != 1)}" for count, thing in counts))
+        print(f"{counted(len(reports), 'report')}, in {counted(len(rows), 'form')}")
     if program is not None:
         print(similar.CAVEAT)
 
 
 def _print_table(
-    rows: list[_Row], forms: Counter[str], machine: Machine, device: str | None
+    rows: list[_ListedCase], forms: Counter[str], machine: Machine, device: str | None
 ) -> None:
-    names = [r.case.name + f"::{r.case.form}" * (forms[r.case.name] > 1) for r in rows]
+    names = [
+        f"{r.case.name}::{r.case.form}" if forms[r.case.name] > 1 else r.case.name for r in rows
+    ]
     width = max(map(len, names), default=0)
     if rows:
         print(f"{'case':{width}}  {'cpu':8} {'cuda':8} symptom")
     for name, row in zip(names, rows, strict=True):
         case, statuses = row.case, _statuses(row.case, machine, device)
         cells = " ".join(f"{statuses.get(device, '-'):8}" for device in DEVICES)
-        print(f"{name:{width}}  {cells} {'[silent] ' * case.declared.silent}{case.title}")
+        mark = "[silent] " if case.declared.silent else ""
+        print(f"{name:{width}}  {cells} {mark}{case.title}")
         if row.why:
             show(f"    {row.why}")
 
@@ -122,16 +125,19 @@ def _statuses(case: Case, machine: Machine, device: str | None) -> dict[str, str
     return {v.device: status(v.device) for v in case.variants() if device in (None, v.device)}
 
 
-def _nearest(ours: dict[str, float], cases: list[Case]) -> list[_Row]:
+def _nearest(ours: dict[str, float], cases: list[Case]) -> list[_ListedCase]:
     return [
-        _Row(near.case, near.why, for_flag.to_json(near))
+        _ListedCase(near.case, near.why, for_flag.to_json(near))
         for near in similar.ranked(cases, ours)
         if near.shared
     ]
 
 
-def _using(operator: str, cases: list[Case]) -> list[_Row]:
-    """In any spelling: `cumsum`, `torch.cumsum`, `aten::cumsum` or `aten.cumsum.default`."""
+def _using(operator: str, cases: list[Case]) -> list[_ListedCase]:
+    """Returns the cases that use an operator.
+
+    It may have any spelling: `cumsum`, `torch.cumsum`, `aten::cumsum` or `aten.cumsum.default`.
+    """
     steps = operator.replace("::", ".").split(".")
     name, _ = of_operator(steps[steps.index("aten") + 1] if "aten" in steps[:-1] else steps[-1])
     if not name:
@@ -144,17 +150,20 @@ def _using(operator: str, cases: list[Case]) -> list[_Row]:
         close = difflib.get_close_matches(name, {n for trigger in triggers for n in trigger})
         progress(f"No case uses {name}." + (f" Try {' or '.join(close)}." if close else ""))
     return [
-        _Row(case, f"{name} is part of its trigger" if weight >= KEY else f"its repro uses {name}")
+        _ListedCase(
+            case,
+            f"{name} is part of its trigger" if weight >= ESSENTIAL else f"its repro uses {name}",
+        )
         for weight, case in sorted(weighed, key=lambda pair: -pair[0])
     ]
 
 
-def _failing_with(error: str, cases: list[Case]) -> list[_Row]:
+def _failing_with(error: str, cases: list[Case]) -> list[_ListedCase]:
     clues = lookup.clues_of(map(Subject.of, cases), cases, lookup.stored_for(cases))
     hits = lookup.search(error, clues)
     if not hits:
         progress("No case fails like that. Try the line that names the exception, or fewer words.")
     return [
-        _Row(cases[hit.index], f"{'matches' if hit.sure else 'only resembles'}: {hit.line}")
+        _ListedCase(cases[hit.index], f"{'matches' if hit.sure else 'only resembles'}: {hit.line}")
         for hit in hits
     ]

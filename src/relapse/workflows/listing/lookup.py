@@ -1,4 +1,7 @@
-"""Find a case by its number, a few words or a pasted error. The page's search.js is a copy."""
+"""This module finds a case by its number, a few words or a pasted error.
+
+The page's search.js is a copy.
+"""
 
 import ast
 import math
@@ -35,14 +38,14 @@ class Clues:
     """Holds what one case can be found by."""
 
     numbers: tuple[int, ...]  # its own report first
-    lines: tuple[str, ...]  # that a query may hold whole: the title, and each error's headline
+    lines: tuple[str, ...]  # the title and each error's headline, which a query may hold whole
     text: str  # all else, as words
 
 
 @dataclass(frozen=True)
 class Hit:
     index: int
-    line: str  # that the query is most like
+    line: str  # the line of the case that the query is most like
     sure: bool
 
 

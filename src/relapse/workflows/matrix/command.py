@@ -1,4 +1,4 @@
-"""relapse matrix"""
+"""This module is the command `relapse matrix`."""
 
 import json
 import os
@@ -25,7 +25,7 @@ from relapse.workflows import suite
 from relapse.workflows.matrix import measuring, terminal
 from relapse.workflows.matrix.grid import grid_of
 from relapse.workflows.shared import flags
-from relapse.workflows.shared.output import aside_from, print_json, progress
+from relapse.workflows.shared.output import keeping_stdout_for, print_json, progress
 
 
 @flags.shared(without=("build", "python"))
@@ -88,17 +88,17 @@ def command(
     stream = output if output and is_stream(output) else None
     file = None if stream else output
     with ledger.sole_use_of(file):
-        book = _resumed(file, cases)
+        saved = _resumed(file, cases)
         try:
-            troubles = measuring.measure(plan, specs, book, progress)
+            troubles = measuring.measure(plan, specs, saved, progress)
         finally:
             if stream:
-                store.write(stream, book.results)
+                store.write(stream, saved.results)
 
-    shown = _only(book.results, plan)
-    found = disagreements({case.id: case for case in cases}.values(), book.results)
+    shown = _only(saved.results, plan)
+    found = disagreements({case.id: case for case in cases}.values(), saved.results)
     grid = grid_of(shown)
-    with aside_from(output):
+    with keeping_stdout_for(output):
         if as_json:
             listed = [
                 {"case": d.case.id, "module": str(d.case.module), "edits": dict(d.edits)}
@@ -113,7 +113,7 @@ def command(
     if not grid.columns:
         raise CannotTell(" ".join(("Nothing ran.", *grid.notes)))
     red = [result for run in shown.runs for result in run.results if result.verdict.red]
-    if red and all(result.device == "script" for result in red):  # which only "invalid" can be
+    if red and all(result.device == "script" for result in red):  # a script is red only if invalid
         raise CannotTell(f"{red[0].subject} could not be judged: {red[0].reason}")
     raise typer.Exit(any(cell.verdict.red for _, _, cell in grid.news()))
 
@@ -145,11 +145,11 @@ def _resumed(path: Path | None, at_hand: Sequence[Case]) -> ledger.Ledger:
             progress(f"dropping the results of cases that no longer exist: {', '.join(gone)}")
         else:  # they may be those of the suite that the file lies in
             current = judged_again(stored, cases, keep_others=True)
-    book = ledger.Ledger(path, current)
-    book.save()
+    saved = ledger.Ledger(path, current)
+    saved.save()
     if path:
         store.forget(path, [s for s in stored.subjects.values() if s.id not in current.subjects])
-    return book
+    return saved
 
 
 def _only(results: Results, plan: measuring.Plan) -> Results:

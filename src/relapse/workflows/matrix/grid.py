@@ -1,6 +1,5 @@
-"""Stored results as a grid of cases by build, which every format of report renders."""
+"""This module lays results out as a grid of cases by build, which every kind of report renders."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from functools import cached_property
 from relapse.model.program import Subject
 from relapse.model.results import Result, Results, Run
 from relapse.model.verdict import Verdict
-from relapse.workflows.matrix.pooling import pooled
+from relapse.workflows.matrix.pooling import as_one, pooled
 
 SYMBOLS = {
     Verdict.PASS: ".",
@@ -24,7 +23,7 @@ SYMBOLS = {
 
 @dataclass(frozen=True)
 class Cell:
-    """The tests of one case on one build and device, and the one that speaks for them."""
+    """This is the tests of one case on one build and device, and the one that speaks for them."""
 
     deciding: Result
     tests: tuple[Result, ...]
@@ -39,7 +38,7 @@ class Cell:
 
     @property
     def silent(self) -> bool:
-        """A wrong result with no error."""
+        """Says whether it shows a wrong result with no error."""
         failure = self.deciding.failure
         return self.shows_failure and failure is not None and failure.kind == "mismatch"
 
@@ -65,7 +64,7 @@ class Column:
 
     @cached_property
     def counts(self) -> Counter[Verdict]:
-        """Count the verdicts, of which an older judge's pass is none."""
+        """Counts the verdicts, of which an older judge's pass is none."""
         return Counter(c.verdict for c in self.cells.values() if not c.deciding.is_old_pass)
 
     @property
@@ -82,7 +81,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Row:
+class GridRow:
     subject: Subject
     name: str
     cells: tuple[Cell | None, ...]
@@ -95,11 +94,11 @@ class Row:
 @dataclass(frozen=True)
 class Grid:
     columns: tuple[Column, ...]
-    rows: tuple[Row, ...]
-    notes: tuple[str, ...]  # on what has no column, and on the passes of an older judge
+    rows: tuple[GridRow, ...]
+    notes: tuple[str, ...]  # these name what has no column, and an older judge's passes
 
-    def news(self) -> list[tuple[Row, Column, Cell]]:
-        """The cells that are not as declared: first the red ones, then the fixes."""
+    def news(self) -> list[tuple[GridRow, Column, Cell]]:
+        """Returns the cells that are not as declared: first the red ones, then the fixes."""
         found = [
             (row, column, cell)
             for row in self.rows
@@ -122,13 +121,17 @@ def grid_of(results: Results) -> Grid:
                 by_device[device].append(replace(run, results=tests))
     columns = []
     for device, own in by_device.items():
-        runs = pooled(own)
-        columns += [Column(run, device, _detail(run, runs), _cells(run.results)) for run in runs]
+        pools = pooled(own)
+        runs = [as_one(pool) for pool in pools]
+        for run, pool in zip(runs, pools, strict=True):
+            columns.append(Column(run, device, _detail(run, pool, runs), _cells(run.results)))
     columns.sort(key=lambda column: (column.device, column.run.machine.version.order))
 
     names = short_names(results.subjects.values())
     rows = (
-        Row(subject, names[subject.id], tuple(column.cells.get(subject.id) for column in columns))
+        GridRow(
+            subject, names[subject.id], tuple(column.cells.get(subject.id) for column in columns)
+        )
         for subject in results.subjects.values()
     )
     return Grid(
@@ -149,12 +152,15 @@ def _old_passes(columns: Sequence[Column]) -> Iterator[str]:
 
 
 def short_names(subjects: Iterable[Subject]) -> dict[str, str]:
-    """By id, what a command takes as its TARGET. The form is named where there are several."""
-    full = {s.id: s.id.rpartition("/")[2] if s.area else s.id for s in subjects}
-    forms = Counter(name.partition("::")[0] for name in full.values())
+    """Returns, by id, what a command takes as its TARGET.
+
+    The form is named where there are several.
+    """
+    by_id = {subject.id: subject for subject in subjects}
+    forms = Counter(subject.name for subject in by_id.values())
     return {
-        subject: name if forms[name.partition("::")[0]] > 1 else name.partition("::")[0]
-        for subject, name in full.items()
+        s.id: f"{s.name}::{s.form}" if s.form and forms[s.name] > 1 else s.name
+        for s in by_id.values()
     }
 
 
@@ -177,7 +183,7 @@ _TRAITS: tuple[Callable[[Run], str], ...] = (
     lambda run: run.machine.gpu.name if run.machine.gpu else "",
     lambda run: run.machine.cpu,
     lambda run: " ".join(f"{name}={value}" for name, value in run.env.items()),
-    lambda run: "patched" * run.machine.patched,
+    lambda run: "patched" if run.machine.patched else "",
     lambda run: run.machine.commit[:7],
     lambda run: f"Python {run.machine.python}",
     lambda run: run.machine.compiler or "no C++ compiler",
@@ -185,15 +191,17 @@ _TRAITS: tuple[Callable[[Run], str], ...] = (
 )
 
 
-def _detail(run: Run, runs: Sequence[Run]) -> str:
-    """The first traits that set it apart from the other runs of its version."""
+def _detail(run: Run, pool: Sequence[Run], runs: Sequence[Run]) -> str:
+    """Returns the first traits that set `run`, made from `pool`, apart from its
+    version's others.
+    """
     version = run.machine.torch.partition("+")[0]
     rivals = [r for r in runs if r is not run and r.machine.torch.partition("+")[0] == version]
     words = []
     for trait in _TRAITS:
         alike = [rival for rival in rivals if trait(rival) == trait(run)]
-        # What a pooled run has several of tells it from nothing.
-        if len(alike) < len(rivals) and not re.search("[ -]and[ -]", trait(run)):
+        # A trait in which the pool's own machines differ, as in "AVX2 and AVX512", is left out.
+        if len(alike) < len(rivals) and trait(run) in map(trait, pool):
             words.append(trait(run))
         rivals = alike
     return " ".join(filter(None, words))

@@ -1,4 +1,4 @@
-"""The grid as Markdown, for a job summary or a comment."""
+"""This module renders the grid as Markdown, for a job summary or a comment."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +11,7 @@ _CUT = "\n**The rest is left out, to stay within 1 MiB.**\n"
 
 
 def fitted(pieces: Iterable[str]) -> str:
-    """As many of the pieces as fit, one to a line. The most important must come first."""
+    """Returns as many of the pieces as fit, one to a line. The most important must come first."""
     kept: list[str] = []
     size = 0
     for piece in pieces:

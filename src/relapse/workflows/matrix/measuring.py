@@ -1,4 +1,4 @@
-"""Run many tests on many builds, leaving out those whose stored results still hold."""
+"""This module runs many tests on many builds, leaving out those whose stored results still hold."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,10 @@ class Plan:
     judged_before: int | None = None  # only the stored passes of a judge below this one are due
 
     def options_for(self, test: Program) -> Options:
-        """--attempts is not for a case that is declared to fail every time."""
+        """Returns the options for one test.
+
+        --attempts is not for a case that is declared to fail every time.
+        """
         steady = test.rate_is_known and not test.flaky
         return replace(self.options, attempts=None) if steady else self.options
 
@@ -44,7 +47,10 @@ def tests_of(targets: Iterable[Target], device: str | None, compiled_only: bool)
 def measure(
     plan: Plan, specs: Sequence[BuildSpec], ledger: Ledger, say: Callable[[str], None]
 ) -> list[str]:
-    """Bring `ledger` up to date for each build. Returns what is wrong with those it cannot test."""
+    """Brings `ledger` up to date for each build.
+
+    Returns what is wrong with those it cannot test.
+    """
     troubles = []
     labels: dict[Hashable, str] = {}
     for spec in specs:
@@ -88,10 +94,11 @@ def _measure_on(pool: Pool, plan: Plan, ledger: Ledger, say: Callable[[str], Non
 def _is_due(stored: Result | None, test: Program, plan: Plan) -> bool:
     if plan.judged_before:
         return bool(stored and stored.is_old_pass and stored.judge < plan.judged_before)
-    return plan.rerun or not _holds(stored, test, plan)
+    return plan.rerun or not _is_still_valid(stored, test, plan)
 
 
-def _holds(stored: Result | None, test: Program, plan: Plan) -> bool:
+def _is_still_valid(stored: Result | None, test: Program, plan: Plan) -> bool:
+    """Says whether a stored result still answers the test, which then need not run."""
     if stored is None or stored.verdict is Verdict.INVALID:
         return False
     if stored.digest != digest_under(test, plan.options):
@@ -109,16 +116,17 @@ def _holds(stored: Result | None, test: Program, plan: Plan) -> bool:
 
 
 def cases_in(results: Results, at_hand: Iterable[Case]) -> list[Case]:
-    """`at_hand`, and the other cases that `results` speak of, as far as they still exist."""
+    """Returns `at_hand`, and the other cases that `results` speak of, as far as
+    they still exist.
+    """
     cases = {case.id: case for case in at_hand}
     loaded = {case.module for case in cases.values()}
     stored = [subject for subject in results.subjects.values() if subject.area]
     for root in dict.fromkeys((suite.default_root(), suite.bundled_root())):
         for subject in stored:
-            name = subject.id.partition("::")[0].rpartition("/")[2]
-            module = root / suite.MODULES / subject.area / f"test_{name}.py"
+            module = root / suite.MODULES / subject.area / f"test_{subject.name}.py"
             if not subject.issue:  # it may have been given its number since
-                module = next(module.parent.glob(f"test_{name}_[0-9]*.py"), module)
+                module = next(module.parent.glob(f"test_{subject.name}_[0-9]*.py"), module)
             if subject.id not in cases and module not in loaded and module.is_file():
                 loaded.add(module)
                 cases = {case.id: case for case in suite.load_module(module)} | cases

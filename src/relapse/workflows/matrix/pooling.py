@@ -1,4 +1,4 @@
-"""Runs of one build on several machines, read as one."""
+"""This module reads the runs of one build on several machines as one."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
@@ -8,8 +8,8 @@ from relapse.model.results import JUDGE, Result, Run
 from relapse.model.verdict import Verdict
 
 
-def pooled(runs: Iterable[Run]) -> list[Run]:
-    """Runs join if they differ only in their machines, and agree on each test that they share."""
+def pooled(runs: Iterable[Run]) -> list[list[Run]]:
+    """Groups the runs that differ only in their machines, and agree on each test they share."""
     pools: list[list[Run]] = []
     for run in runs:
         fitting = (
@@ -21,11 +21,14 @@ def pooled(runs: Iterable[Run]) -> list[Run]:
             pool.append(run)
         else:
             pools.append([run])
-    return [as_one(pool) for pool in pools]
+    return pools
 
 
 def as_one(runs: Sequence[Run]) -> Run:
-    """To be shown and never stored: its machine names all of theirs, as in "AVX2 and AVX512"."""
+    """Joins runs into one that is to be shown, and never stored.
+
+    Its machine names all of theirs, as in "AVX2 and AVX512".
+    """
     runs = sorted(runs, key=lambda run: run.date)
     # A later run overrules an earlier one, but a machine that had to skip a test overrules nothing.
     results = [result for run in runs for result in run.results]
@@ -39,7 +42,7 @@ def as_one(runs: Sequence[Run]) -> Run:
 
 
 def contradicted(runs: Iterable[Run]) -> list[str]:
-    """The tests that ended differently in two of the runs."""
+    """Returns the tests that ended differently in two of the runs."""
     first: dict[str, Result] = {}
     ran = (r for run in runs for r in run.results if r.verdict is not Verdict.SKIPPED)
     return sorted({r.id for r in ran if not _agree(first.setdefault(r.id, r), r)})

@@ -1,4 +1,4 @@
-"""The grid for a terminal."""
+"""This module renders the grid for a terminal."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +13,10 @@ _TOTALS = "failing"
 
 
 def page(grid: Grid, gaps: Sequence[str] = (), *, colour: bool = True) -> str:
-    """With `colour`, it has colours if stdout is a terminal that takes them."""
+    """Returns the grid as text.
+
+    With `colour`, it has colours if stdout is a terminal that takes them.
+    """
     console = Console(soft_wrap=True, color_system="auto" if colour else None)
     with console.capture() as captured:
         for line in (

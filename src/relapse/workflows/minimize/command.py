@@ -17,7 +17,7 @@ from relapse.storage.files import is_stream, write_whole
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
 from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.shared import flags, targets
-from relapse.workflows.shared.output import aside_from, error, print_json, progress, show
+from relapse.workflows.shared.output import error, keeping_stdout_for, print_json, progress, show
 
 _INTERRUPTED = 130
 
@@ -82,7 +82,7 @@ def command(
             write_whole(out, kept[0])
     seconds, tried, after = time.monotonic() - started, len(trials.candidates), count_lines(kept[0])
 
-    with aside_from(out):
+    with keeping_stdout_for(out):
         if as_json:
             print_json(
                 script=str(script),

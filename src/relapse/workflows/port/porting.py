@@ -1,4 +1,4 @@
-"""Writes a repro as a test in the style of PyTorch's own suite."""
+"""This module writes a repro as a test in the style of PyTorch's own suite."""
 
 import ast
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""--for, which `list` and `diff` share."""
+"""This module has the flag --for, which `list` and `diff` share."""
 
 import shlex
 from dataclasses import fields
@@ -28,20 +28,21 @@ UNUSED = tuple({f.name for f in fields(flags.Judging)} - {"timeout", "calls", "e
 def to_json(near: Resemblance | None) -> dict[str, Any]:
     if near is None:
         return {"score": None, "shares": [], "lacks": []}
-    return {"score": round(near.score, 3), "shares": near.shared, "lacks": near.lacking}
+    return {"score": round(near.score, 3), "shares": near.shared, "lacks": near.missing}
 
 
 def traced(line: str, runner: Runner, judging: flags.Judging) -> dict[str, float]:
+    """Runs the program that `line` names, uncompiled, and returns its ingredients."""
     try:
         words = shlex.split(line)
     except ValueError as error:
         raise RelapseError(
             f"--for cannot split {line!r}: {error}. Quote it as for a shell."
         ) from None
-    # As one would type it to run it, or as `check` takes it.
+    # The line may be written as for a shell, or as for `check`.
     words = words[1:] if words[:1] in (["python"], ["python3"]) else words
     is_module = words[:1] == ["-m"]
-    name, *arguments = words[is_module:] or [""]
+    name, *arguments = (words[1:] if is_module else words) or [""]
     if not name:
         raise RelapseError("--for takes a program and its arguments, as in 'train.py --steps 2'.")
     arguments = arguments[1:] if arguments[:1] == ["--"] else arguments

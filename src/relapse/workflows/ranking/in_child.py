@@ -1,4 +1,4 @@
-"""Note what the calls that a program would compile are made of, as they run eager.
+"""This module notes what the calls that a program would compile are made of, as they run eager.
 
 A function mode sees what happens to tensors. What it cannot see, such as `try`, `move_to_end` or
 `torch.cond`, is read from the lines that ran, in the same way as from a case's repro.
@@ -30,8 +30,9 @@ from relapse.workflows.ranking import ingredients
 from relapse.workflows.ranking.ingredients import FileReader, named
 from relapse.workflows.ranking.tasks import Used
 
-_LOOKS = 4  # calls of each function; then the 8th, the 16th and so on
-_IN_A_LIBRARY = 0.4  # whose plumbing uses most of Python, and is compiled by many without harm
+_LOOKS = 4  # this many calls of each function are watched, and then the 8th, the 16th and so on
+# A library's lines count for less: they use most of Python, and many compile them without harm.
+_IN_A_LIBRARY = 0.4
 
 
 class IngredientObserver(observer.Observer):

@@ -1,4 +1,5 @@
-"""Names what a program is made of, in words that a case and a user's model can have in common.
+"""This module names what a program is made of, in words that a case and a user's model can have in
+common.
 
 An ingredient is a string that can be shown as it is: an operator, a dtype or another name
 ("cumsum"), an operator on another's result ("ones → cumsum"), an option, or a phrase.

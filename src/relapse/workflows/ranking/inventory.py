@@ -1,4 +1,4 @@
-"""Finds what a user's program is made of, in one eager run."""
+"""This module finds what a user's program is made of, in one eager run."""
 
 from relapse.judge.options import Options
 from relapse.model.errors import CannotTell

@@ -1,4 +1,6 @@
-"""Finds the cases nearest to a program, or to its failure, by the ingredients that they share."""
+"""This module finds the cases nearest to a program, or to its failure, by the ingredients that they
+share.
+"""
 
 import math
 from collections import Counter
@@ -13,7 +15,7 @@ from relapse.model.parsing import parse
 from relapse.model.signatures import Mismatch, Raises, Signature
 from relapse.workflows import suite
 from relapse.workflows.ranking.ingredients import CHAIN, EVERYDAY, named
-from relapse.workflows.ranking.triggers import KEY, ingredients_of, trigger_of
+from relapse.workflows.ranking.triggers import ESSENTIAL, ingredients_of, trigger_of
 
 CAVEAT = (
     "This is a ranking, not a proof: a case near the top may not touch your program, and one that "
@@ -21,23 +23,25 @@ CAVEAT = (
 )
 _MOST = 3
 _LEAST_SCORE = 0.3
-_EVERYDAY = 0.3  # of what such an ingredient would count for
-_WITHOUT_A_KEY = 0.8  # of the score is left for each: a bug needs all of its trigger
-_SHOWN = 5  # ingredients
+_EVERYDAY = 0.3  # an everyday ingredient counts for this share of its weight
+_PER_MISSING = 0.8  # each missing essential scales the score, since a bug needs all its trigger
+_SHOWN = 5  # this many ingredients are named
 
 
 @dataclass(frozen=True)
 class Resemblance:
+    """This says how much of one case's trigger a program has."""
+
     case: Case
     score: float  # from 0 to 1: how much of its trigger the program has
     shared: tuple[str, ...]  # the most telling first
-    lacking: tuple[str, ...]  # of the ingredients that are known to matter
-    has_a_key: bool  # the program has one of those
+    missing: tuple[str, ...]  # the essential ingredients, which are known to matter, that it lacks
+    has_an_essential: bool  # the program has one, or the case has none
     same_signature: bool = False
 
     @property
     def why(self) -> str:
-        lacks = f"; lacks {', '.join(self.lacking[:_SHOWN])}" if self.lacking else ""
+        lacks = f"; lacks {', '.join(self.missing[:_SHOWN])}" if self.missing else ""
         shares = ", ".join(self.shared[:_SHOWN]) or "nothing"
         return f"score {self.score:.2f}; shares {shares}{lacks}"
 
@@ -64,17 +68,17 @@ def ranked(cases: Sequence[Case], ours: Mapping[str, float]) -> list[Resemblance
         weights = {name: weight * rarity(name) for name, weight in trigger.items()}
         order = sorted(weights, key=lambda name: (-weights[name], name))
         shared = [name for name in order if name in ours]
-        keys = [name for name in order if trigger[name] >= KEY and CHAIN not in name]
-        # One rare ingredient more than it has, or a case with little in it would fit anything.
-        whole = sum(weights.values()) + KEY * math.log(reports + 1)
-        lacking = tuple(name for name in keys if name not in ours)
+        essential = [name for name in order if trigger[name] >= ESSENTIAL and CHAIN not in name]
+        # One rare ingredient is added, since a case with little in it would fit anything.
+        whole = sum(weights.values()) + ESSENTIAL * math.log(reports + 1)
+        missing = tuple(name for name in essential if name not in ours)
         share = sum(weights[name] * ours[name] for name in shared) / whole
         return Resemblance(
             case,
-            share * _WITHOUT_A_KEY ** len(lacking),
+            share * _PER_MISSING ** len(missing),
             tuple(shared),
-            lacking,
-            has_a_key=not keys or any(name in ours for name in keys),
+            missing,
+            has_an_essential=not essential or any(name in ours for name in essential),
         )
 
     return sorted(map(resemblance, cases, theirs), key=lambda near: -near.score)
@@ -116,7 +120,7 @@ def nearest(
         if failure.graph and case.declared.layer == "dynamo":  # the graph itself was right
             continue
         same = any(isinstance(s, Raises) and s.matches(failure) for s in signatures)
-        alike = near.score >= _LEAST_SCORE and near.has_a_key
+        alike = near.score >= _LEAST_SCORE and near.has_an_essential
         if same or (alike and layer in (None, case.declared.layer)):
             found.setdefault(
                 case.name, replace(near, shared=near.shared[:_SHOWN], same_signature=same)

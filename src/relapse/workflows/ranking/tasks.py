@@ -1,4 +1,4 @@
-"""What ranking the cases needs to know of a program's eager run."""
+"""This module has the task and the record with which a program's ingredients are found."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,14 @@ from relapse.observe.tasks import Observe
 
 @dataclass(frozen=True, kw_only=True)
 class Inventory(Observe):
-    """Run the program eager, and write down its ingredients in place of its values."""
+    """This task runs the program eager, and writes down its ingredients in place of its values."""
 
     observer = "relapse.workflows.ranking.in_child:IngredientObserver"
 
 
 @dataclass(frozen=True)
 class Used:
-    """The ingredients that are new with a call."""
+    """This records the ingredients that are new with a call."""
 
     ingredients: frozenset[str]
     strength: float  # how much each says about the program, up to 1

@@ -1,4 +1,4 @@
-"""Finds what sets a case off, as weighted ingredients.
+"""This module finds what sets a case off, as weighted ingredients.
 
 It is read from the case, and nothing is run.
 """
@@ -14,9 +14,10 @@ from relapse.source import syntax
 from relapse.workflows.ranking import ingredients
 from relapse.workflows.ranking.ingredients import FileReader, named
 
-KEY = 2.0  # the weight from which an ingredient is known to matter
-_COMPILED, _AROUND = 1.0, 0.3  # in the code that is compiled, and in what sets it up
-_STATED, _PROVEN = 3.0, 2.0  # factors: the title or the error names it; a control takes it away
+ESSENTIAL = 2.0  # the weight from which an ingredient is known to matter
+_COMPILED, _AROUND = 1.0, 0.3  # the weights in the code that is compiled, and in what sets it up
+_STATED = 3.0  # the factor for an ingredient that the title or the error names
+_PROVEN = 2.0  # the weight of an ingredient that a control takes away
 _UNKNOWN = object()
 _PLAIN = (ast.Constant, ast.Name, ast.Dict, ast.Tuple, ast.List, ast.Compare, ast.IfExp, ast.BoolOp)
 _PLAIN_PARTS = (*_PLAIN, ast.UnaryOp, ast.expr_context, ast.cmpop, ast.boolop, ast.unaryop)
@@ -24,6 +25,7 @@ _MAKERS = {"tensor", "randn", "rand", "ones", "zeros", "arange", "linspace", "em
 
 
 def trigger_of(case: Case, repro: ast.Module) -> dict[str, float]:
+    """Returns each ingredient of a case, with a weight for how likely it is to matter."""
     declared, source = case.declared, FileReader(repro)
 
     def read(arguments: Mapping[str, object], options: Mapping[str, object]) -> dict[str, float]:

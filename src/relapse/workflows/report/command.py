@@ -1,4 +1,4 @@
-"""relapse report"""
+"""This module is the command `relapse report`."""
 
 from enum import Enum
 from pathlib import Path
@@ -16,20 +16,20 @@ from relapse.workflows.report import html
 from relapse.workflows.shared.output import progress
 
 
-class Format(str, Enum):
+class ReportFormat(str, Enum):
     TERMINAL = "terminal"
     MARKDOWN = "markdown"
     HTML = "html"
     JSON = "json"
 
 
-_BY_SUFFIX = {".md": Format.MARKDOWN, ".html": Format.HTML, ".json": Format.JSON}
+_BY_SUFFIX = {".md": ReportFormat.MARKDOWN, ".html": ReportFormat.HTML, ".json": ReportFormat.JSON}
 
 
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="RESULTS...", help="Results files.")],
     form: Annotated[
-        Format | None, typer.Option("--format", help="By default, as --output's suffix says.")
+        ReportFormat | None, typer.Option("--format", help="By default, as --output's suffix says.")
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write to this file.")
@@ -39,9 +39,9 @@ def command(
     ] = False,
 ) -> None:
     """Merge stored results, and show them in the terminal, as Markdown or as an HTML page."""
-    form = Format.JSON if as_json else form or _BY_SUFFIX.get(output.suffix if output else "")
+    form = ReportFormat.JSON if as_json else form or _BY_SUFFIX.get(output.suffix if output else "")
     parts = [store.read(file) for file in files]
-    if output and form is not Format.JSON:
+    if output and form is not ReportFormat.JSON:
         store.refuse_to_replace(output)
     results, gaps = merging.merged(parts), merging.gaps(parts)
     if not results.runs:
@@ -51,18 +51,18 @@ def command(
         f"{f} holds no results." for f, part in zip(files, parts, strict=True) if not part.runs
     ]
 
-    if form is Format.JSON:
+    if form is ReportFormat.JSON:
         text = store.dumps(results)
-    elif form is Format.HTML:
+    elif form is ReportFormat.HTML:
         text = html.page(results, gaps)
-    elif form is Format.MARKDOWN:
+    elif form is ReportFormat.MARKDOWN:
         text = markdown.page(grid_of(results), gaps)
     else:
         text = terminal.page(grid_of(results), gaps, colour=output is None)
-    if output or form is Format.JSON:
+    if output or form is ReportFormat.JSON:
         for gap in gaps:
             progress(gap)
-    if output and form is Format.JSON:
+    if output and form is ReportFormat.JSON:
         save = store.add if store.folder_for(output) else store.write
         for copy in save(output, results):
             progress(f"A file that did not hold results was in the way, and is kept as {copy}.")

@@ -1,4 +1,4 @@
-"""Stored results as one HTML page that needs no other file. Its script draws it from this data."""
+"""This module renders results as one HTML page, whose script draws it from the data made here."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import asdict
@@ -17,21 +17,24 @@ from relapse.storage.transitions import fails, shift_between
 from relapse.workflows import suite
 from relapse.workflows.diff.comparing import Side, bisect_command, sides_of, span_between
 from relapse.workflows.listing.lookup import clues_of
-from relapse.workflows.matrix.grid import Cell, Column, Row, grid_of, short_names
+from relapse.workflows.matrix.grid import Cell, Column, GridRow, grid_of, short_names
 from relapse.workflows.show.sheet import sheet_of
 
 _OLD_PASS = "An older judge passed it, and it has not been measured since."
 
 
 class _Numbers(dict[Hashable, int]):
-    """Most values recur on many builds or in many cases, and are stored once."""
+    """This gives each distinct value a number.
+
+    Most values recur on many builds or in many cases, and are stored once.
+    """
 
     def __missing__(self, value: Hashable) -> int:
         return self.setdefault(value, len(self))
 
 
 def page(results: Results, gaps: Sequence[str]) -> str:
-    measured = {subject.partition("::")[0] for subject in results.subjects}
+    measured = {subject.area_and_name for subject in results.subjects.values()}
     installed = {suite.id_of(module): module for module in suite.installed_modules()}
     at_hand = suite.installed(
         (installed[name] for name in installed if name in measured), lenient=True
@@ -43,13 +46,15 @@ def page(results: Results, gaps: Sequence[str]) -> str:
     # A case that was skipped everywhere has no row in the grid, and must not vanish from here.
     rows, names = {row.subject.id: row for row in grid.rows}, short_names(results.subjects.values())
     for subject in results.subjects.values():
-        rows.setdefault(subject.id, Row(subject, names[subject.id], (None,) * len(grid.columns)))
+        rows.setdefault(
+            subject.id, GridRow(subject, names[subject.id], (None,) * len(grid.columns))
+        )
     tests: dict[str, dict[str, Result]] = {subject: {} for subject in rows}
     for result in (result for run in results.runs for result in run.results):
         tests[result.subject][result.variant] = result
     outcomes, tables = _Numbers(), _Numbers()
 
-    def described(row: Row) -> dict[str, Any]:
+    def described(row: GridRow) -> dict[str, Any]:
         case, own = cases.get(row.subject.id), tests[row.subject.id].values()
         return {
             **asdict(row.subject),
@@ -91,7 +96,7 @@ def page(results: Results, gaps: Sequence[str]) -> str:
 
 
 def _across(test: Result, sides: list[Side], outcomes: _Numbers, tables: _Numbers) -> list[Any]:
-    """How one test ended on each release, with the shift between any two of its endings.
+    """Returns how one test ended on each release, with the shift between any two of its endings.
 
     The page only looks these up, so it cannot disagree with `relapse diff`.
     """
@@ -128,7 +133,7 @@ def _outcome(test: Result) -> tuple[object, ...]:
     return test.variant, test.verdict.value, test.reason, more, silent, fails(test)
 
 
-def _was_edited(case: Case, row: Row) -> bool:
+def _was_edited(case: Case, row: GridRow) -> bool:
     ran = {cell.deciding.variant: cell.deciding.digest for cell in row.cells if cell}
     now = (v for v in case.variants() if ran.get(v.name))
     return any(ran[v.name] != digest_of(Program.of(v)) for v in now)

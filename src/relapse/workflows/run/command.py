@@ -1,4 +1,4 @@
-"""relapse run"""
+"""This module is the command `relapse run`."""
 
 import importlib.util
 import os
@@ -19,7 +19,10 @@ def command(
 
 
 def exec_pytest(arguments: list[str]) -> NoReturn:
-    """The project that the user happens to be in has no say, and the install is not written to."""
+    """Replaces this process with pytest, run on the installed cases.
+
+    The project that the user happens to be in has no say, and the install is not written to.
+    """
     root = suite.bundled_root()
     fixed = [
         *("-p", "relapse.plugin", "-p", "no:cacheprovider", "--noconftest"),

@@ -1,4 +1,4 @@
-"""One test and its verdict. The pytest plugin and `matrix` both come here."""
+"""This module runs one test and gives it its verdict, for the pytest plugin and for `matrix`."""
 
 import re
 import time
@@ -22,7 +22,7 @@ from relapse.workflows import suite
 
 
 def run_test(program: Program, pool: Pool, options: Options) -> tuple[Result, Outcome]:
-    """The verdict, and what it rests on."""
+    """Runs a test, and returns its result with the outcome that the result rests on."""
     machine, started = pool.machine, time.monotonic()
     digest = digest_under(program, options)
     outcome = pool.judge(program, options)
@@ -49,7 +49,10 @@ def run_test(program: Program, pool: Pool, options: Options) -> tuple[Result, Ou
 
 
 def _without_folders(failure: Failure | None) -> Failure | None:
-    """A case's result is shared, and must not depend on where the suite lay."""
+    """Returns the failure with its file named without a folder.
+
+    A case's result is shared, and must not depend on where the suite lay.
+    """
     if not (failure and failure.operator and (frame := failure.operator.frame)):
         return failure
     named = frame._replace(file=Path(frame.file).name)
@@ -62,7 +65,7 @@ def digest_under(program: Program, options: Options) -> str:
 
 
 def _seen_broken(program: Program, machine: Machine) -> str:
-    """On what the suite's own results have this very release failing, if they do."""
+    """Says on what hardware the suite's own results have this very release failing, if they do."""
     if not program.variant or program.role != "compiled":
         return ""
     case = program.variant.case

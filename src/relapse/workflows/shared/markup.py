@@ -1,4 +1,4 @@
-"""Markdown in which other people's text stays text."""
+"""This module writes Markdown in which other people's text stays text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ _CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 def text(words: str) -> str:
-    """On one line, so that it can stand in a table or a list."""
+    """Escapes words onto one line, so that they can stand in a table or a list."""
     return _SPECIAL.sub(r"\\\g<0>", re.sub(r"\s+", " ", plain(words)))
 
 
@@ -22,7 +22,7 @@ def code(words: str) -> str:
 
 
 def prose(words: str) -> str:
-    """Like `text`, but what its author put in backticks is code."""
+    """Escapes words as `text` does, but what its author put in backticks is code."""
     parts = _CODE_SPAN.split(words)
     return "".join(code(part) if index % 2 else text(part) for index, part in enumerate(parts))
 
@@ -33,14 +33,20 @@ def block(source: str, language: str = "") -> str:
 
 
 def link(label: str, address: str) -> str:
-    """`label` is Markdown already. Only the web and relative paths are linked to."""
+    """Returns a link, or the label alone.
+
+    `label` is Markdown already. Only the web and relative paths are linked to.
+    """
     if not re.match(r"https?://|\.\.?/", address):
         return label
     return f"[{label}]({quote(plain(address), safe=':/?#=&%+')})"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    """The cells are Markdown already. A bar ends a cell even inside code, unless it is escaped."""
+    """Returns the lines of a table.
+
+    The cells are Markdown already. A bar ends a cell even inside code, unless it is escaped.
+    """
 
     def line(cells: Sequence[str]) -> str:
         return "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in cells) + " |"

@@ -1,4 +1,4 @@
-"""Progress goes to stderr and the result to stdout."""
+"""This module prints progress to stderr, and the result to stdout."""
 
 import json
 import sys
@@ -20,13 +20,13 @@ def progress(message: str) -> None:
 
 
 def show(*lines: str) -> None:
-    """For a result that may hold a program's own words."""
+    """Prints a result that may hold a program's own words."""
     print(plain("\n".join(lines)))
 
 
 @contextmanager
-def aside_from(output: Path | None) -> Iterator[None]:
-    """Where -o has taken stdout, the result goes to stderr, so that a pipe gets one document."""
+def keeping_stdout_for(output: Path | None) -> Iterator[None]:
+    """Sends the result to stderr where -o has taken stdout, so that a pipe gets one document."""
     with redirect_stdout(sys.stderr if output and descriptor(output) == 1 else sys.stdout):
         yield
 

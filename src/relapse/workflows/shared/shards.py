@@ -1,4 +1,4 @@
-"""One part of a job that several machines share."""
+"""This module reads --shard, which names one part of a job that several machines share."""
 
 import re
 

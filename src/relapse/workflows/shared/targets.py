@@ -1,4 +1,4 @@
-"""From what is typed to the programs that it names."""
+"""This module finds the programs that a command line names."""
 
 import ast
 import importlib.util
@@ -17,11 +17,11 @@ from relapse.process.environment import compiler_settings
 from relapse.workflows import suite
 
 MAX_SCRIPT_BYTES = 2**20
-MAX_NOTEBOOK_BYTES = 256 * 2**20  # with its stored outputs
+MAX_NOTEBOOK_BYTES = 256 * 2**20  # a notebook's stored outputs count towards this
 
 
 def resolve(text: str, arguments: Sequence[str] = ()) -> Target:
-    """TARGET as typed: a case's number or name, the path of its test module, or any program's."""
+    """Finds a TARGET: a case's number or name, the path of its test module, or any program's."""
     path = Path(text)
     if not path.is_file():
         if path.suffix.lower() in (".py", ".ipynb") or path.is_dir():
@@ -42,7 +42,10 @@ def resolve(text: str, arguments: Sequence[str] = ()) -> Target:
 
 
 def module(name: str, arguments: Sequence[str] = ()) -> Target:
-    """Whether there is such a module, only the build's own interpreter can say."""
+    """Returns the target of `-m NAME`.
+
+    Whether there is such a module, only the build's own interpreter can say.
+    """
     if not re.fullmatch(r"\w+(\.\w+)*", name) or name.endswith(".py"):
         raise RelapseError(f"-m takes a module's name, such as package.train, not {name!r}.")
     entry = Module(name=name, folder=str(Path.cwd()), arguments=tuple(arguments))

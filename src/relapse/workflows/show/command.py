@@ -1,4 +1,4 @@
-"""relapse show"""
+"""This module is the command `relapse show`."""
 
 from dataclasses import asdict
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""One case for a terminal."""
+"""This module lays one case out for a terminal."""
 
 import textwrap
 from collections import defaultdict
@@ -11,7 +11,7 @@ from relapse.workflows.show.sheet import Sheet
 
 
 def lines(forms: Sequence[tuple[Case, Sheet]], grid: Grid) -> Iterator[str]:
-    """The forms of a report share a repro, so that is given once."""
+    """Yields the lines for a report's forms. They share a repro, so that is given once."""
     case, sheet = forms[0]
     yield from textwrap.wrap(case.title, 100)
     yield from ("", *textwrap.wrap(sheet.cause, 100)) if sheet.cause else ()

@@ -1,4 +1,4 @@
-"""All that is known of one case, as the page and `relapse show` both give it."""
+"""This module gathers all that is known of one case, for the page and for `relapse show`."""
 
 import ast
 import re
@@ -22,7 +22,7 @@ class Fact:
 
 @dataclass(frozen=True)
 class Contrast:
-    """A control, as the one change between failing and passing."""
+    """This is a control, as the one change between failing and passing."""
 
     control: str
     triggers: str
@@ -37,12 +37,12 @@ class Sheet:
     facts: tuple[Fact, ...]
     controls: tuple[Contrast, ...]
     source: str
-    arguments: str  # that make the repro this form of the case
+    arguments: str  # the call that makes the repro this form of the case
     command: str
 
 
 def sheet_of(case: Case, name: str) -> Sheet:
-    """`name` is what a command takes as its TARGET."""
+    """Returns the sheet of a case. `name` is what a command takes as its TARGET."""
     source = case.repro.read_text(encoding="utf-8", errors="replace")
     repro = parse(source)
     paragraphs = (ast.get_docstring(repro) or "").split("\n\n")[1:]
@@ -121,6 +121,6 @@ def _spelt(arguments: Mapping[str, object]) -> str:
 
 
 def _value(value: object) -> str:
-    """A function or a class by its name, which its repr would bury."""
+    """Returns a function or a class by its name, which its repr would bury."""
     name = getattr(value, "__name__", "")
     return re.sub(r" at 0x\w+", "", name if callable(value) and name else repr(value))

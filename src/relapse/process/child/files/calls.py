@@ -1,4 +1,5 @@
-"""Has the kernel hold each system call that names a file, until the parent has ruled on it.
+"""This module has the kernel hold each system call that names a file, until the parent has ruled on
+it.
 
 This is seccomp's user notification. It needs no privilege, and it covers every language and every
 process that the program starts. It guards against accidents, and not against a hostile program.
@@ -22,7 +23,7 @@ LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 class Act(Enum):
-    """What a call does to a path."""
+    """This is what a call does to a path."""
 
     LOOK = auto()  # asks whether it is there, or for its size
     READ = auto()  # opens a file or a folder for reading alone
@@ -42,7 +43,7 @@ class Use:
 
 
 class _Name(NamedTuple):
-    """Which arguments of a call name a file."""
+    """This says which arguments of a call name a file."""
 
     act: Act | None  # None where the flags after the path say
     path: int | None
@@ -161,7 +162,9 @@ def hold_calls(*, reads_too: bool) -> int:
 
 
 class Listener:
-    """The parent's end. `rule` gives the errno with which a call fails, or 0 to let it go on.
+    """This answers the held calls, in the parent.
+
+    `rule` gives the errno with which a call fails, or 0 to let it go on.
 
     It gets None for a call whose paths could not be read.
     """

@@ -1,4 +1,5 @@
-"""Sets a run up with the access to files that its job asks for, and follows it to its end.
+"""This module sets a run up with the access to files that its job asks for, and follows it to its
+end.
 
 The child calls `submit` before anything of the program's runs, while the parent holds a `Guard`.
 """
@@ -51,7 +52,7 @@ def submit(access: Access, line: Connection) -> None:
 
 
 class Guard:
-    """The parent's side. With no `access`, it does nothing."""
+    """This follows one run's use of files, in the parent. With no `access`, it does nothing."""
 
     def __init__(self, access: Access | None, pid: int, line: Connection) -> None:
         self._rules: rules.Refusing | rules.Remembering | None = None
@@ -75,11 +76,16 @@ class Guard:
 
     @property
     def has_objected(self) -> bool:
-        """Whatever the run does from now on proves nothing."""
+        """Says whether a write was refused, after which nothing that the run does
+        proves anything.
+        """
         return isinstance(self._rules, rules.Refusing) and self._rules.incident is not None
 
     def finish(self) -> Incident | None:
-        """Is called once the run's processes have all ended."""
+        """Returns what spoilt the run, if anything.
+
+        Call it once the run's processes have all ended.
+        """
         self._afterwards.close()
         return self._incident or (self._rules.finish() if self._rules else None)
 

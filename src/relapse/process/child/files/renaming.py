@@ -1,4 +1,4 @@
-"""Makes Python's renames work in a private view, where the kernel may answer EXDEV.
+"""This module makes Python's renames work in a private view, where the kernel may answer EXDEV.
 
 It does so between two of the view's mounts, and for a folder that was there before the run.
 """

@@ -1,4 +1,4 @@
-"""Decides what becomes of the calls with which a run uses files."""
+"""This module decides what becomes of the calls with which a run uses files."""
 
 import errno
 import os
@@ -19,7 +19,10 @@ def is_dispensable(path: Path) -> bool:
 
 
 def passes_through(path: Path, access: Access) -> bool:
-    """The innermost of the places that hold the path decides."""
+    """Says whether a write to this path is made for real.
+
+    The innermost of the places that hold the path decides.
+    """
     for place in map(str, (path, *path.parents)):
         if place in access.passing or place in access.own:
             return place in access.passing

@@ -1,4 +1,4 @@
-"""Gives this process a view of the files in which whatever it changes is its own.
+"""This module gives this process a view of the files in which whatever it changes is its own.
 
 The view is a new root. A folder is overlaid whole where the kernel allows that. In a user namespace
 it does not if there is a mount below, so such a folder is rebuilt, one entry at a time.
