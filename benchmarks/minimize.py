@@ -20,12 +20,13 @@ from types import SimpleNamespace
 
 import psutil
 
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.process import environment, headers
 from relapse.source.layout import count_lines
+from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.session import Minimizer
-from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.shared import targets
 
 HERE = Path(__file__).parent
@@ -53,11 +54,12 @@ def plain_environment(folder):
 
 
 def with_relapse(script, jobs):
-    with timed() as spent, Trials(Pool(jobs=jobs), script.parent, Options(limit=None)) as trials:
-        minimizer = Minimizer(trials, lambda line: print(line, file=sys.stderr), lambda _: None)
+    with timed() as spent, Pool(jobs=jobs) as pool:
+        candidates = Candidates(Bench(pool, Options(limit=None)), script.parent)
+        minimizer = Minimizer(candidates, lambda line: print(line, file=sys.stderr), lambda _: None)
         outcome = minimizer.run(targets.script(script), budget=3600)
     print(outcome.text, file=sys.stderr)
-    return outcome, trials.candidates, spent
+    return outcome, candidates.tried, spent
 
 
 def with_new_pythons(candidates, jobs, folder):

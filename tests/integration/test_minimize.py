@@ -8,9 +8,9 @@ import pytest
 
 from relapse.model.errors import CannotTell
 from relapse.source.layout import count_lines
-from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.candidates import Way
+from relapse.workflows.minimize.checks import OwnChecks
 from relapse.workflows.minimize.schedule import Reduction
-from relapse.workflows.minimize.trials import Way
 from support.reducing import OnOneRunner, code, minimize
 
 MODEL = """
@@ -72,7 +72,7 @@ def test_a_model_is_cut_down_to_the_one_operation_that_matters(runner, tmp_path)
 
     with ErfinvIsTheBug(runner, tmp_path) as trials:
         trials._needs_a_call = True
-        reduction = Reduction(code(MODEL), trials, Bug(None), lambda *step: None)
+        reduction = Reduction(code(MODEL), trials, OwnChecks(), lambda *step: None)
         reduction.strip_at_once(None)
         assert reduction.current.count("def forward") == 1 and "squash" not in reduction.current
         reduction.cut()
@@ -240,8 +240,8 @@ def test_a_flaky_bug_gets_its_retries(runner, tmp_path, lasting):
     )
     script = head + "torch.compile(lambda x: x.sin(), backend=planted.moody)(torch.ones(2))"
     outcome, trials = minimize(runner, tmp_path, script, budget=0)
-    assert trials.rate == (10, 20)
-    assert outcome.confirmed and f"for _ in range({trials.rate.attempts}):" in outcome.text
+    assert trials.bug.rate == (10, 20)
+    assert outcome.confirmed and f"for _ in range({trials.bug.rate.attempts}):" in outcome.text
 
 
 @pytest.mark.long

@@ -2,7 +2,7 @@
 
 import pytest
 
-from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.checks import OwnChecks
 from relapse.workflows.minimize.passes import loops, values
 from relapse.workflows.minimize.schedule import Reduction
 from support.reducing import OnOneRunner, code
@@ -16,7 +16,7 @@ def stripped(runner, tmp_path):
                 return is_bug(source) and self.works(source)
 
         with Planted(runner, tmp_path) as trials:
-            reduction = Reduction(code(source), trials, Bug(None), lambda *step: None)
+            reduction = Reduction(code(source), trials, OwnChecks(), lambda *step: None)
             reduction.strip_at_once(site)
         return reduction.current
 
@@ -110,7 +110,7 @@ def test_eager_training_goes_or_keeps_one_turn_where_its_result_is_used(runner, 
             torch.compile(torch.sin)(best.repeat(size)).sum()
     """)
     with OnOneRunner(runner, tmp_path) as trials:
-        reduction = Reduction(source, trials, Bug(None), lambda *step: None)
+        reduction = Reduction(source, trials, OwnChecks(), lambda *step: None)
         result = reduction.eagerly(source, loops.skip_eager_training)
     assert "range" not in result and "best = train()" in result and "in (2, 3)" in result
 
@@ -124,7 +124,7 @@ def test_a_conditional_gives_way_to_a_branch_whatever_its_value(runner, tmp_path
         torch.compile((old if use_old else Step()).run)(torch.ones(2))
     """)
     with OnOneRunner(runner, tmp_path) as trials:
-        reduction = Reduction(source, trials, Bug(None), lambda *step: None)
+        reduction = Reduction(source, trials, OwnChecks(), lambda *step: None)
         assert " if " not in reduction.eagerly(source, values.skip_operations)
 
 
@@ -141,6 +141,6 @@ def test_a_custom_backward_goes_on_using_its_gradient(runner, tmp_path):
         torch.compile(Double.apply)(torch.ones(2, requires_grad=True)).sum().backward()
     """)
     with OnOneRunner(runner, tmp_path) as trials:
-        reduction = Reduction(source, trials, Bug(None), lambda *step: None)
+        reduction = Reduction(source, trials, OwnChecks(), lambda *step: None)
         result = reduction.eagerly(source, values.use_fresh_inputs, values.use_fresh_intermediates)
     assert "gradient * 2" in result and "x * 2" not in result

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 import torch
 
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
-from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.fragments import fragments_for
 from relapse.workflows.hunt.mixing import Mixer, narrowed, screened
@@ -31,8 +31,7 @@ def mixture(*texts, **fields):
 
 @pytest.fixture
 def bench(pool):
-    with Bench.of(pool, "fork", Options(limit=120)) as bench:
-        yield bench
+    return Bench(pool, Options(limit=120))
 
 
 def test_one_seed_gives_the_same_mixtures_and_eager_runs_them(bench):
@@ -126,8 +125,8 @@ def test_a_fault_on_the_gpu_spoils_no_other_mixture(pool):
         pytest.skip(f"needs a GPU: {pool.machine.why_no_gpu}")
     healthy = mixture("t1 = x.cuda().flip(0)")
     faulty = mixture("t1 = x.cuda()[x.cuda().long() + 99]")
-    with Bench.of(pool, "fork", Options(limit=120)) as bench:
-        assert screened([healthy, faulty], bench) == [(faulty, "raised"), (healthy, "agreed")]
+    bench = Bench(pool, Options(limit=120))
+    assert screened([healthy, faulty], bench) == [(faulty, "raised"), (healthy, "agreed")]
 
 
 def test_an_error_in_one_line_does_not_hide_the_wrong_result_of_another(bench):

@@ -21,7 +21,7 @@ from relapse.model.ranges import disagreements
 from relapse.storage import results as store
 from relapse.storage.rejudging import judged_again
 from relapse.workflows import conventions, suite
-from relapse.workflows.bisect import trials
+from relapse.workflows.bisect import answers
 from relapse.workflows.bisect.bisection import bisect
 from relapse.workflows.hunt import measuring
 from relapse.workflows.hunt.record import Folder
@@ -91,24 +91,24 @@ def test_its_bisection_resumes_under_any_version_and_its_passes_are_run_again(ol
         pool = SimpleNamespace(machine=Machine(torch=source.version), judge=lambda *_: outcome)
         return nullcontext(pool)
 
-    def answers(**how):
-        return trials.Trials(trials.Question(targets.resolve("8::test_present")), **how)
+    def stored(**how):
+        return answers.AnswerStore(answers.Question(targets.resolve("8::test_present")), **how)
 
     monkeypatch.chdir(old / "suite")
-    monkeypatch.setattr(trials.os, "environ", {"RELAPSE_CACHE": str(old), "RELAPSE_OFFLINE": "1"})
-    monkeypatch.setattr(trials.platform, "node", lambda: "host")
-    monkeypatch.setattr(trials.sys, "version", "3.11.7")
-    monkeypatch.setattr(trials, "environment", lambda source, _: nullcontext(source))
-    monkeypatch.setattr(trials.Pool, "fit_for", fit_for)
+    monkeypatch.setattr(answers.os, "environ", {"RELAPSE_CACHE": str(old), "RELAPSE_OFFLINE": "1"})
+    monkeypatch.setattr(answers.platform, "node", lambda: "host")
+    monkeypatch.setattr(answers.sys, "version", "3.11.7")
+    monkeypatch.setattr(answers, "environment", lambda source, _: nullcontext(source))
+    monkeypatch.setattr(answers.Pool, "fit_for", fit_for)
     sources = [Source(version=f"2.{n}.0") for n in range(3)]
-    kept = answers().recall(sources[2])
+    kept = stored().recall(sources[2])
     assert kept.outcome.failure.roles == ("running", "total")
 
     for version in ("0.2.0", "1.0.0"):
         monkeypatch.setattr(package, "__version__", version)
-        (edge,) = bisect(sources, answers()).edges
+        (edge,) = bisect(sources, stored()).edges
         assert (edge.after.source.version, ran) == ("2.1.0", ["2.0.0", "2.1.0"])
-    assert not any(map(answers(fresh=True).recall, sources))
+    assert not any(map(stored(fresh=True).recall, sources))
 
 
 def test_its_hunt_opens_whole_with_its_passes_marked(relapse, old):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from relapse.judge.options import Options
+from relapse.judge.bench import Bench
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
 from relapse.model.outcome import Answer
@@ -12,8 +12,8 @@ from relapse.workflows.ranking.similar import nearest
 from relapse.workflows.triage import investigate
 from relapse.workflows.triage.blame import blame
 from relapse.workflows.triage.culprit import Culprit
+from relapse.workflows.triage.experiments import Inquiry
 from relapse.workflows.triage.report import as_json, as_markdown
-from relapse.workflows.triage.trials import Laboratory
 from relapse.workflows.vary.variations import inputs
 from support.programs import script
 from support.suites import BUG, Suite
@@ -59,28 +59,28 @@ torch.compile(fickle, backend="eager")(torch.ones(2))
 
 
 @pytest.fixture
-def laboratory(pool, tmp_path):
+def inquiry(pool, tmp_path):
     def make(source):
         program = script(tmp_path, f"import ctypes, torch\n{source}")
-        return Laboratory(Target("script", (program,)), pool, Options())
+        return Inquiry(Target("script", (program,)), Bench(pool))
 
     return make
 
 
-def test_a_pattern_that_kills_the_process_is_named(laboratory):
-    found = blame(laboratory(FAULTY_PATTERN))
+def test_a_pattern_that_kills_the_process_is_named(inquiry):
+    found = blame(inquiry(FAULTY_PATTERN))
     assert found.layer == "inductor"
     assert found.culprit == Culprit("post_grad_passes", ("pass_pattern_1",), "planted_pattern")
 
 
-def test_a_decomposition_that_gives_wrong_values_is_named(laboratory):
-    found = blame(laboratory(FAULTY_DECOMPOSITION))
+def test_a_decomposition_that_gives_wrong_values_is_named(inquiry):
+    found = blame(inquiry(FAULTY_DECOMPOSITION))
     assert (found.layer, found.certain) == ("decompositions", True)
     assert found.culprit == Culprit("decomposition", ("aten.tan.default",))
 
 
-def test_neither_another_failure_nor_compiling_nothing_is_a_cure(laboratory):
-    found = investigate(laboratory(FICKLE))
+def test_neither_another_failure_nor_compiling_nothing_is_a_cure(inquiry):
+    found = investigate(inquiry(FICKLE))
     answers = {trial.change: trial.answer for own in found.options.values() for trial in own}
     assert answers == {
         "dynamic=False": Answer.PRESENT,
@@ -92,9 +92,9 @@ def test_neither_another_failure_nor_compiling_nothing_is_a_cure(laboratory):
     assert "- **Layer:** Dynamo\n" in as_markdown(found)
 
 
-def test_a_script_with_no_bug_is_not_triaged(laboratory):
+def test_a_script_with_no_bug_is_not_triaged(inquiry):
     with pytest.raises(CannotTell, match="nothing to triage"):
-        laboratory("torch.compile(lambda x: x + 1, backend='eager')(torch.ones(2))")
+        inquiry("torch.compile(lambda x: x + 1, backend='eager')(torch.ones(2))")
 
 
 def test_only_the_declared_workarounds_that_work_are_given(pool, tmp_path):
@@ -104,7 +104,7 @@ def test_only_the_declared_workarounds_that_work_are_given(pool, tmp_path):
     }"""
     Suite(tmp_path).add("bug", BUG, controls)
     report = Target.of(suite.load(tmp_path))
-    found = investigate(Laboratory(report, pool, Options()))
+    found = investigate(Inquiry(report, Bench(pool)))
     assert [workaround.text for workaround in found.workarounds] == ["Do this."]
 
 
@@ -120,12 +120,12 @@ def test_similar_cases_share_the_message_and_not_just_the_type(tmp_path):
 
 
 @pytest.mark.long
-def test_the_extent_says_which_changes_to_the_program_matter(laboratory, monkeypatch):
+def test_the_extent_says_which_changes_to_the_program_matter(inquiry, monkeypatch):
     monkeypatch.setattr(inputs, "SIZES", (1,))
     monkeypatch.setattr(inputs, "dtypes", lambda _: ())
     wrong = "x.clone() + (torch.compiler.is_compiling() and len(x) > 1)"
     found = investigate(
-        laboratory(f"torch.compile(lambda x: {wrong}, backend='eager')(torch.ones(2))"), 600
+        inquiry(f"torch.compile(lambda x: {wrong}, backend='eager')(torch.ones(2))"), 600
     )
     goes, stays = as_markdown(found).partition("It goes away with")[2].split("It stays with")
     assert "size 1 in place of 2" in goes and "a stride of 2" in stays

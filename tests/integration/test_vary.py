@@ -7,12 +7,12 @@ import textwrap
 
 import pytest
 
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import Answer, State
 from relapse.model.program import Target
 from relapse.workflows import suite
-from relapse.workflows.bench import Bench
 from relapse.workflows.vary import report as report
 from relapse.workflows.vary.neighbourhoods import answer_of, forms_of, neighbourhood_of, vary
 from relapse.workflows.vary.neighbours import Neighbour
@@ -40,10 +40,10 @@ got = torch.compile(double, backend=backend)(x)
 def trials_of(source, kinds, pool, folder):
     """The target's own extent, with its neighbours of these kinds alone."""
     program = script(folder, source)
-    extent = neighbourhood_of(Neighbour.of(program), pool.judge(program), pool, Options())
+    extent = neighbourhood_of(Neighbour.of(program), pool.judge(program), Bench(pool))
     for neighbour in extent.origin.neighbours(pool):
         if neighbour.changes[0].kind in kinds:
-            extent.trials.append(extent.origin.attempt(neighbour, pool, Options()))
+            extent.trials.append(extent.origin.attempt(neighbour, Bench(pool)))
     return extent
 
 
@@ -94,8 +94,8 @@ def judged(pool, tmp_path):
         source += f"x = torch.arange(4.0, requires_grad={gradient})\n"
         source += f"torch.compile(f, backend={backend}, fullgraph=True)(x)"
         itself = Neighbour.of(script(tmp_path, source))
-        with Bench.of(pool, "fork", Options()) as bench:
-            return Origin(itself, None, ()).judge(itself, bench)
+        bench = Bench(pool, Options())
+        return Origin(itself, None, ()).judge(itself, bench)
 
     return judge
 

@@ -4,12 +4,13 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.settings import Comparison
 from relapse.source.observations import Observations
+from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.session import Minimizer
-from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.shared import targets
 
 
@@ -56,12 +57,18 @@ class Lending(Pool):
         return super().runner(isolation) if own else nullcontext(self.lent)
 
 
-class OnOneRunner(Trials):
+class OnOneRunner(Candidates):
     spawns = False
 
     def __init__(self, runner, folder, signed_zeros=False, **options):
         options = Options(comparison=Comparison(signed_zeros=signed_zeros), **options)
-        super().__init__(Lending(runner, self.spawns), folder, options)
+        super().__init__(Bench(Lending(runner, self.spawns), options), folder)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.bench.pool.__exit__(*exception)
 
 
 def minimize(runner, folder, source, budget=600, trials=OnOneRunner, arguments=(), **options):

@@ -19,10 +19,10 @@ from relapse.model.machine import Machine
 from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.retries import MOST_PROCESSES, Rate
 from relapse.model.settings import Comparison
-from relapse.workflows.bisect import trials
+from relapse.workflows.bisect import answers
+from relapse.workflows.bisect.answers import AnswerStore, Question
 from relapse.workflows.bisect.bisection import bisect
 from relapse.workflows.bisect.report import markdown
-from relapse.workflows.bisect.trials import Question, Trials
 from relapse.workflows.shared import targets
 from support.damage import damaged_json
 from support.properties import given, settings, st
@@ -45,7 +45,7 @@ class World:
         self.row, self.rate, self.random, self.runs = row, rate, random.Random(seed), []
         sources = [Source(version=f"2.{n}.0") for n in range(len(row))]
         asked = Question(targets.resolve(str(self.script)), **question)
-        return bisect(sources, Trials(asked, fresh=fresh), exhaustive=exhaustive)
+        return bisect(sources, AnswerStore(asked, fresh=fresh), exhaustive=exhaustive)
 
     def judge(self, at, program, options):
         if self.row[at] == "!":
@@ -69,8 +69,8 @@ def world(tmp_path, monkeypatch):
     world = World(tmp_path / "script.py")
     world.script.write_text("import torch\nfrom helpers import model\n")
     monkeypatch.setenv("RELAPSE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(trials, "environment", lambda source, _: nullcontext(source))
-    monkeypatch.setattr(trials.Pool, "fit_for", fit_for)
+    monkeypatch.setattr(answers, "environment", lambda source, _: nullcontext(source))
+    monkeypatch.setattr(answers.Pool, "fit_for", fit_for)
     return world
 
 
@@ -183,7 +183,7 @@ def test_a_stored_answer_that_is_cut_short_or_in_a_newer_format_is_measured_agai
     first = world.bisect(".x")
     cut, newer = sorted(tmp_path.glob("cache/bisections/*/*.json"))
     cut.write_text(cut.read_text()[:40])
-    newer.write_text(json.dumps({**json.loads(newer.read_text()), "schema": trials.SCHEMA + 1}))
+    newer.write_text(json.dumps({**json.loads(newer.read_text()), "schema": answers.SCHEMA + 1}))
     assert world.bisect(".x") == first
     assert set(world.runs) == {0, 1}
 
@@ -217,14 +217,17 @@ def test_a_stored_answer_that_cannot_be_true_is_measured_again(world, tmp_path, 
 
 def test_a_wheel_that_was_replaced_has_no_stored_answer(world):
     world.bisect(".x")
-    kept, source = Trials(Question(targets.resolve(str(world.script)))), Source(version="2.1.0")
+    kept, source = (
+        AnswerStore(Question(targets.resolve(str(world.script)))),
+        Source(version="2.1.0"),
+    )
     assert kept.recall(source)
     assert kept.recall(replace(source, stamp="rebuilt")) is None
 
 
 def test_the_first_releases_state_opens_and_its_pass_is_measured_again(world):
     """It has 2.0.0 as absent, and 2.1.0 as present in five runs of five."""
-    folder = Trials(Question(targets.resolve(str(world.script))))._folders[1]
+    folder = AnswerStore(Question(targets.resolve(str(world.script))))._folders[1]
     shutil.copytree(Path(__file__).parents[1] / "stored" / "bisection", folder)
     found = world.bisect("xx")
     assert (edges(found), set(world.runs)) == ([], {0})
@@ -233,9 +236,9 @@ def test_the_first_releases_state_opens_and_its_pass_is_measured_again(world):
 
 
 def test_answers_are_looked_for_under_the_first_releases_key(tmp_path, monkeypatch):
-    monkeypatch.setattr(trials.os, "environ", {"CXX": "clang++"})
-    monkeypatch.setattr(trials.platform, "node", lambda: "host")
-    monkeypatch.setattr(trials.sys, "version", "3.11.7")
+    monkeypatch.setattr(answers.os, "environ", {"CXX": "clang++"})
+    monkeypatch.setattr(answers.platform, "node", lambda: "host")
+    monkeypatch.setattr(answers.sys, "version", "3.11.7")
     case = targets.resolve(
         str(
             Path(__file__).parents[1]

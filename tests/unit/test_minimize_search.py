@@ -2,10 +2,11 @@ import ast
 
 import pytest
 
+from relapse.judge.bug import Across, Bug
 from relapse.model.failure import Failure
+from relapse.model.outcome import Outcome, State
 from relapse.source import deleting, preparing
 from relapse.source.candidate import Candidate, Edit
-from relapse.workflows.minimize.bug import Bug
 from relapse.workflows.minimize.passes import inlining, values, variables
 from relapse.workflows.minimize.search import EditSearch, deepest_cut
 from support.properties import given, settings, st
@@ -282,7 +283,7 @@ def crash(message="list index out of range", where="lower"):
     ],
 )
 def test_a_bug_survives_renaming_and_shrinking_but_is_no_other_bug(first, second, same):
-    assert Bug(first).is_like(second) is same
+    assert Bug(first, Across.REDUCTIONS).is_like(second) is same
 
 
 def test_a_wrong_number_is_not_traded_for_a_division_by_zero():
@@ -295,6 +296,6 @@ def test_a_wrong_number_is_not_traded_for_a_division_by_zero():
             expected=str(eager),
         )
 
-    assert Bug(wrong(1)).is_shown_by(wrong(2), "")
-    assert not Bug(wrong(1)).is_shown_by(wrong("inf"), "")
-    assert Bug(wrong("nan")).is_shown_by(wrong("inf"), "")
+    assert Bug(wrong(1), Across.REDUCTIONS).is_shown_by(Outcome(State.BUG, "", wrong(2)))
+    assert not Bug(wrong(1), Across.REDUCTIONS).is_shown_by(Outcome(State.BUG, "", wrong("inf")))
+    assert Bug(wrong("nan"), Across.REDUCTIONS).is_shown_by(Outcome(State.BUG, "", wrong("inf")))

@@ -6,13 +6,14 @@ from dataclasses import replace
 import pytest
 import torch
 
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.model.entries import Repro
 from relapse.model.program import Program
 from relapse.source.candidate import Candidate
-from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.fragments import fragments_of, traits_of
 from relapse.workflows.hunt.mixtures import Fragment
+from relapse.workflows.minimize.surveying import survey
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.variations import inputs, operators
 from support.programs import script
@@ -38,8 +39,8 @@ torch.compile(f)(x, scale)
 @pytest.fixture(scope="module")
 def surveyed(pool, tmp_path_factory):
     itself = Neighbour.of(script(tmp_path_factory.mktemp("vary"), SOURCE))
-    with Bench.of(pool, "fork", Options()) as bench:
-        return bench.survey(itself.program, itself.source)
+    bench = Bench(pool, Options())
+    return survey(bench, itself.program, itself.source)
 
 
 @pytest.mark.parametrize(
@@ -90,8 +91,8 @@ def test_an_operator_that_a_repro_takes_as_an_argument_is_known_by_name(
         f"    return compile({function})(torch.ones(2))\n"
     )
     itself = Neighbour.of(Program.at(Repro(path=str(file), function="run", keywords=given), "it"))
-    with Bench.of(pool, "fork", Options()) as bench:
-        assert traits_of(bench.survey(itself.program, itself.source))[0] == found
+    bench = Bench(pool, Options())
+    assert traits_of(survey(bench, itself.program, itself.source))[0] == found
 
 
 def test_an_option_is_a_circumstance_so_its_bug_explains_no_program_without_it():
@@ -123,8 +124,8 @@ def test_a_script_that_only_names_cuda_does_not_use_the_gpu(pool, tmp_path):
         torch.compile(torch.sin, options={"triton.cudagraphs": False})(torch.ones(2))
     """
     itself = Neighbour.of(script(tmp_path, textwrap.dedent(source)))
-    with Bench.of(pool, "fork", Options()) as bench:
-        surveyed = bench.survey(itself.program, itself.source)
+    bench = Bench(pool, Options())
+    surveyed = survey(bench, itself.program, itself.source)
     assert surveyed.ran_to_its_end and not surveyed.uses_gpu
     assert Candidate(itself.source, replace(surveyed._seen, devices={"cuda"})).uses_gpu
 

@@ -3,7 +3,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from relapse.judge.options import Options
 from relapse.model.entries import Script
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
@@ -171,10 +170,9 @@ REFUSAL = Failure("exception", "Unsupported", "Dynamo cannot trace this")
     ],
 )
 def test_what_a_search_excuses_does_not_verify_a_change(monkeypatch, before, after, status):
-    bench = SimpleNamespace(runs=lambda *_: None, judge=lambda *_: after)
-    monkeypatch.setattr(trials.Bench, "of", lambda *_: nullcontext(bench))
+    bench = SimpleNamespace(runs=lambda *_: nullcontext(), judge=lambda *_: after)
     monkeypatch.setattr(trials.Origin, "_why_invalid", lambda *_: "")
     neighbour = Neighbour(Program.at(Script(path="a.py"), "a.py"), "")
-    trial = trials.Origin(neighbour, None, {}).attempt(neighbour, None, Options(), script=False)
+    trial = trials.Origin(neighbour, None, {}).attempt(neighbour, bench, script=False)
     rows = [("neighbour", BUG, PASS), ("neighbour", before, trial.outcome_after(before))]
     assert verification(FIXED, *rows, varied=True).ruling.value == status

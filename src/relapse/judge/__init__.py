@@ -1,5 +1,7 @@
 """This package takes a program and a build to an outcome.
 
+bench        runs a program, or source text in its place, for a command
+bug          says whether an outcome shows a given bug, and how many tries that needs
 pool         runs many judgements at once
 judgement    makes each run that `decide` asks for, until it gives an outcome
 runs         makes one run: eager, compiled, disturbed or in lockstep

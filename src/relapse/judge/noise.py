@@ -50,7 +50,7 @@ def suspects_of(eager: Trace, trace: Trace) -> list[Suspect]:
         for call in trace.all(Call)
         if (reference := eager.calls.get(call.label)) and not call.incomparable
         for difference in (*call.differences, *_modes(reference, call))
-        if difference.distance > 1
+        if difference.is_beyond_tolerance
     ]
 
 
@@ -144,7 +144,7 @@ def _explains(noise: Difference, difference: Difference) -> bool:
     if (CHANGE in noise.item) != (CHANGE in difference.item):  # their tolerances are not alike
         return noise.aspect != "value" or noise.largest >= _SHARE * difference.largest
     # A plain value that varies between eager runs, such as a timing, has no scale to go by.
-    if noise.distance > 1 and (not difference.size or difference.aspect == "signed_zero"):
+    if noise.is_beyond_tolerance and (not difference.size or difference.aspect == "signed_zero"):
         return True
     return noise.distance >= _SHARE * difference.distance
 

@@ -1,8 +1,8 @@
-"""What the user has said about how to judge."""
+"""This module holds what the user has said about how to judge."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from relapse.model.failure import Failure
@@ -24,14 +24,24 @@ class Options:
     save_repro: Path | None = None
     say: Callable[[str], None] = field(default=lambda _: None, compare=False, repr=False)
 
+    @property
+    def quiet(self) -> "Options":
+        """Returns the same options, with no word of progress."""
+        return replace(self, say=lambda _: None)
+
     def counts(self, program: Program, failure: Failure, output: str = "") -> bool:
-        """Is this failure the bug that is asked about?"""
+        """Says whether this failure is the bug that is asked about."""
         if program.role != "compiled":
             return False
         if not self.match:
             return program.signatures is None or any(s.matches(failure) for s in program.signatures)
-        named = f"{failure.name}: {failure.message}"
-        text = [*failure.wrappers, named, str(failure), failure.traceback]
-        # A signal or an exit status says little, so there the end of the output counts too.
-        text += [output[-4000:]] if failure.kind in ("signal", "exit") else []
-        return any(re.search(self.match, part) for part in text)
+        return has_pattern(self.match, failure, output)
+
+
+def has_pattern(pattern: str, failure: Failure, output: str = "") -> bool:
+    """Says whether --match finds its pattern in a failure, whose run printed `output`."""
+    named = f"{failure.name}: {failure.message}"
+    text = [*failure.wrappers, named, str(failure), failure.traceback]
+    # A signal or an exit status says little, so there the end of the output counts too.
+    text += [output[-4000:]] if failure.kind in ("signal", "exit") else []
+    return any(re.search(pattern, part) for part in text)

@@ -1,10 +1,12 @@
-"""The one pool: a build's runners, and the threads that keep them busy."""
+"""This module keeps a build's runners, and the threads that keep them busy."""
 
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from pathlib import Path
 from queue import LifoQueue
 from typing import TypeVar
 
@@ -21,7 +23,7 @@ R = TypeVar("R")
 
 
 class Pool:
-    """Up to `jobs` runs at once. A runner starts when it is first needed, and is kept."""
+    """Makes up to `jobs` runs at once. A runner starts when it is first needed, and is kept."""
 
     def __init__(
         self,
@@ -38,6 +40,7 @@ class Pool:
         self._isolation, self._warm_up = isolation, warm_up
         self._runners: dict[tuple[int, Isolation], Runner] = {}
         self._open, self._lock, self._closing = ExitStack(), threading.Lock(), False
+        self._kernels: Path | None = None
         self._idle: LifoQueue[int] = LifoQueue()
         for slot in reversed(range(first_slot, first_slot + jobs)):
             self._idle.put(slot)
@@ -46,7 +49,7 @@ class Pool:
     def fit_for(
         cls, programs: Sequence[Program], build: Build, env: Mapping[str, str], jobs: int = 1
     ) -> "Pool":
-        """A warm-up repays itself over a suite, and not over one case."""
+        """Returns a pool that warms up only if there are enough programs to repay that."""
         many = len({program.entry.path for program in programs}) > 2
         return cls(build, env, jobs=jobs, isolation=programs[0].isolation, warm_up=many)
 
@@ -54,7 +57,7 @@ class Pool:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        """Runs that are still under way are ended, so that Ctrl-C waits for none."""
+        """Ends the runs that are still under way, so that Ctrl-C waits for none."""
         with self._lock:
             self._closing = True
         for runner in self._runners.values() if self._idle.qsize() < self.jobs else ():
@@ -68,12 +71,21 @@ class Pool:
         with self.runner() as runner:
             return runner.machine
 
+    @property
+    def kernels(self) -> Path:
+        """Returns the folder in which runs may share compiled kernels. It goes with the pool."""
+        with self._lock:
+            if self._kernels is None:
+                made = tempfile.TemporaryDirectory(prefix="relapse-", ignore_cleanup_errors=True)
+                self._kernels = Path(self._open.enter_context(made))
+            return self._kernels
+
     def judge(self, program: Program, options: Options = Options()) -> Outcome:  # noqa: B008
         with self.runner(program.isolation) as runner:
             return judge(program, runner, options)
 
     def each(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
-        """Each item with its result, in the order in which they are done."""
+        """Yields each item with its result, in the order in which they are done."""
         futures = {self.threads.submit(work, item): item for item in items}
         return ((futures[future], future.result()) for future in as_completed(futures))
 

@@ -1,13 +1,10 @@
 """This module makes the runs of one program that a decision asks for."""
 
 import pickle
-import shutil
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from relapse.judge import gpu
 from relapse.judge.options import Options
@@ -21,17 +18,9 @@ from relapse.process import environment, journal
 from relapse.process.runner import Runner
 
 
-class _Reference(NamedTuple):
-    program: bytes
-    trace: Trace
-    record: Path
-
-
-# Controls, retries and triage often need the very eager run that the judgement before them did.
-_latest: WeakKeyDictionary[Runner, _Reference] = WeakKeyDictionary()
-
-
 class Runs:
+    """Makes the runs of one program, starting with its eager run."""
+
     def __init__(self, program: Program, runner: Runner, options: Options, space: Path) -> None:
         self.program, self.options = program, options
         self.comparison = program.comparison.overruled_by(options.comparison)
@@ -50,7 +39,7 @@ class Runs:
         self.eager = self._first_eager()
 
     def make(self, run: AnyRun, tries: int = 1) -> Trace:
-        """`tries` says how often a compiled run may call a repro."""
+        """Makes one run. `tries` says how often a compiled run may call a repro."""
         if isinstance(run, EagerRun):
             record = Path(tempfile.mkdtemp(dir=self._space))
             return self._no_further_than(self._eager(run, record))
@@ -65,15 +54,14 @@ class Runs:
     def _first_eager(self) -> Trace:
         task, runner = self._task, self._runner
         text = Path(task.entry.path).read_bytes() if task.entry.path else b""
-        program, latest = pickle.dumps((text, task, self.options.limit)), _latest.get(runner)
-        is_wanted = latest and latest.program == program and self.program.role != "eager"
-        if not (latest and is_wanted) or latest.trace.failure:
-            if latest:
-                shutil.rmtree(_latest.pop(runner).record, ignore_errors=True)
-            record = runner.new_folder()
-            latest = _latest[runner] = _Reference(program, self._eager(EagerRun(), record), record)
-        self._records[EagerRun()] = latest.record
-        return self._no_further_than(latest.trace)
+        question = pickle.dumps((text, task, self.options.limit))
+        # Controls, retries and triage often need the very eager run of the judgement before them.
+        kept = runner.kept_run
+        is_same = kept and kept.question == question and self.program.role != "eager"
+        if not (kept and is_same) or kept.trace.failure:
+            kept = runner.keep_run(question, lambda record: self._eager(EagerRun(), record))
+        self._records[EagerRun()] = kept.folder
+        return self._no_further_than(kept.trace)
 
     def _eager(self, run: EagerRun, record: Path) -> Trace:
         self._records[run] = record
@@ -99,7 +87,7 @@ class Runs:
         return replace(task, compiled=True, settings=settings, lockstep=plan)
 
     def _no_further_than(self, trace: Trace) -> Trace:
-        """What the time limit kept one run from reaching, the later ones need not reach."""
+        """Spares the later runs what the time limit kept this one from reaching."""
         made = sum(call.kind == "call" for call in trace.all(Call))
         if trace.was_cut_short and made:
             self._task = replace(self._task, calls=min(made, self._task.calls or made))
@@ -129,7 +117,10 @@ class Runs:
 
 
 def sharing_kernels(settings: Settings, folder: Path) -> Settings:
-    """Kernels are filed by their content. Graphs are not shared: a stale one may be the bug."""
+    """Returns settings under which runs share the kernels in `folder`, which are filed by content.
+
+    The graph caches are off, since a stale graph may be the bug.
+    """
     caches = {
         "TORCHINDUCTOR_CACHE_DIR": str(folder / "inductor"),
         "TRITON_CACHE_DIR": str(folder / "triton"),

@@ -95,7 +95,12 @@ class Difference:
     is_inherited: bool = False  # the call left it untouched in both runs, so it differed before
     index: tuple[int, ...] = ()  # of the worst
     shared_with: Item = ()  # where the aspect is "aliasing"
+    both_share: bool = False  # it shares memory with some other value in each of the two runs
     of_keys: bool = False  # it is a dict, and its keys or their order differ
+
+    @property
+    def is_beyond_tolerance(self) -> bool:
+        return self.distance > 1
 
     def __str__(self) -> str:
         detail = f"eager {self.expected}, compiled {self.actual}"
@@ -141,6 +146,7 @@ class Failure:
     count: int = 0
     largest: str = ""
     shared_with: Item = ()
+    both_share: bool = field(default=False, compare=False)
     of_keys: bool = False
     rejection: Any = field(default=None, compare=False)  # eager's Failure, where compiled returns
     graph: int = 0  # the number of the graph, where lockstep found it
@@ -172,6 +178,7 @@ class Failure:
             count=first.count if several else 0,
             largest=f"{first.largest:.3g}" if several else "",
             shared_with=first.shared_with,
+            both_share=first.both_share,
             of_keys=first.of_keys,
         )
 

@@ -83,7 +83,7 @@ class Recorder:
         elif how:
             unwritten.note(eager, after, file)
         found = compare(eager, after, self._task.comparison)
-        self.differed = any(difference.distance > 1 for difference in found.differences)
+        self.differed = any(difference.is_beyond_tolerance for difference in found.differences)
         differences, unread = tuple(found.differences), tuple(found.unread)
         return replace(
             call, compared=True, values=found.values, differences=differences, unread=unread

@@ -1,4 +1,4 @@
-"""Relapse's end of a build: it starts the parent process and hands it one task at a time."""
+"""This module starts a build's parent process, and hands it one task at a time."""
 
 import io
 import os
@@ -14,12 +14,13 @@ from dataclasses import replace
 from functools import cached_property
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Build, Machine
 from relapse.model.program import Isolation
+from relapse.model.trace import Trace
 from relapse.process import environment, headers, protecting, standard_input
 from relapse.process.removal import remove_tree
 from relapse.process.scratch import MARK, Scratch, end_processes
@@ -44,6 +45,14 @@ DEFAULT_LIMIT = 300.0
 _START_LIMIT = 600.0
 _PROGRESS_EVERY = 15.0
 _BOOT = Path(__file__).parent / "child" / "boot.py"
+
+
+class KeptRun(NamedTuple):
+    """Holds a run that later ones may use again, and the folder with what it recorded."""
+
+    question: bytes  # all that the run depended on
+    trace: Trace
+    folder: Path
 
 
 class Runner:
@@ -78,6 +87,7 @@ class Runner:
         self._headers = environment.cache_folder("toolchain")
         headers.tidy(self._headers)
         self._scratch = Scratch()
+        self._kept_run: KeptRun | None = None
 
     def __enter__(self) -> "Runner":
         return self
@@ -90,7 +100,7 @@ class Runner:
         self._scratch.close()
 
     def interrupt(self) -> None:
-        """From another thread: make the run in flight, and any later one, raise."""
+        """Makes the run in flight, and any later one, raise. Another thread calls this."""
         self._interrupted = True
         if parent := self._parent:
             parent[0].terminate()
@@ -102,14 +112,29 @@ class Runner:
 
     @property
     def gpu_id(self) -> str:
-        """Which of the machine's GPUs the children use."""
+        """Says which of the machine's GPUs the children use."""
         settings = {**os.environ, **self.env, **self._description.env}
         return settings.get("CUDA_VISIBLE_DEVICES", "0")
 
-    @contextmanager
-    def workspace(self) -> Iterator[Path]:
-        """A folder for the runs that make up one judgement."""
+    @property
+    def kept_run(self) -> KeptRun | None:
+        return self._kept_run
+
+    def keep_run(self, question: bytes, make: Callable[[Path], Trace]) -> KeptRun:
+        """Makes a run that records in a new folder, and keeps it in place of the one before."""
+        earlier, self._kept_run = self._kept_run, None
+        if earlier:
+            remove_tree(earlier.folder)
         folder = self.new_folder()
+        self._kept_run = KeptRun(question, make(folder), folder)
+        return self._kept_run
+
+    @contextmanager
+    def workspace(self, name: str = "") -> Iterator[Path]:
+        """Lends an empty folder for some runs. One with a `name` has the same path each time."""
+        folder = self._scratch.path / name if name else self.new_folder()
+        with disk_errors():
+            folder.mkdir(exist_ok=True)
         try:
             yield folder
         finally:
@@ -126,7 +151,7 @@ class Runner:
         standby: bool = False,
         meanwhile: Callable[[], None] = lambda: None,
     ) -> Ending[A]:
-        """Perform `task` with its caches in `folder`, a new name inside a workspace.
+        """Performs `task` with its caches in `folder`, a new name inside a workspace.
 
         With `standby`, a fork may have made its CUDA context while the task before it ran.
         `meanwhile` is called every so often during a long run.
@@ -205,7 +230,7 @@ class Runner:
         return f"torch does not import in {self.build.label}: {last_line}"
 
     def new_folder(self) -> Path:
-        """It goes when the runner closes."""
+        """Makes a folder that goes when the runner closes."""
         with disk_errors():
             return Path(tempfile.mkdtemp(dir=self._scratch.path))
 

@@ -102,7 +102,7 @@ def _values(
             for two in spelled(failure.shared_with):
                 storages = (f"{named.text}.untyped_storage().data_ptr()" for named in (one, two))
                 text = " == ".join(storages)
-                if "shares" in failure.expected and "shares" in failure.actual:
+                if failure.both_share:
                     text = f"({text}, {one.text}.storage_offset())"  # it may lie in another part
                 yield _Named(text, (*one.edits, *two.edits))
     else:

@@ -228,4 +228,4 @@ def _described(
     plain = Comparison(rtol=how.rtol, atol=how.atol)
     unlike = (next(differences(item, leaf(want), leaf(got), c), None) for c in (plain, finest))
     candidates = [difference for difference in unlike if difference]
-    return next((each for each in candidates if each.distance > 1), candidates[-1])
+    return next((each for each in candidates if each.is_beyond_tolerance), candidates[-1])

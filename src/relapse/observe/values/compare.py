@@ -123,7 +123,8 @@ def differences(item: Item, want: Leaf, got: Leaf, how: Comparison) -> Iterator[
         yield unlike("stride", want.stride, got.stride)
     else:
         if odd := sorted({*want.aliases} ^ {*got.aliases}):
-            yield unlike("aliasing", _sharing(want), _sharing(got), shared_with=odd[0])
+            said, both = (_sharing(want), _sharing(got)), bool(want.aliases and got.aliases)
+            yield unlike("aliasing", *said, shared_with=odd[0], both_share=both)
         if want.value is not None and want.step == got.step:
             yield from _of_values(item, want, got, how)
 

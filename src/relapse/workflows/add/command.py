@@ -9,6 +9,7 @@ import typer
 
 from relapse.builds import stable
 from relapse.builds.provider import BuildSpec, provide
+from relapse.judge.bench import Bench
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.process.environment import cache_folder, compiler_settings
@@ -16,8 +17,8 @@ from relapse.workflows.add import drafting, files, sources
 from relapse.workflows.add.configuration import settings_for
 from relapse.workflows.add.sources import printable
 from relapse.workflows.conventions import problems
+from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
-from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.shared import flags, targets
 from relapse.workflows.shared.output import print_json, progress
 
@@ -75,21 +76,17 @@ def command(
     script.write_text(code, encoding="utf-8")
     with (
         provide(spec) as built,
-        Trials(
-            Pool(built, variables, jobs=1 if judging.in_place else jobs),
-            source.resolve().parent,
-            options,
-            surroundings,
-        ) as trials,
+        Pool(built, variables, jobs=1 if judging.in_place else jobs) as pool,
     ):
-        minimizer = Minimizer(trials, progress, lambda text: reduced.write_text(text, "utf-8"))
+        candidates = Candidates(Bench(pool, options), source.resolve().parent, surroundings)
+        minimizer = Minimizer(candidates, progress, lambda text: reduced.write_text(text, "utf-8"))
         minimized = minimizer.run(
             targets.script(source if source.suffix == ".py" else script),
             budget,
             settings_for(compiler_settings(), built),
         )
         try:
-            case = drafting.draft(minimized, naming, trials, progress)
+            case = drafting.draft(minimized, naming, candidates, progress)
         except CannotTell as trouble:
             raise CannotTell(f"{trouble} Nothing was added; the script is in {reduced}.") from None
     specs = [replace(given, build=release, python=None) for release in others]

@@ -1,4 +1,4 @@
-"""Draft a case from a reduced script, run it as the suite would, and declare what was seen."""
+"""Drafts a case from a reduced script, runs it as the suite would, and declares what was seen."""
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,6 +7,7 @@ from itertools import islice, product
 from pathlib import Path
 
 from relapse.builds.provider import BuildSpec, provide
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import LADDER, Case
@@ -24,11 +25,9 @@ from relapse.workflows import suite
 from relapse.workflows.add import near_misses
 from relapse.workflows.add.files import Draft, claim_of, raises_of, signature_of, symptom_of
 from relapse.workflows.add.near_misses import Option, Switch
+from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.session import Minimized
-from relapse.workflows.minimize.trials import Trials
 
-# What these kinds of a script's failure become in a case, which words them differently.
-_AS_A_CASE = {("mismatch", "mismatch"), ("timeout", "hang"), ("exit", "exception")}
 _HARNESSES = 24  # tried in eager
 _DRAFTS = 3  # of those, run compiled
 
@@ -45,22 +44,21 @@ class Naming:
 
 
 def draft(
-    minimized: Minimized, naming: Naming, trials: Trials, say: Callable[[str], None]
+    minimized: Minimized, naming: Naming, candidates: Candidates, say: Callable[[str], None]
 ) -> Draft:
-    program = Candidate(minimized.core, trials.survey(minimized.core))
+    program = Candidate(minimized.core, candidates.survey(minimized.core))
     say("looking for near misses")
-    found = near_misses.switches(program, trials)
+    found = near_misses.switches(program, candidates)
     say("running the case as the suite would")
     options = tuple({o.control: o for o in near_misses.options(program)}.values())
     # A parameter is a closure's variable to Dynamo, and that alone can hide a bug.
     choices = [found, *([switch] for switch in found if found[1:]), *([[]] if found else [])]
-    rehearsal = _Rehearsal(trials.pool, trials.options, trials.surroundings)
     # A control that compiles nothing makes the case `graphless`, so any other is preferred.
     for graphless, switches in product((False, True), choices):
-        for tried in islice(_drafts(program, minimized, naming, trials, switches), _DRAFTS):
-            if shown := _with_its_signature(tried, rehearsal, trials):
+        for tried in islice(_drafts(program, minimized, naming, candidates, switches), _DRAFTS):
+            if shown := _with_its_signature(tried, candidates):
                 controlled = replace(shown, controls=(*switches, *options), graphless=graphless)
-                good = rehearsal.passing_controls(controlled)
+                good = _passing_controls(controlled, candidates.bench, candidates.surroundings)
                 if all(switch in good for switch in switches) and (good or graphless):
                     return replace(controlled, controls=good, graphless=graphless and bool(good))
                 break
@@ -71,11 +69,11 @@ def _drafts(
     program: Candidate,
     minimized: Minimized,
     naming: Naming,
-    trials: Trials,
+    candidates: Candidates,
     switches: Sequence[Switch],
 ) -> Iterator[Draft]:
     """Yields the drafts whose repro passes its own check without the compiler."""
-    failure, machine, rate = minimized.failure, trials.pool.machine, trials.rate
+    failure, machine, rate = minimized.failure, candidates.bench.pool.machine, candidates.bug.rate
     layer = LADDER.get(backend_of(program) or "eager", "inductor")
     device = "cuda" if program.uses_gpu else "cpu"
     hardware = machine.gpu.name if device == "cuda" and machine.gpu else f"CPU {machine.cpu}"
@@ -91,53 +89,55 @@ def _drafts(
             layer=layer,
             device=device,
             harness=harness,
-            signature=signature_of(failure, trials.options.limit),
+            signature=signature_of(failure, candidates.bench.options.limit),
             controls=tuple(switches),
             eager_raises=failure.rejection and raises_of(failure.rejection),
             measured_from=str(machine.version),
             flaky=rate and Flaky(hits=rate.hits, tries=rate.tries, on=hardware, fresh=True),
         )
-        if not trials.eager(tried.repro).failure:
+        if not candidates.eager(tried.repro).failure:
             yield tried
 
 
-def _with_its_signature(tried: Draft, rehearsal: "_Rehearsal", trials: Trials) -> Draft | None:
+def _with_its_signature(tried: Draft, candidates: Candidates) -> Draft | None:
     """Returns the draft with the signature that it shows as a case.
 
     It returns None unless the case shows the script's bug, and the repro fails on its own too.
     """
-    seen = rehearsal.judge(tried)
-    bug, failure = trials.bug, seen.failure
-    if not bug or not failure or seen.state not in (State.BUG, State.FAILS):
+    seen, bug = _as_a_case(tried, candidates.bench, candidates.surroundings), candidates.bug
+    failure = seen.failure
+    if not failure or seen.state not in (State.BUG, State.FAILS):
         return None
-    same = bug.is_like(failure) or (bug.failure.kind, failure.kind) in _AS_A_CASE
-    if not same or not (failure.kind == "hang" or trials.rate or trials.plainly(tried.repro)):
+    if not bug.is_like_in_a_case(failure):
         return None
-    return replace(tried, signature=signature_of(failure, trials.options.limit))
+    if not (failure.kind == "hang" or bug.rate or candidates.plainly(tried.repro)):
+        return None
+    return replace(tried, signature=signature_of(failure, candidates.bench.options.limit))
 
 
-class _Rehearsal:
-    """Runs a draft from the very files that it would become."""
+def _as_a_case(
+    tried: Draft, bench: Bench, surroundings: Surroundings, control: str = ""
+) -> Outcome:
+    """Judges a draft, or one of its controls, from the very files that it would become."""
+    # A case's hang has its own deadline, for which the limit must leave room.
+    attempts, limit = bench.options.attempts, bench.options.limit
+    bench = bench.under(Options(attempts=attempts, limit=limit and 2 * limit))
+    with tempfile.TemporaryDirectory(prefix="relapse-") as root:
+        variants = load(tried.write(Path(root))[1]).variants()
+        (variant,) = (v for v in variants if v.role != "eager" and v.control_name == control)
+        program = Program.of(variant)  # which is a stranger's code, until it has been read
+        entry = replace(program.entry, surroundings=replace(surroundings, input=""))
+        return bench.judge(replace(program, entry=entry))
 
-    def __init__(self, pool: Pool, options: Options, surroundings: Surroundings) -> None:
-        self._pool, self._surroundings = pool, replace(surroundings, input="")
-        # A case's hang has its own deadline, for which the limit must leave room.
-        self._options = Options(
-            attempts=options.attempts, limit=options.limit and 2 * options.limit
-        )
 
-    def judge(self, tried: Draft, control: str = "") -> Outcome:
-        with tempfile.TemporaryDirectory(prefix="relapse-") as root:
-            variants = load(tried.write(Path(root))[1]).variants()
-            (variant,) = (v for v in variants if v.role != "eager" and v.control_name == control)
-            program = Program.of(variant)  # which is a stranger's code, until it has been read
-            entry = replace(program.entry, surroundings=self._surroundings)
-            return self._pool.judge(replace(program, entry=entry), self._options)
-
-    def passing_controls(self, tried: Draft) -> tuple[Switch | Option, ...]:
-        return tuple(
-            c for c in tried.controls if self.judge(tried, c.control).state is State.PASSES
-        )
+def _passing_controls(
+    tried: Draft, bench: Bench, surroundings: Surroundings
+) -> tuple[Switch | Option, ...]:
+    return tuple(
+        control
+        for control in tried.controls
+        if _as_a_case(tried, bench, surroundings, control.control).state is State.PASSES
+    )
 
 
 def load(module: Path) -> Case:
@@ -159,15 +159,13 @@ def with_range(
         say(f"running the case on {spec.build}")
         try:
             with provide(spec) as build, Pool(build, env, warm_up=False) as pool:
-                rehearsal, version = (
-                    _Rehearsal(pool, options, surroundings),
-                    str(pool.machine.version),
-                )
-                seen = rehearsal.judge(case)
+                bench, version = Bench(pool, options), str(pool.machine.version)
+                seen = _as_a_case(case, bench, surroundings)
                 if seen.state is State.UNPROVEN:  # its fix may be to leave the function to eager
-                    again = rehearsal.judge(graphless := replace(case, graphless=True))
+                    graphless = replace(case, graphless=True)
+                    again = _as_a_case(graphless, bench, surroundings)
                     case, seen = (graphless, again) if again.state is State.PASSES else (case, seen)
-                controls = rehearsal.passing_controls(case)
+                controls = _passing_controls(case, bench, surroundings)
         except CannotTell as error:
             notes.append(f"{spec.build} was left out: {error}")
             continue

@@ -1,4 +1,4 @@
-"""Find the smallest changes that make a reduced script's bug vanish, and make each a control."""
+"""Finds the smallest changes that make a reduced script's bug vanish, and makes each a control."""
 
 import ast
 from collections.abc import Iterator, Mapping
@@ -9,8 +9,8 @@ from typing import Any
 from relapse.model.outcome import Answer
 from relapse.source import deleting, operators, preparing, syntax
 from relapse.source.candidate import Candidate, Edit, size_of
+from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.passes import values
-from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.vary.variations import inputs
 from relapse.workflows.vary.variations.variation import Variation
 
@@ -52,7 +52,7 @@ def options(program: Candidate) -> Iterator[Option]:
         yield Option(f"backend_{below}", {"backend": below})
 
 
-def switches(program: Candidate, trials: Trials) -> list[Switch]:
+def switches(program: Candidate, candidates: Candidates) -> list[Switch]:
     """Returns the switches that avoid the bug.
 
     Those that change the least come first, and no two share code or a name.
@@ -63,13 +63,15 @@ def switches(program: Candidate, trials: Trials) -> list[Switch]:
             by_source.setdefault(source, switch)
     working = [
         s
-        for s, ok in zip(by_source, trials.threads.map(trials.works, by_source), strict=True)
+        for s, ok in zip(
+            by_source, candidates.threads.map(candidates.works, by_source), strict=True
+        )
         if ok
     ]
     nearest = sorted(working, key=lambda source: -size_of(source).nodes)[:_MOST_TRIED]
     chosen: list[Switch] = []
     touched: set[ast.AST] = set()
-    outcomes = dict(zip(nearest, trials.threads.map(trials.outcome, nearest), strict=True))
+    outcomes = dict(zip(nearest, candidates.threads.map(candidates.outcome, nearest), strict=True))
     for source, outcome in outcomes.items():
         switch = by_source[source]
         nodes = {n for node in switch.wiring.swaps for n in program.every(ast.expr, node)}

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from relapse.model.errors import CannotTell
+from relapse.workflows.bisect.answers import AnswerStore, Question
 from relapse.workflows.bisect.bisection import Tried, bisect
 from relapse.workflows.bisect.next_steps import commands
 from relapse.workflows.bisect.ranges import range_of
 from relapse.workflows.bisect.report import compare_link, markdown
-from relapse.workflows.bisect.trials import Question, Trials
 from relapse.workflows.shared import flags
 from relapse.workflows.shared.output import outcome_to_json, print_json, progress
 
@@ -48,7 +48,7 @@ def command(
     progress(f"bisecting {name} over {len(span.sources)} builds, {first} to {last}")
     for note in span.notes:
         progress(f"note: {note}")
-    bisection = bisect(span.sources, Trials(question, fresh=fresh), exhaustive=exhaustive)
+    bisection = bisect(span.sources, AnswerStore(question, fresh=fresh), exhaustive=exhaustive)
 
     report = markdown(Path(name).name, bisection, span.notes)
     steps = [commands(edge, bisection, question, spec.index) for edge in bisection.edges]

@@ -7,10 +7,10 @@ from relapse.builds import web
 from relapse.builds.source import Source
 from relapse.model.failure import Failure
 from relapse.process.runner import DEFAULT_LIMIT
+from relapse.workflows.bisect.answers import Question
 from relapse.workflows.bisect.bisection import Bisection, Boundary
 from relapse.workflows.bisect.commit_step import commit_step
 from relapse.workflows.bisect.report import is_nightly
-from relapse.workflows.bisect.trials import Question
 
 
 def commands(
@@ -36,9 +36,9 @@ def commands(
     flags = [f"{name}={value}" for name, value in settings.items() if value is not None]
     flags += [f"--with={package}" for package in question.packages]
     flags += [f"--env={name}={value}" for name, value in question.env.items()]
-    flags += ["--strides"] * options.comparison.strides
-    flags += ["--signed-zeros"] * options.comparison.signed_zeros
-    flags += ["--offline"] * web.is_offline()
+    flags += ["--strides"] if options.comparison.strides else []
+    flags += ["--signed-zeros"] if options.comparison.signed_zeros else []
+    flags += ["--offline"] if web.is_offline() else []
     return commit_step(
         edge.before.main or "OLDER_COMMIT_ON_MAIN",
         edge.after.main or "NEWER_COMMIT_ON_MAIN",

@@ -1,4 +1,4 @@
-"""Is this bug in this build?"""
+"""This module says whether a target's bug is in a build."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ _WEIGHT = {Answer.PRESENT: 2, Answer.UNTESTABLE: 1, Answer.ABSENT: 0}
 
 
 def check(target: Target, pool: Pool, options: Options) -> Outcome:
-    """Declared ranges play no part: a report's bug is present if any of its forms shows it."""
+    """Judges a target, whose bug is present if any form shows it. Declared ranges play no part."""
     ran: list[Outcome] = []
     skipped = []
     try:

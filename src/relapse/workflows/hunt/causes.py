@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from relapse.judge.bug import matches_loosely
 from relapse.model.failure import Failure, gist
 from relapse.model.program import Program
-from relapse.model.signatures import Mismatch, Raises
+from relapse.model.signatures import Raises
 from relapse.source.candidate import Candidate
 from relapse.source.operators import family_of, usual_name
 from relapse.storage.digests import short_hash
@@ -85,16 +86,13 @@ class Known:
         """Returns the name of the case that has this bug, or "" if none has."""
         for at, program in enumerate(self._broken):
             for signature in program.signatures or ():
-                if isinstance(signature, Raises):
-                    found = replace(signature, during="").matches(failure)
-                else:
-                    aspect = signature.aspect if isinstance(signature, Mismatch) else ""
-                    found = (
-                        (aspect == failure.name if aspect else signature.matches(failure))
-                        and program.subject.layer == cause.layer
-                        and bool((its := cause.of_program(self._surveyed(at))).operators)
-                        and its.explains(cause)
-                    )
-                if found:
+                if not matches_loosely(signature, failure):
+                    continue
+                # A message names its bug. A wrong result or a crash needs a like program too.
+                if isinstance(signature, Raises) or (
+                    program.subject.layer == cause.layer
+                    and (its := cause.of_program(self._surveyed(at))).operators
+                    and its.explains(cause)
+                ):
                     return program.name.partition("::")[0]
         return ""

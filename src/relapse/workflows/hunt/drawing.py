@@ -1,4 +1,4 @@
-"""Draw programs, from a case, from the fragments of several or from one operator, and try them."""
+"""Draws programs from a case, from the fragments of several or from an operator, and tries them."""
 
 import ast
 import random
@@ -6,22 +6,24 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from relapse.judge.bench import Bench
+from relapse.judge.bug import Bug
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import LADDER
 from relapse.model.entries import OF_A_CASE, Repro, Script
 from relapse.model.failure import Failure
-from relapse.model.outcome import State
+from relapse.model.outcome import Outcome, State
 from relapse.model.parsing import parse
 from relapse.model.program import Program
 from relapse.source import preparing, syntax, writer
 from relapse.source.candidate import Candidate, Edit, source_of
-from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.mixing import Mixer, narrowed
 from relapse.workflows.hunt.mixtures import Mixture
 from relapse.workflows.hunt.record import Lead, Progress
+from relapse.workflows.minimize.surveying import survey
 from relapse.workflows.vary.neighbours import Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of, written_out
 from relapse.workflows.vary.trials import Origin
@@ -71,20 +73,19 @@ class Drawer:
             ways += ["varying", "varying"]  # it counts double
         (way,) = chance.choices(ways, list(map(weight, ways)))
         swept = self.mixer.least_tried(chance, self.progress.tries) if way == "sweeping" else []
-        with Bench.of(self.pool, "fork", self.options) as bench:
-            if way == "varying":
-                return [way], [self._a_variation(chance, bench)]
-            if way == "sweeping":
-                batch = self.mixer.sweeps(swept, chance, bench)
-            else:
-                batch = self.mixer.batch(chance, weight, bench)
-            batch = narrowed(batch, bench)
-            if self.silent:  # which spares the judge those that only raised
-                batch = [
-                    (one, HuntEnding.NOT_COMPARED if e is HuntEnding.RAISED else e)
-                    for one, e in batch
-                ]
-            return [way, *swept], [self._a_mixture(*one, bench) for one in batch]
+        bench = Bench(self.pool, self.options)  # a long hunt remembers no more than one draw
+        if way == "varying":
+            return [way], [self._a_variation(chance, bench)]
+        if way == "sweeping":
+            batch = self.mixer.sweeps(swept, chance, bench)
+        else:
+            batch = self.mixer.batch(chance, weight, bench)
+        batch = narrowed(batch, bench)
+        if self.silent:  # which spares the judge those that only raised
+            batch = [
+                (one, HuntEnding.NOT_COMPARED if e is HuntEnding.RAISED else e) for one, e in batch
+            ]
+        return [way, *swept], [self._a_mixture(*one, bench) for one in batch]
 
     def _a_variation(self, chance: random.Random, bench: Bench) -> Drawn:
         names = [program.name.partition("::")[0] for program in self.seeds]
@@ -93,14 +94,14 @@ class Drawer:
         neighbour = self._wandered(origin, chance.choice((1, 2, 2, 3)), chance, bench)
         choices = (names[at], *(change.kind for change in neighbour.changes))
         words = f"a variation of {names[at]}, with {neighbour.words}"
-        drawn = self._judged(origin, neighbour, choices, words, (names[at],), bench)
+        outcome = origin.judge(neighbour, bench)
+        drawn = self._ended(neighbour, outcome, choices, words, (names[at],), bench)
         if not drawn.lead:
             return drawn
         if bench.judge(origin.itself.program, origin.itself.source).failure:
             return Drawn(HuntEnding.KNOWN, choices)  # the case itself has come back
         # It may show only as a repro, which returns more than the script that is minimized.
-        bench.judge(neighbour.program, neighbour.source)
-        checked, stands_alone = script_of(neighbour, drawn.lead.failure, bench)
+        checked, stands_alone = script_of(neighbour, outcome, bench)
         return replace(drawn, lead=replace(drawn.lead, checked=checked if stands_alone else ""))
 
     def _a_mixture(self, mixture: Mixture, ending: HuntEnding, bench: Bench) -> Drawn:
@@ -111,18 +112,18 @@ class Drawer:
         sources = f"{', '.join(cases)} and torch's own list" if cases else "torch's own list"
         origin = _origin(Neighbour(A_SCRIPT, preparing.normalised(parse(mixture.script))), bench)
         words = f"a mixture of operators from {sources}"
-        return self._judged(origin, origin.itself, choices, words, cases, bench)
+        outcome = origin.judge(origin.itself, bench)
+        return self._ended(origin.itself, outcome, choices, words, cases, bench)
 
-    def _judged(
+    def _ended(
         self,
-        origin: Origin,
         neighbour: Neighbour,
+        outcome: Outcome,
         choices: tuple[str, ...],
         words: str,
         cases: tuple[str, ...],
         bench: Bench,
     ) -> Drawn:
-        outcome = origin.judge(neighbour, bench)
         failure = outcome.failure
         if not failure or outcome.state not in (State.BUG, State.FAILS):
             endings = {State.PASSES: HuntEnding.AGREED, State.EAGER_FAILS: HuntEnding.NOT_VALID}
@@ -130,7 +131,7 @@ class Drawer:
         if self.silent and failure.kind != "mismatch":
             return Drawn(HuntEnding.NOT_COMPARED, choices)
         plain, layer = _as_a_script(neighbour), _layer_of(neighbour, failure, bench)
-        cause = Cause.of(failure, layer, bench.survey(neighbour.program, plain))
+        cause = Cause.of(failure, layer, survey(bench, neighbour.program, plain))
         lead = Lead(
             cause=cause, failure=failure, plain=plain, origin=words, cases=cases, arms=choices
         )
@@ -151,7 +152,7 @@ class Drawer:
             if changed := neighbour.changed(chance.choice(changes), surveyed):
                 if changed.source == neighbour.source:
                     neighbour = changed
-                elif (seen := bench.survey(changed.program, changed.source)).ran_to_its_end:
+                elif (seen := survey(bench, changed.program, changed.source)).ran_to_its_end:
                     neighbour, surveyed = changed, seen
         return neighbour
 
@@ -161,8 +162,8 @@ def _origin(itself: Neighbour, bench: Bench) -> Origin:
 
     Upstream may have accepted a case's undefined behaviour. None is excused here.
     """
-    compiles = bench.runs(itself.program, itself.source).eager.compile_options
-    return Origin(itself, bench.survey(itself.program, itself.source), compiles)
+    compiles = bench.eager(itself.program, itself.source).compile_options
+    return Origin(itself, survey(bench, itself.program, itself.source), compiles)
 
 
 def _layer_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> str:
@@ -175,7 +176,7 @@ def _layer_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> str:
         return "export" if program.settings.route else ""
     for backend, layer in list(LADDER.items())[:-1]:
         lower = program.under(program.settings.compiling(backend=backend))
-        if failure.is_same_bug(bench.judge(lower, neighbour.source).failure):
+        if Bug(failure).is_like(bench.judge(lower, neighbour.source).failure):
             return layer
     return "inductor"
 

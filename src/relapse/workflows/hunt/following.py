@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import LADDER
@@ -14,15 +15,15 @@ from relapse.model.outcome import State
 from relapse.model.program import Program, Target
 from relapse.source.candidate import Candidate
 from relapse.source.preparing import backend_of
-from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.causes import Cause, Known
 from relapse.workflows.hunt.drawing import A_SCRIPT
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.record import Finding, Folder, Lead
+from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.session import Minimizer
-from relapse.workflows.minimize.trials import Trials
+from relapse.workflows.minimize.surveying import survey
 from relapse.workflows.triage.blame import blame
-from relapse.workflows.triage.trials import Laboratory
+from relapse.workflows.triage.experiments import Inquiry
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin
 
@@ -62,16 +63,17 @@ class Follower:
             program = replace(
                 A_SCRIPT, entry=replace(A_SCRIPT.entry, path=str(file), folder=folder)
             )
-            quiet = replace(self._options, say=lambda _: None)
-            trials = Trials(self._pool, Path(folder), quiet, program.entry.surroundings)
-            minimizer, script = Minimizer(trials, quiet.say, lambda _: None), ""
+            bench = Bench(self._pool, self._options.quiet)
+            candidates = Candidates(bench, Path(folder), program.entry.surroundings)
+            minimizer, script = Minimizer(candidates, bench.options.say, lambda _: None), ""
             with suppress(CannotTell):  # it may show only as a repro, which returns more
-                reduced = self._reduced(lead, minimizer.reduce(program.entry, REDUCING))
+                reached = minimizer.reduce(program.entry, REDUCING)
+                reduced = self._reduced(lead, reached.source, bench)
                 if owner := self._owner_of(reduced or lead):
                     return HuntEnding.KNOWN, owner
-                if reduced and (minimized := minimizer.confirm(results=1)).confirmed:
+                if reduced and (minimized := minimizer.confirm(reached, results=1)).confirmed:
                     lead, script = reduced, minimized.text
-            if not script and lead.checked and trials.plainly(lead.checked):
+            if not script and lead.checked and candidates.plainly(lead.checked):
                 script = lead.checked
             if owner := self._owner_of(lead):
                 return HuntEnding.KNOWN, owner
@@ -88,22 +90,21 @@ class Follower:
             )
             self._folder.add(finding)  # before triage, which takes long enough to be interrupted
             file.write_text(lead.plain, encoding="utf-8")
-            finding = _blamed(finding, program, self._pool, quiet)
+            finding = _blamed(finding, program, bench)
         if owner := self._known.case_of(lead.failure, lead.cause.lowered_to(finding.culprit)):
             self._folder.remove(finding)
             return HuntEnding.KNOWN, owner
         self._folder.add(finding)
         return HuntEnding.NEW, finding.cause.id
 
-    def _reduced(self, lead: Lead, source: str) -> Lead | None:
+    def _reduced(self, lead: Lead, source: str, bench: Bench) -> Lead | None:
         """Returns the lead for the reduced source.
 
         It returns None if reducing has led to another failure, or into what PyTorch leaves
         undefined.
         """
-        with Bench.of(self._pool, "fork", self._options) as bench:
-            origin = Origin.of(Neighbour(A_SCRIPT, source), bench)
-            outcome = origin.judge(origin.itself, bench)
+        origin = Origin.of(Neighbour(A_SCRIPT, source), bench)
+        outcome = origin.judge(origin.itself, bench)
         if outcome.state is not State.FAILS or not outcome.failure:
             return None
         if outcome.failure.kind != lead.failure.kind:
@@ -113,15 +114,15 @@ class Follower:
         return replace(lead, cause=cause, failure=outcome.failure, plain=source)
 
     def _survey(self, program: Program) -> Candidate:
-        with Bench.of(self._pool, "fork", self._options) as bench, suppress(CannotTell):
-            return bench.survey(program, Neighbour.of(program).source)
+        with suppress(CannotTell):
+            return survey(Bench(self._pool, self._options), program, Neighbour.of(program).source)
         return Candidate("")
 
 
-def _blamed(finding: Finding, program: Program, pool: Pool, options: Options) -> Finding:
+def _blamed(finding: Finding, program: Program, bench: Bench) -> Finding:
     """Returns the finding with the layer and the pass that triage names."""
     with suppress(CannotTell):
-        found = blame(Laboratory(Target(program.name, (program,)), pool, options))
+        found = blame(Inquiry(Target(program.name, (program,)), bench))
         culprit = found.culprit and (found.culprit.pattern or " or ".join(found.culprit.names))
         return replace(finding, layer=found.layer or finding.layer, culprit=culprit or "")
     return finding

@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import Case
@@ -17,7 +18,6 @@ from relapse.model.parsing import parse
 from relapse.model.program import Program
 from relapse.model.versions import Status
 from relapse.source import syntax
-from relapse.workflows.bench import Bench
 from relapse.workflows.hunt import record
 from relapse.workflows.hunt.drawing import Drawer, Drawn
 from relapse.workflows.hunt.endings import HuntEnding
@@ -63,8 +63,7 @@ class Hunt:
             elif _is_quick_and_steady(case):
                 seeds += own
         self._follower = Follower(broken, pool, options, folder)
-        with Bench.of(pool, "fork", options) as bench:
-            mixer = Mixer(cases, device, bench)
+        mixer = Mixer(cases, device, Bench(pool, options))
         own_seeds = seeds[shard[0] - 1 :: shard[1]]
         self._drawer = Drawer(own_seeds, mixer, pool, options, self.progress, silent)
         self._deadline = self._saved_at = math.inf

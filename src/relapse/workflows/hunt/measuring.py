@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from relapse.builds.provider import BuildSpec, provide
+from relapse.judge.bench import Bench
+from relapse.judge.bug import Across, Bug
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import Answer, State
-from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.drawing import A_SCRIPT
 from relapse.workflows.hunt.record import Finding, Folder
 
@@ -20,7 +21,7 @@ def measure(
     options: Options,
     jobs: int,
 ) -> None:
-    """Run each finding on each of these builds that it has not met."""
+    """Runs each finding on each of these builds that it has not met."""
     for spec in specs:
         name = str(spec.build)
         if not (due := [one for one in folder.findings() if not one.is_measured_on(name)]):
@@ -35,14 +36,9 @@ def measure(
 
 
 def _answer(pool: Pool, options: Options, finding: Finding) -> Answer:
-    with Bench.of(pool, "fork", options) as bench:
-        outcome = bench.judge(A_SCRIPT, finding.script)
-    failure, wanted = outcome.failure, finding.failure
-    if outcome.state is not State.BUG or not failure:
+    outcome, wanted = Bench(pool, options).judge(A_SCRIPT, finding.script), finding.failure
+    if outcome.state is not State.BUG or not outcome.failure:
         return outcome.answer
-    # The script's own check is the first to notice a wrong result.
-    checked = (
-        wanted.kind == "mismatch" and failure.name == "AssertionError" and not failure.wrappers
-    )
-    same = checked or wanted.is_same_bug(failure, edited=wanted.kind == "mismatch")
-    return Answer.PRESENT if same else Answer.UNTESTABLE
+    # A wrong result was seen before the script was given its check, which moved its values.
+    bug = Bug(wanted, Across.REDUCTIONS if wanted.kind == "mismatch" else Across.BUILDS)
+    return Answer.PRESENT if bug.is_like_in_a_check(outcome.failure) else Answer.UNTESTABLE

@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from relapse.judge.bench import Bench
 from relapse.model.case import Case
 from relapse.model.parsing import parse
 from relapse.process import journal
 from relapse.source import preparing
-from relapse.workflows.bench import Bench
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.fragments import fragments_for, fragments_of
 from relapse.workflows.hunt.mixtures import Fragment, Mixture
@@ -95,10 +95,10 @@ def screened(mixtures: Sequence[Mixture], bench: Bench) -> Batch:
     """
     left, killers = list(mixtures), Batch()
     while left and len(killers) < _DEATHS:
-        limit = bench.limit and bench.limit + _SECONDS_EACH * len(left)
+        limit = bench.options.limit and bench.options.limit + _SECONDS_EACH * len(left)
         with tempfile.TemporaryDirectory(prefix="relapse-") as folder:
             file = Path(folder, "journal")
-            endings = bench.ending(Screen(left, str(file)), limit).answer
+            endings = bench.perform(Screen(left, str(file)), limit=limit)
             begun = [record.index for record in journal.read(file) if isinstance(record, Trying)]
         if endings is not None:
             return killers + list(zip(left, endings, strict=True))

@@ -17,13 +17,13 @@ _OLD_PASS = "passed under an older judge"
 def title(finding: Finding) -> str:
     failure, traits = finding.failure, ", ".join(finding.cause.traits)
     tool = "torch.export" if finding.layer == "export" else "torch.compile"
-    lead = f"[{finding.layer}] " * bool(finding.layer) + tool
+    lead = f"[{finding.layer}] {tool}" if finding.layer else tool
     if failure.kind == "exception":
         return f"{lead} raises {textwrap.shorten(str(failure), 110, placeholder=' ...')}"
     outcome = (
         f"gives the wrong {failure.name}" if failure.kind == "mismatch" else f"ends in {failure}"
     )
-    return f"{lead} {outcome}" + f" with {traits}" * bool(traits)
+    return f"{lead} {outcome} with {traits}" if traits else f"{lead} {outcome}"
 
 
 def report(finding: Finding) -> str:
@@ -42,7 +42,9 @@ def _report(finding: Finding) -> Iterator[str]:
     yield markup.block(finding.script.rstrip(), "python")
     yield markup.block(scrub(str(finding.failure)))
     if finding.layer:
-        culprit = f", and goes away without {markup.code(finding.culprit)}" * bool(finding.culprit)
+        culprit = (
+            f", and goes away without {markup.code(finding.culprit)}" if finding.culprit else ""
+        )
         yield f"It first shows in the layer {markup.code(finding.layer)}{culprit}."
     yield f"A search found it as {markup.prose(finding.origin)}."
     yield "### Versions"
@@ -85,7 +87,7 @@ def summary(found: dict[str, Any]) -> str:
     tally = ", ".join(f"{count:,} {ending}" for ending, count in found["tally"].items())
     rate = found["programs"] / max(found["seconds"], 1)
     lines = [f"{found['programs']:,} programs in {found['seconds']:,.0f} s ({rate:.2g} a second)."]
-    lines += [f"Of those, {tally}."] * bool(tally)
+    lines += [f"Of those, {tally}."] if tally else []
     if found["waiting"]:
         lines.append(f"{found['waiting']} failures wait to be looked into. Hunt again to go on.")
     return "\n".join([*lines, "", *_table(found["findings"]), ""])

@@ -1,9 +1,10 @@
-"""Cut a script down to the core of its bug.
+"""`relapse minimize` cuts a script down to the core of its bug.
 
-    session      the command from end to end
-    trials       runs candidates, in parallel, and says which show the bug
-    bug          what "the same bug" means for a script that keeps changing
-    schedule     which passes run when
+    session      runs the command from end to end
+    candidates   says which candidates work in eager, and which show the bug
+    checks       guards the script's own checks, where they are the only sign of the bug
+    surveying    finds out what each part of a script does
+    schedule     says which passes run when
     search       finds the edits of a pass that can stay
     own_modules  pastes in the modules that lie beside the script
 

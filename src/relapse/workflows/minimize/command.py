@@ -8,14 +8,15 @@ from typing import Annotated
 import typer
 
 from relapse.builds.provider import provide
+from relapse.judge.bench import Bench
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.process.environment import compiler_settings
 from relapse.source.layout import count_lines
 from relapse.source.writer import with_environment
 from relapse.storage.files import is_stream, write_whole
+from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.session import DEFAULT_BUDGET, Minimizer
-from relapse.workflows.minimize.trials import Trials
 from relapse.workflows.shared import flags, targets
 from relapse.workflows.shared.output import error, keeping_stdout_for, print_json, progress, show
 
@@ -62,16 +63,12 @@ def command(
     try:
         with (
             provide(spec) as built,
-            Trials(
-                Pool(built, variables, jobs=1 if judging.in_place else jobs),
-                script.resolve().parent,
-                judging.options,
-                judging.surroundings,
-                compiler_settings(),
-            ) as trials,
+            Pool(built, variables, jobs=1 if judging.in_place else jobs) as pool,
         ):
-            minimized = Minimizer(trials, progress, keep).run(chosen, budget)
-            machine = trials.pool.machine
+            bench, beside = Bench(pool, judging.options), script.resolve().parent
+            candidates = Candidates(bench, beside, judging.surroundings, compiler_settings())
+            minimized = Minimizer(candidates, progress, keep).run(chosen, budget)
+            machine = pool.machine
     except KeyboardInterrupt:
         if kept:
             lines = count_lines(kept[0])
@@ -80,7 +77,7 @@ def command(
     finally:
         if streams and kept:
             write_whole(out, kept[0])
-    seconds, tried, after = time.monotonic() - started, len(trials.candidates), count_lines(kept[0])
+    seconds, tried, after = time.monotonic() - started, len(candidates.tried), count_lines(kept[0])
 
     with keeping_stdout_for(out):
         if as_json:
@@ -93,13 +90,13 @@ def command(
                 confirmed=minimized.confirmed,
                 finished=minimized.finished,
                 candidates=tried,
-                compiled_runs=trials.compiled_runs,
+                compiled_runs=bench.tries,
                 seconds=round(seconds, 1),
                 notes=list(minimized.notes),
             )
         else:
             show(f"{out}: {after} lines, from {before}; {minimized.failure}")
-            print(f"{tried} candidates, {trials.compiled_runs} compiled runs, {seconds:.0f} s")
+            print(f"{tried} candidates, {bench.tries} compiled runs, {seconds:.0f} s")
             if not minimized.finished:
                 print("note: the budget ran out; a larger --budget may take it further")
             for note in minimized.notes:

@@ -7,7 +7,7 @@ from itertools import chain
 
 from relapse.source import deleting, preparing
 from relapse.source.candidate import Candidate, Edit, Pass, size_of
-from relapse.workflows.minimize.bug import Bug
+from relapse.workflows.minimize.checks import OwnChecks
 from relapse.workflows.minimize.passes import cutting, inlining, isolating, loops, values, variables
 from relapse.workflows.minimize.search import EditSearch, Oracle, deepest_cut
 
@@ -81,11 +81,11 @@ class Reduction:
     """
 
     def __init__(
-        self, source: str, oracle: Oracle, bug: Bug, report: Callable[[str, str], None]
+        self, source: str, oracle: Oracle, checks: OwnChecks, report: Callable[[str, str], None]
     ) -> None:
         self.current = source
         self.history = [source]  # each smaller than all before it
-        self._oracle, self._bug, self._report = oracle, bug, report
+        self._oracle, self._checks, self._report = oracle, checks, report
         self._refused: set[tuple[str, ...]] = set()
 
     @property
@@ -110,7 +110,7 @@ class Reduction:
         Nothing is compiled.
         """
         program = self.program(source)
-        edits = [e for e in chain(*(p(program) for p in passes)) if self._bug.allows(program, e)]
+        edits = [e for e in chain(*(p(program) for p in passes)) if self._checks.allow(program, e)]
         return EditSearch(program, edits, self._oracle, may_grow=True).in_eager()
 
     def use_cheapest_backend(self) -> None:
@@ -140,14 +140,14 @@ class Reduction:
 
         `site` is that call's index. Where the failure does not say, the first is a fair guess.
         """
-        checks = () if self._bug.checks else (deleting.delete_checks,)
+        checks = () if self._checks else (deleting.delete_checks,)
         quiet = self.eagerly(
             self.current, deleting.delete_chatter, *checks, preparing.drop_annotations
         )
         quiet = self.eagerly(
             self.eagerly(quiet, deleting.delete_unused), deleting.delete_reference_runs
         )
-        for index in dict.fromkeys((None if self._bug.checks else site or 0, site)):
+        for index in dict.fromkeys((None if self._checks else site or 0, site)):
             stripped = self._stripped(quiet, index)
             if index and self._isolate(self._flattened(self._its_turn_alone(stripped, index))):
                 return
@@ -201,7 +201,7 @@ class Reduction:
         self._refused.clear()
 
     def _isolate(self, source: str) -> bool:
-        for forms in () if self._bug.checks else isolating.isolated(self.program(source)):
+        for forms in () if self._checks else isolating.isolated(self.program(source)):
             tidied = (self.eagerly(form, deleting.delete_unused) for form in forms)
             alone = next(filter(self._oracle.works, tidied), None)
             if alone and self.take("isolate the compiled function", alone):
@@ -257,7 +257,7 @@ class Reduction:
         def key(edit: Edit) -> tuple[str, ...]:
             return name, ast.unparse(next(iter(edit.swaps))), edit.note
 
-        edits = [e for e in one(program) if self._bug.allows(program, e)]
+        edits = [e for e in one(program) if self._checks.allow(program, e)]
         edits = [edit for edit in edits if key(edit) not in self._refused]
         sweep = EditSearch(program, edits, self._oracle, may_grow=one in _OPENING)
         sweep.run(partial(self._accept, name))

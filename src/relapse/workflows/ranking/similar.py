@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from relapse.judge.bug import matches_loosely
 from relapse.model.case import Case
 from relapse.model.entries import Entry
 from relapse.model.failure import Failure
 from relapse.model.parsing import parse
-from relapse.model.signatures import Mismatch, Raises, Signature
+from relapse.model.signatures import Raises, Signature
 from relapse.workflows import suite
 from relapse.workflows.ranking.ingredients import CHAIN, EVERYDAY, named
 from relapse.workflows.ranking.triggers import ESSENTIAL, ingredients_of, trigger_of
@@ -129,8 +130,6 @@ def nearest(
 
 
 def _is_of_kind(signature: Signature, failure: Failure) -> bool:
-    if isinstance(signature, Raises):
-        return failure.kind == "exception" and signature.type in (failure.name, *failure.wrappers)
-    if isinstance(signature, Mismatch):
-        return failure.kind == "mismatch" and signature.aspect == failure.name
-    return signature.matches(failure)
+    return matches_loosely(
+        Raises(signature.type) if isinstance(signature, Raises) else signature, failure
+    )

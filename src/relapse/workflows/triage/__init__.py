@@ -1,10 +1,11 @@
-"""Find out what a maintainer asks first: which layer, which pass, what matters, what helps."""
+"""`relapse triage` finds which layer and pass are at fault, what matters, and what helps."""
 
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.entries import Repro, Script
@@ -14,8 +15,8 @@ from relapse.model.machine import Build, Machine
 from relapse.model.program import Isolation, Target
 from relapse.workflows.ranking.similar import Resemblance, similar_cases
 from relapse.workflows.triage.blame import Blame, blame
+from relapse.workflows.triage.experiments import Experiment, Inquiry, NotShown
 from relapse.workflows.triage.remedies import Workaround, vary_options, workarounds
-from relapse.workflows.triage.trials import Laboratory, NotShown, Trial
 from relapse.workflows.vary.neighbourhoods import Neighbourhood, neighbourhood_of, try_neighbours
 from relapse.workflows.vary.neighbours import Neighbour
 
@@ -28,7 +29,7 @@ class Triage:
     failure: Failure
     reason: str
     blame: Blame
-    options: Mapping[str, tuple[Trial, ...]]  # by the option of torch.compile that was changed
+    options: Mapping[str, tuple[Experiment, ...]]  # by the option of torch.compile that was changed
     extent: Neighbourhood | None  # how the program fares with one thing in its source changed
     workarounds: tuple[Workaround, ...]
     similar: tuple[Resemblance, ...]
@@ -39,13 +40,13 @@ class Triage:
 def triage(
     target: Target, build: Build, env: Mapping[str, str], options: Options, budget: float = 0
 ) -> Triage:
-    """CannotTell if the target shows no bug on this build."""
+    """Triages the target. It raises CannotTell if that shows no bug on this build."""
 
     def using(isolation: Isolation) -> Triage:
         programs = tuple(replace(program, isolation=isolation) for program in target.programs)
         with Pool(build, env, isolation=isolation) as pool:
             return investigate(
-                Laboratory(replace(target, programs=programs), pool, options), budget
+                Inquiry(replace(target, programs=programs), Bench(pool, options)), budget
             )
 
     with suppress(NotShown):
@@ -54,41 +55,41 @@ def triage(
     return using("spawn")
 
 
-def investigate(lab: Laboratory, budget: float = 0) -> Triage:
-    """`budget` is the seconds for its neighbours."""
-    blamed = blame(lab)
-    varied = vary_options(lab, blamed)
-    found = workarounds(lab, blamed, varied)
+def investigate(inquiry: Inquiry, budget: float = 0) -> Triage:
+    """Makes every experiment. `budget` is the seconds for the program's neighbours."""
+    blamed = blame(inquiry)
+    varied = vary_options(inquiry, blamed)
+    found = workarounds(inquiry, blamed, varied)
     return Triage(
-        target=lab.name,
-        machine=lab.pool.machine,
-        env={**lab.program.settings.env, **lab.pool.env},
-        failure=lab.failure,
-        reason=lab.reason,
+        target=inquiry.name,
+        machine=inquiry.bench.pool.machine,
+        env={**inquiry.program.settings.env, **inquiry.bench.pool.env},
+        failure=inquiry.failure,
+        reason=inquiry.reason,
         blame=blamed,
         options=varied,
-        extent=_extent(lab, budget),
+        extent=_extent(inquiry, budget),
         workarounds=found,
-        similar=similar_cases(lab.program.entry, lab.failure, blamed.layer),
-        notes=tuple(lab.notes),
-        runs=lab.runs,
+        similar=similar_cases(inquiry.program.entry, inquiry.failure, blamed.layer),
+        notes=tuple(inquiry.notes),
+        runs=inquiry.runs,
     )
 
 
-def _extent(lab: Laboratory, budget: float) -> Neighbourhood | None:
-    run = lab.outcome.trace
+def _extent(inquiry: Inquiry, budget: float) -> Neighbourhood | None:
+    run = inquiry.outcome.trace
     if (
-        not isinstance(lab.program.entry, Repro | Script)
+        not isinstance(inquiry.program.entry, Repro | Script)
         or 3 * (run.ended_at - run.started_at) > budget
     ):
         return None
-    deadline, options = time.monotonic() + budget, replace(lab.options, match=None)
+    deadline, bench = time.monotonic() + budget, inquiry.without_pattern
     try:
-        extent = neighbourhood_of(Neighbour.of(lab.program), lab.outcome, lab.pool, options)
+        extent = neighbourhood_of(Neighbour.of(inquiry.program), inquiry.outcome, bench)
     except CannotTell as error:
-        lab.notes.append(str(error))
+        inquiry.notes.append(str(error))
         return None
     if extent.origin:  # its options have been varied already
         extent.origin = replace(extent.origin, compiles=())
-    try_neighbours([extent], lab.pool, options, deadline, scripts=False)
+    try_neighbours([extent], bench, deadline, scripts=False)
     return extent

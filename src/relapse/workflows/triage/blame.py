@@ -1,4 +1,4 @@
-"""The layer at fault, from a ladder of back ends."""
+"""Finds the layer at fault, from a ladder of back ends."""
 
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,7 @@ from relapse.model.outcome import Answer
 from relapse.model.settings import Settings
 from relapse.model.trace import Compiled
 from relapse.workflows.triage.culprit import Culprit, StepSearch
-from relapse.workflows.triage.trials import Laboratory, Trial
+from relapse.workflows.triage.experiments import Experiment, Inquiry
 
 # The outer cache first, since turning the inner one off turns off both.
 CACHES = {
@@ -20,66 +20,69 @@ CACHES = {
 @dataclass(frozen=True)
 class Blame:
     layer: str  # empty if no rung shows the bug
-    ladder: tuple[Trial, ...] = ()
+    ladder: tuple[Experiment, ...] = ()
     culprit: Culprit | None = None
 
     @property
     def certain(self) -> bool:
-        """False if a lower rung failed in another way, and so could be hiding the bug."""
+        """Says whether no lower rung failed in another way, which could be hiding the bug."""
         return bool(self.layer) and all(t.answer is not Answer.UNTESTABLE for t in self.ladder)
 
 
-def blame(lab: Laboratory) -> Blame:
-    if not lab.compiles:
-        lab.notes.append("It does not call torch.compile, so no back end or option was varied.")
-        exports = lab.outcome.trace.all(Compiled) or "torch/export/" in lab.failure.traceback
+def blame(inquiry: Inquiry) -> Blame:
+    if not inquiry.compiles:
+        inquiry.notes.append("It does not call torch.compile, so no back end or option was varied.")
+        exports = (
+            inquiry.outcome.trace.all(Compiled) or "torch/export/" in inquiry.failure.traceback
+        )
         return Blame("export" if exports else "")
-    if _is_about_generated_code(lab):
-        lab.notes.append("The claim is about generated code, which only Inductor has.")
+    if _is_about_generated_code(inquiry):
+        inquiry.notes.append("The claim is about generated code, which only Inductor has.")
         return Blame("inductor")
 
-    own = {options.get("backend", "inductor") for options in lab.compiles}
+    own = {options.get("backend", "inductor") for options in inquiry.compiles}
     ladder = []
     for backend, layer in LADDER.items():
         change = f'backend="{backend}"'
         if own == {backend}:
-            ladder.append(Trial(change, Answer.PRESENT, lab.reason))
+            ladder.append(Experiment(change, Answer.PRESENT, inquiry.reason))
         else:
-            ladder.append(lab.attempt(change, Settings(compile={"backend": backend})))
+            ladder.append(inquiry.attempt(change, Settings(compile={"backend": backend})))
         if ladder[-1].failed:
             found = Blame(layer, tuple(ladder))
             has_steps = layer in ("decompositions", "inductor")
-            return _narrowed(lab, found, backend) if has_steps else found
-    lab.notes.append("It fails only with its own back end, and with none of PyTorch's.")
+            return _narrowed(inquiry, found, backend) if has_steps else found
+    inquiry.notes.append("It fails only with its own back end, and with none of PyTorch's.")
     return Blame("", tuple(ladder))
 
 
-def _is_about_generated_code(lab: Laboratory) -> bool:
+def _is_about_generated_code(inquiry: Inquiry) -> bool:
     return any(
-        c.says == lab.failure.name and not isinstance(c, Returns) for c in lab.program.claims
+        c.says == inquiry.failure.name and not isinstance(c, Returns)
+        for c in inquiry.program.claims
     )
 
 
-def _narrowed(lab: Laboratory, found: Blame, backend: str) -> Blame:
-    search = StepSearch(lab, backend)
+def _narrowed(inquiry: Inquiry, found: Blame, backend: str) -> Blame:
+    search = StepSearch(inquiry, backend)
     if not search.shows_bug:
-        return _in_a_cache(lab, found)
+        return _in_a_cache(inquiry, found)
     culprit = search.culprit()
     if culprit is None or not culprit.pattern:
-        lab.notes += (
+        inquiry.notes += (
             f"Without {subsystem} it fails in another way, so the fault may lie there."
             for subsystem in search.unsettled
         )
     if found.layer == "decompositions" and not (culprit or search.unsettled):
-        lab.notes.append("It fails with every decomposition off, which leaves the partitioner.")
+        inquiry.notes.append("It fails with every decomposition off, which leaves the partitioner.")
         return replace(found, layer="aotautograd")
     return replace(found, culprit=culprit)
 
 
-def _in_a_cache(lab: Laboratory, found: Blame) -> Blame:
-    """The bisector turns the caches off, so every step that it tried would seem to be a cure."""
+def _in_a_cache(inquiry: Inquiry, found: Blame) -> Blame:
+    """Tries each cache. The bisector turns them off, so its every step would seem a cure."""
     for setting, (layer, name) in CACHES.items():
-        if lab.attempt(f"without {name}", Settings(config={setting: False})).cured:
+        if inquiry.attempt(f"without {name}", Settings(config={setting: False})).cured:
             return replace(found, layer=layer, culprit=Culprit("cache", (name,)))
-    lab.notes.append("The bug does not show under PyTorch's bisector, so no pass is named.")
+    inquiry.notes.append("The bug does not show under PyTorch's bisector, so no pass is named.")
     return found

@@ -1,4 +1,4 @@
-"""The pass, pattern, decomposition or lowering at fault, through PyTorch's CompilerBisector."""
+"""Finds the pass, pattern, decomposition or lowering at fault, with PyTorch's CompilerBisector."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from relapse.model import search
 from relapse.model.outcome import Answer
 from relapse.model.settings import Settings, Steering
 from relapse.model.trace import Pattern, Step, Trace
-from relapse.workflows.triage.trials import Laboratory, Trial
+from relapse.workflows.triage.experiments import Experiment, Inquiry
 
 _PASSES = ("pre_grad_passes", "joint_graph_passes", "post_grad_passes")
 
@@ -36,16 +36,16 @@ def _steps_of(trace: Trace) -> list[_Taken]:
 
 
 class StepSearch:
-    """Of the steps that `backend` takes. It can find nothing unless `shows_bug`."""
+    """Searches the steps that `backend` takes. It can find nothing unless `shows_bug`."""
 
-    def __init__(self, lab: Laboratory, backend: str) -> None:
-        self._lab, self._backend = lab, backend
-        self.shows_bug = self._attempt("under the bisector").failed
-        self._steps = _steps_of(lab.trace)
+    def __init__(self, inquiry: Inquiry, backend: str) -> None:
+        self._inquiry, self._backend = inquiry, backend
+        first = self._attempt("under the bisector")
+        self.shows_bug, self._steps = first.failed, _steps_of(first.trace)
         self.unsettled: list[str] = []  # the subsystems without which it fails in another way
 
     def culprit(self) -> Culprit | None:
-        """Lowerings come last: turning them off would also hide the bug of any earlier pass."""
+        """Finds the step at fault. Lowerings come last, since any pass's bug goes with them."""
         if self._backend != "inductor":
             return self._among(["decomposition"])
         return (
@@ -57,9 +57,9 @@ class StepSearch:
 
     def _attempt(
         self, change: str, subsystem: str = "", steps: int = 0, without: Iterable[str] = ()
-    ) -> Trial:
+    ) -> Experiment:
         steering = Steering(self._backend, subsystem, steps, tuple(without))
-        return self._lab.attempt(
+        return self._inquiry.attempt(
             change, Settings(compile={"backend": self._backend}, steering=steering)
         )
 
@@ -81,7 +81,9 @@ class StepSearch:
         # Two runs can confirm a good guess, where halving takes five or more.
         busy = [index for index, step in enumerate(steps) if step.patterns]
         guesses = [busy[-1], busy[-1] + 1] if busy else []
-        if self._lab.failure.wrappers and self._steps[-1] is steps[-1]:  # compilation died in it
+        if (
+            self._inquiry.failure.wrappers and self._steps[-1] is steps[-1]
+        ):  # compilation died in it
             guesses.insert(0, len(steps) - 1)
         while (count := _next(answers, guesses)) is not None:
             change = f"with {count} of {len(steps)} {subsystem}"
@@ -90,7 +92,7 @@ class StepSearch:
         return steps[edge.before : edge.after]
 
     def _among_all_patterns(self) -> Culprit | None:
-        """The bisector cannot turn off every pass that applies patterns."""
+        """Tries the patterns themselves, since the bisector cannot turn off all of their passes."""
         patterns = _patterns_of(self._steps)
         if len(patterns) > 1 and self._leave_out(patterns).failed:
             return None
@@ -98,7 +100,7 @@ class StepSearch:
         return Culprit("pattern_matcher", (), guilty) if guilty else None
 
     def _among_repeated_passes(self) -> Culprit | None:
-        """A pass that runs at two stages does its harm at whichever is left on."""
+        """Tries each pass that runs at two stages, which does its harm at whichever is left on."""
         stages: dict[str, list[str]] = defaultdict(list)
         for stage, name in dict.fromkeys((step.subsystem, step.name) for step in self._steps):
             if stage in _PASSES and not name.startswith("pass_pattern"):  # only namesakes
@@ -109,16 +111,20 @@ class StepSearch:
     def _guilty(self, names: Sequence[str]) -> str:
         return next((name for name in names if self._leave_out([name]).cured), "")
 
-    def _leave_out(self, names: Sequence[str]) -> Trial:
-        """With any pattern that takes their place, as one of the many for attention will."""
-        trial = self._attempt(f"without {', '.join(names)}", without=names)
+    def _leave_out(self, names: Sequence[str]) -> Experiment:
+        """Leaves these out, with any pattern that takes their place, as one for attention will."""
+        experiment = self._attempt(f"without {', '.join(names)}", without=names)
         known = {*names, *_patterns_of(self._steps)}
-        stand_ins = [name for name in _patterns_of(_steps_of(self._lab.trace)) if name not in known]
-        return self._leave_out([*names, *stand_ins]) if trial.failed and stand_ins else trial
+        stand_ins = [
+            name for name in _patterns_of(_steps_of(experiment.trace)) if name not in known
+        ]
+        return (
+            self._leave_out([*names, *stand_ins]) if experiment.failed and stand_ins else experiment
+        )
 
 
 def _patterns_of(steps: Sequence[_Taken]) -> list[str]:
-    """The latest first."""
+    """Returns the patterns that these steps applied, the latest first."""
     return list(dict.fromkeys(name for step in steps[::-1] for name in step.patterns[::-1]))
 
 

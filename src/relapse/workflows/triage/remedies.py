@@ -1,4 +1,4 @@
-"""Which options of torch.compile matter, and which changes were seen to cure the bug."""
+"""Finds which options of torch.compile matter, and which changes were seen to cure the bug."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from relapse.model.case import LADDER
 from relapse.model.settings import Settings
 from relapse.workflows.triage.blame import CACHES, Blame
-from relapse.workflows.triage.trials import Laboratory, Trial
+from relapse.workflows.triage.experiments import Experiment, Inquiry
 from relapse.workflows.vary.neighbours import option_changes
 
 _INDUCTOR = "torch._inductor.config."
@@ -33,68 +33,73 @@ _SETTINGS: Mapping[str, Mapping[str, object]] = {
 
 @dataclass(frozen=True)
 class Workaround:
-    """A line of Python, or a case's own advice in words."""
+    """Holds a line of Python, or a case's own advice in words."""
 
     text: str
     is_code: bool = True
 
 
-def vary_options(lab: Laboratory, blame: Blame) -> dict[str, tuple[Trial, ...]]:
-    """Each value of `mode`, `dynamic` and `fullgraph` that the program does not already use."""
-    if not lab.compiles:
+def vary_options(inquiry: Inquiry, blame: Blame) -> dict[str, tuple[Experiment, ...]]:
+    """Tries each value of `mode`, `dynamic` and `fullgraph` that the program does not use."""
+    if not inquiry.compiles:
         return {}
 
     # A mode configures Inductor, so it cannot matter to a bug that shows without Inductor.
     without_inductor = any(rung.failed for rung in blame.ladder[: len(LADDER) - 1])
     changes = [
-        c for c in option_changes(lab.compiles) if not (c.kind == "mode" and without_inductor)
+        c for c in option_changes(inquiry.compiles) if not (c.kind == "mode" and without_inductor)
     ]
     return {
-        option: tuple(lab.attempt(c.words, c.settings) for c in changes if c.kind == option)
+        option: tuple(inquiry.attempt(c.words, c.settings) for c in changes if c.kind == option)
         for option in ("mode", "dynamic", "fullgraph")
     }
 
 
 def workarounds(
-    lab: Laboratory, blame: Blame, options: Mapping[str, tuple[Trial, ...]]
+    inquiry: Inquiry, blame: Blame, options: Mapping[str, tuple[Experiment, ...]]
 ) -> tuple[Workaround, ...]:
-    """The narrowest first, down to giving up a layer of the compiler."""
-    found = [Workaround(advice, is_code=False) for advice in _declared(lab)]
-    found += map(Workaround, _settings(lab, blame))
-    cures = [trial for trials in options.values() for trial in trials if trial.cured]
+    """Returns the cures, from the narrowest down to giving up a layer of the compiler."""
+    found = [Workaround(advice, is_code=False) for advice in _declared(inquiry)]
+    found += map(Workaround, _settings(inquiry, blame))
+    cures = [
+        experiment
+        for experiments in options.values()
+        for experiment in experiments
+        if experiment.cured
+    ]
     cures += [rung for rung in blame.ladder if rung.cured][-1:]
     return (*found, *(Workaround(f"torch.compile(..., {cure.change})") for cure in cures))
 
 
-def _declared(lab: Laboratory) -> Iterator[str]:
-    for control in lab.target.on(lab.program.settings.device):
-        is_own = control.workaround and control.subject == lab.program.subject
-        if is_own and lab.attempt_control(control).cured:
+def _declared(inquiry: Inquiry) -> Iterator[str]:
+    for control in inquiry.target.on(inquiry.program.settings.device):
+        is_own = control.workaround and control.subject == inquiry.program.subject
+        if is_own and inquiry.attempt_control(control).cured:
             yield control.workaround
 
 
-def _settings(lab: Laboratory, blame: Blame) -> Iterator[str]:
+def _settings(inquiry: Inquiry, blame: Blame) -> Iterator[str]:
     culprit = blame.culprit
     if culprit and culprit.subsystem == "cache":  # turning it off is how it was found
         yield from (f"{key} = False" for key, (_, name) in CACHES.items() if name in culprit.names)
     elif culprit and culprit.pattern:
-        yield from _curing(lab, {_INDUCTOR + "pattern_matcher": False})
+        yield from _curing(inquiry, {_INDUCTOR + "pattern_matcher": False})
     elif culprit and culprit.subsystem.endswith("_passes"):
-        yield from _curing(lab, {_INDUCTOR + "disabled_passes": ",".join(culprit.names)})
+        yield from _curing(inquiry, {_INDUCTOR + "disabled_passes": ",".join(culprit.names)})
     elif blame.ladder:
-        yield from _curing(lab, _SETTINGS.get(blame.layer, {}))
+        yield from _curing(inquiry, _SETTINGS.get(blame.layer, {}))
 
 
-def _curing(lab: Laboratory, settings: Mapping[str, object]) -> Iterator[str]:
-    """The settings that cure it alone. One run rules out a whole group that does not help."""
+def _curing(inquiry: Inquiry, settings: Mapping[str, object]) -> Iterator[str]:
+    """Yields the settings that cure it alone. One run rules out a group that does not help."""
     lines = [f"{name} = {value!r}".replace("'", '"') for name, value in settings.items()]
     if not lines:
         return
     change = ", ".join(name.partition(".config.")[2] for name in settings)
-    trial = lab.attempt(change if len(lines) > 1 else lines[0], Settings(config=settings))
+    experiment = inquiry.attempt(change if len(lines) > 1 else lines[0], Settings(config=settings))
     if len(lines) == 1:
-        yield from lines if trial.cured else ()
-    elif not trial.failed:
+        yield from lines if experiment.cured else ()
+    elif not experiment.failed:
         pairs = list(settings.items())
-        yield from _curing(lab, dict(pairs[: len(pairs) // 2]))
-        yield from _curing(lab, dict(pairs[len(pairs) // 2 :]))
+        yield from _curing(inquiry, dict(pairs[: len(pairs) // 2]))
+        yield from _curing(inquiry, dict(pairs[len(pairs) // 2 :]))

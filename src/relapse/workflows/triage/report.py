@@ -1,4 +1,4 @@
-"""A triage as the first comment on a report, and as JSON."""
+"""Writes a triage as the first comment on a report, and as JSON."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -11,7 +11,7 @@ from relapse.workflows.shared import markup
 from relapse.workflows.triage import Triage
 from relapse.workflows.triage.blame import Blame
 from relapse.workflows.triage.culprit import Culprit
-from relapse.workflows.triage.trials import Trial
+from relapse.workflows.triage.experiments import Experiment
 from relapse.workflows.vary import report
 
 _LAYERS = {
@@ -25,11 +25,11 @@ _LAYERS = {
 _KINDS = {"decomposition": "Decomposition", "lowerings": "Lowering", "cache": "Cache"}
 
 
-def matters(trials: Sequence[Trial]) -> bool | None:
-    """None where the only other outcome was another failure."""
-    if any(trial.cured for trial in trials):
+def matters(experiments: Sequence[Experiment]) -> bool | None:
+    """Says whether an option matters, or gives None where it only led to another failure."""
+    if any(experiment.cured for experiment in experiments):
         return True
-    return False if all(trial.failed for trial in trials) else None
+    return False if all(experiment.failed for experiment in experiments) else None
 
 
 def as_json(triage: Triage) -> dict[str, Any]:
@@ -40,11 +40,11 @@ def as_json(triage: Triage) -> dict[str, Any]:
         "reason": triage.reason,
         "layer": triage.blame.layer or None,
         "certain": triage.blame.certain,
-        "backends": list(map(asdict, triage.blame.ladder)),
+        "backends": list(map(_described, triage.blame.ladder)),
         "culprit": culprit and {"name": culprit.pattern or culprit.names[-1], **asdict(culprit)},
         "options": {
-            option: {"matters": matters(trials), "trials": list(map(asdict, trials))}
-            for option, trials in triage.options.items()
+            option: {"matters": matters(experiments), "trials": list(map(_described, experiments))}
+            for option, experiments in triage.options.items()
         },
         "neighbours": triage.extent and report.neighbours(triage.extent),
         "workarounds": [workaround.text for workaround in triage.workarounds],
@@ -59,13 +59,22 @@ def as_json(triage: Triage) -> dict[str, Any]:
     }
 
 
+def _described(experiment: Experiment) -> dict[str, object]:
+    return {"change": experiment.change, "answer": experiment.answer, "reason": experiment.reason}
+
+
 def as_markdown(triage: Triage) -> str:
     blame = triage.blame
     lines = [f"## Triage of {markup.code(triage.target)}", "", markup.block(scrub(triage.reason))]
     lines += ["", *_findings(triage), *(f"- {markup.text(note)}" for note in triage.notes)]
-    trials = [*blame.ladder, *(trial for own in triage.options.values() for trial in own)]
-    if trials:
-        rows = ((markup.code(trial.change), _outcome(trial)) for trial in trials)
+    experiments = [
+        *blame.ladder,
+        *(experiment for own in triage.options.values() for experiment in own),
+    ]
+    if experiments:
+        rows = (
+            (markup.code(experiment.change), _outcome(experiment)) for experiment in experiments
+        )
         lines += ["", *markup.table(("Compiled with", "Outcome"), rows)]
 
     advice = [(markup.code if w.is_code else markup.prose)(w.text) for w in triage.workarounds]
@@ -101,10 +110,10 @@ def _culprit(culprit: Culprit) -> str:
     return f"- **Pass:** {named} in {markup.code(culprit.subsystem)}"
 
 
-def _outcome(trial: Trial) -> str:
-    if trial.answer is Answer.UNTESTABLE:
-        return f"cannot tell: {markup.code(scrub(trial.reason)[:200])}"
-    return "**passes**" if trial.cured else "fails"
+def _outcome(experiment: Experiment) -> str:
+    if experiment.answer is Answer.UNTESTABLE:
+        return f"cannot tell: {markup.code(scrub(experiment.reason)[:200])}"
+    return "**passes**" if experiment.cured else "fails"
 
 
 def _resemblance(resemblance: Resemblance) -> str:

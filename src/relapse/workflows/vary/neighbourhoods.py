@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.program import Program, Target
 from relapse.source.syntax import interleaved
-from relapse.workflows.bench import Bench
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin, Trial
 
@@ -57,35 +57,31 @@ def forms_of(targets: Sequence[Target], pool: Pool, device: str | None) -> list[
 def vary(
     programs: Sequence[Program], pool: Pool, options: Options, budget: float
 ) -> list[Neighbourhood]:
-    deadline = time.monotonic() + budget
+    deadline, bench = time.monotonic() + budget, Bench(pool, options)
     targets = [Neighbour.of(program) for program in programs]
 
     def begin(at: int) -> Neighbourhood:
         program = replace(programs[at], isolation=targets[at].program.isolation)
-        return neighbourhood_of(targets[at], pool.judge(program, options), pool, options)
+        return neighbourhood_of(targets[at], bench.judge(program), bench)
 
     neighbourhoods = list(pool.threads.map(begin, range(len(programs))))
     for neighbourhood in neighbourhoods:
         outcome = neighbourhood.outcome
         options.say(f"{neighbourhood.program.label}: {outcome.answer.value}: {outcome.reason}")
-    try_neighbours(neighbourhoods, pool, options, deadline)
+    try_neighbours(neighbourhoods, bench, deadline)
     return neighbourhoods
 
 
-def neighbourhood_of(
-    itself: Neighbour, outcome: Outcome, pool: Pool, options: Options
-) -> Neighbourhood:
+def neighbourhood_of(itself: Neighbour, outcome: Outcome, bench: Bench) -> Neighbourhood:
     """Returns a program's neighbourhood, with no neighbour tried yet."""
     if outcome.answer is Answer.UNTESTABLE:
         return Neighbourhood(itself.program, outcome)
-    with Bench.of(pool, itself.program.isolation, options) as bench:
-        return Neighbourhood(itself.program, outcome, Origin.of(itself, bench, outcome.failure))
+    return Neighbourhood(itself.program, outcome, Origin.of(itself, bench, outcome.failure))
 
 
 def try_neighbours(
     neighbourhoods: Sequence[Neighbourhood],
-    pool: Pool,
-    options: Options,
+    bench: Bench,
     deadline: float,
     *,
     scripts: bool = True,
@@ -94,6 +90,7 @@ def try_neighbours(
 
     A neighbour that is under way at the deadline is seen through.
     """
+    pool = bench.pool
 
     def jobs_of(neighbourhood: Neighbourhood) -> Iterator[tuple[Neighbourhood, Origin, Neighbour]]:
         if origin := neighbourhood.origin:
@@ -101,7 +98,7 @@ def try_neighbours(
 
     def attempt(job: tuple[Neighbourhood, Origin, Neighbour]) -> Trial | None:
         late = time.monotonic() >= deadline
-        return None if late else job[1].attempt(job[2], pool, options, script=scripts)
+        return None if late else job[1].attempt(job[2], bench, script=scripts)
 
     jobs = list(interleaved(map(jobs_of, neighbourhoods)))
     for done, (job, trial) in enumerate(zip(jobs, pool.threads.map(attempt, jobs), strict=True), 1):
@@ -109,4 +106,4 @@ def try_neighbours(
             job[0].untried += 1
             continue
         job[0].trials.append(trial)
-        options.say(f"  [{done}/{len(jobs)}] {trial}")
+        bench.options.say(f"  [{done}/{len(jobs)}] {trial}")

@@ -86,25 +86,28 @@ def _section(extent: Neighbourhood, files: Mapping[str, Path]) -> Iterator[str]:
 def tally(extent: Neighbourhood) -> str:
     counts = Counter(_TALLY.get(t.outcome.state, "not compared") for t in extent.trials)
     parts = ", ".join(f"{count} {words}" for words, count in counts.most_common()) or "none"
-    untried = f" A larger --budget would try {extent.untried} more." * bool(extent.untried)
+    untried = f" A larger --budget would try {extent.untried} more." if extent.untried else ""
     return f"Neighbours: {parts}.{untried}"
 
 
 def what_matters(extent: Neighbourhood) -> Iterator[str]:
-    """A list of the changes that end the bug, and of those that it survives."""
+    """Lists the changes that end the bug, and those that it survives."""
     for state, heading in ((State.PASSES, "It goes away with"), (State.BUG, "It stays with")):
         by_kind = defaultdict(list)
         for trial in (trial for trial in extent.trials if trial.outcome.state is state):
             by_kind[trial.neighbour.changes[-1].kind].append(markup.prose(trial.neighbour.words))
-        yield from [f"- **{heading}:**"] * bool(by_kind)
+        if by_kind:
+            yield f"- **{heading}:**"
         for words in by_kind.values():
-            more = f"; and {len(words) - _MOST_NAMED} more" * (len(words) > _MOST_NAMED)
+            more = f"; and {len(words) - _MOST_NAMED} more" if len(words) > _MOST_NAMED else ""
             yield f"  - {'; '.join(words[:_MOST_NAMED])}{more}"
 
 
 def _failure(trial: Trial) -> str:
-    other = " (unlike the target's)" * (trial.outcome.state is State.FAILS)
-    return markup.code(trial.outcome.summary[:160]) + other * bool(trial.neighbour.program.variant)
+    is_another = trial.outcome.state is State.FAILS and trial.neighbour.program.variant
+    return markup.code(trial.outcome.summary[:160]) + (
+        " (unlike the target's)" if is_another else ""
+    )
 
 
 def _script(trial: Trial, files: Mapping[str, Path]) -> str:

@@ -5,25 +5,28 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from relapse.judge.bench import Bench
 from relapse.model.entries import Repro, Script
 from relapse.model.failure import Failure
+from relapse.model.outcome import Outcome
 from relapse.model.parsing import parse
 from relapse.model.settings import Settings
-from relapse.model.trace import RESULT
+from relapse.model.trace import RESULT, Call, Trace
 from relapse.process.environment import compiler_settings
 from relapse.source import standalone, syntax, writer
 from relapse.source.candidate import Candidate, Edit, source_of
 from relapse.source.layout import formatted
-from relapse.workflows.bench import Bench
+from relapse.workflows.minimize.surveying import survey
 from relapse.workflows.vary.neighbours import Neighbour
 
 _FORMS_TRIED = 16  # in eager
 _FORMS_RUN = 4  # of those, with the compiler
 
 
-def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str, bool]:
+def script_of(neighbour: Neighbour, outcome: Outcome, bench: Bench) -> tuple[str, bool]:
     """Returns a neighbour's script, and whether that was seen to fail with no help from Relapse."""
-    program, source = neighbour.program, written_out(neighbour)
+    program, source, failure = neighbour.program, written_out(neighbour), outcome.failure
+    assert failure
     entry = Script(
         path=program.entry.path,
         folder=program.entry.folder,
@@ -33,8 +36,10 @@ def script_of(neighbour: Neighbour, failure: Failure, bench: Bench) -> tuple[str
         program, entry=entry, settings=Settings(env=program.settings.env), eager_raises=None
     )
     kept = compiler_settings(program.settings.env)
-    forms = islice(_forms(neighbour, source, failure, bench), _FORMS_TRIED)
-    working = (form for form in forms if failure.name == "raises" or bench.works(plain, form))
+    forms = islice(_forms(neighbour, source, failure, outcome.trace, bench), _FORMS_TRIED)
+    working = (
+        form for form in forms if failure.name == "raises" or not bench.eager(plain, form).failure
+    )
     for form in islice(working, _FORMS_RUN):
         if program.settings.route:
             writer.define(tree := parse(form), writer.export_wrapper())
@@ -64,7 +69,9 @@ def written_out(neighbour: Neighbour) -> str:
     return source_of(tree) or neighbour.source
 
 
-def _forms(neighbour: Neighbour, source: str, failure: Failure, bench: Bench) -> Iterator[str]:
+def _forms(
+    neighbour: Neighbour, source: str, failure: Failure, trace: Trace, bench: Bench
+) -> Iterator[str]:
     entry, flaky = neighbour.program.entry, neighbour.program.flaky
     tool = "exported" if neighbour.program.settings.route else "torch.compile"
     if isinstance(entry, Repro) and failure.kind != "mismatch":
@@ -74,10 +81,19 @@ def _forms(neighbour: Neighbour, source: str, failure: Failure, bench: Bench) ->
         program = Candidate(source)
         for check in standalone.checks(program, failure, entry.function, tool):
             yield _ending_in(check.text, program, entry)
-    surveyed = bench.survey(neighbour.program, source)
-    failure = bench.failure_of_a_call(failure)
+    surveyed = survey(bench, neighbour.program, source)
+    failure = _in_a_compiled_call(failure, trace)
     tries = flaky.attempts if flaky else 1
-    yield from standalone.scripts(surveyed, failure, tries, bench.limit, tool)
+    yield from standalone.scripts(surveyed, failure, tries, bench.options.limit, tool)
+
+
+def _in_a_compiled_call(failure: Failure, trace: Trace) -> Failure:
+    """Returns a repro's wrong result as a compiled call showed it, if one did."""
+    for call in trace.all(Call) if failure.kind == "mismatch" else ():
+        found = [d for d in call.differences if d.is_beyond_tolerance and d.aspect == failure.name]
+        if found and call.kind != "result":
+            return call.blamed_for(Failure.mismatch(found[:1], call.label))
+    return failure
 
 
 def _ending_in(check: str, program: Candidate, repro: Repro) -> str:

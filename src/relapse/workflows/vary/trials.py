@@ -1,24 +1,24 @@
-"""Try a neighbour. A failure counts only once every innocent explanation has been ruled out."""
+"""Tries a neighbour. A failure counts only once every innocent explanation has been ruled out."""
 
 import re
 from dataclasses import dataclass, replace
 
-from relapse.judge.options import Options
+from relapse.judge.bench import Bench
+from relapse.judge.bug import Across, Bug
 from relapse.judge.pool import Pool
 from relapse.judge.runs import Runs
 from relapse.judge.traces import DisturbedRun
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
-from relapse.model.outcome import Outcome, State
+from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.parsing import parse
 from relapse.model.program import Program
 from relapse.model.rejections import is_refusal
-from relapse.model.signatures import Mismatch, Raises
 from relapse.model.trace import Call, Trace, Undefined
 from relapse.observe.tasks import Disturbance
 from relapse.source import deleting, preparing, syntax
 from relapse.source.candidate import Candidate, Edit
-from relapse.workflows.bench import Bench
+from relapse.workflows.minimize.surveying import survey
 from relapse.workflows.vary.neighbours import Compiles, Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of
 from relapse.workflows.vary.variations.variation import Variation
@@ -36,7 +36,10 @@ _RECOMPILES = re.compile(r"[Rr]ecompile")
 
 @dataclass(frozen=True)
 class Trial:
-    """BUG is the target's own bug, and FAILS any other. EAGER_FAILS is no valid program."""
+    """Holds how a neighbour fared.
+
+    BUG is the target's own bug, and FAILS any other. EAGER_FAILS is no valid program.
+    """
 
     neighbour: Neighbour
     outcome: Outcome
@@ -54,7 +57,7 @@ class Trial:
         return self.failed or self.outcome.state is State.PASSES
 
     def outcome_after(self, before: Outcome) -> Outcome:
-        """Say how it ended after a change, given that it was compared `before` the change.
+        """Says how it ended after a change, given that it was compared `before` the change.
 
         A search excuses a hang or a refusal, since the program may be to blame. This one was not.
         """
@@ -70,12 +73,12 @@ class Trial:
 
     def __str__(self) -> str:
         said = "passes" if self.outcome.state is State.PASSES else self.outcome.summary[:120]
-        return f"{self.neighbour.words}: {'FAILS with ' * self.failed}{said}"
+        return f"{self.neighbour.words}: {'FAILS with ' if self.failed else ''}{said}"
 
 
 @dataclass(frozen=True)
 class Origin:
-    """A program whose neighbours are to be tried, with what its own runs showed."""
+    """Holds a program whose neighbours are to be tried, with what its own runs showed."""
 
     itself: Neighbour
     surveyed: Candidate
@@ -85,25 +88,24 @@ class Origin:
 
     @classmethod
     def of(cls, itself: Neighbour, bench: Bench, failure: Failure | None = None) -> "Origin":
-        program, surveyed = itself.program, bench.survey(itself.program, itself.source)
+        program, surveyed = itself.program, survey(bench, itself.program, itself.source)
         if not program.variant:
             # Its checks were written for its own values, and Relapse compares each call anyway.
             edits = [*deleting.delete_checks(surveyed), *deleting.delete_chatter(surveyed)]
             edits = [edit for edit in edits if _is_in_use(surveyed, edit)]
             edits += preparing.call_compile_by_name(surveyed)
             bare = replace(itself, source=Variation("", "", edits).applied_to(surveyed) or "")
-            works = edits and bare.source and bench.works(program, bare.source)
+            works = edits and bare.source and not bench.eager(program, bare.source).failure
             if works and not (failure and not bench.judge(program, bare.source).failure):
-                itself, surveyed = bare, bench.survey(program, bare.source)
-        runs = bench.runs(program, itself.source)
-        excused = runs.make(DisturbedRun(_VETTING)).all(Undefined) if program.variant else []
-        return cls(
-            itself,
-            surveyed,
-            runs.eager.compile_options,
-            failure,
-            frozenset(one.what for one in excused),
-        )
+                itself, surveyed = bare, survey(bench, program, bare.source)
+        with bench.runs(program, itself.source) as runs:
+            excused = runs.make(DisturbedRun(_VETTING)).all(Undefined) if program.variant else []
+        compiles = runs.eager.compile_options
+        return cls(itself, surveyed, compiles, failure, frozenset(one.what for one in excused))
+
+    @property
+    def bug(self) -> Bug:
+        return Bug(self.failure, Across.NEIGHBOURS, signatures=self.itself.program.signatures or ())
 
     def neighbours(self, pool: Pool) -> list[Neighbour]:
         changes = changes_of(self.itself, self.surveyed, self.compiles, pool.machine)
@@ -113,14 +115,11 @@ class Origin:
             distinct.setdefault((neighbour.source, repr(neighbour.program.settings)), neighbour)
         return list(distinct.values())
 
-    def attempt(
-        self, neighbour: Neighbour, pool: Pool, options: Options, *, script: bool = True
-    ) -> Trial:
-        with Bench.of(pool, neighbour.program.isolation, options) as bench:
-            trial = self._trial(neighbour, bench)
-            outcome = trial.outcome
-            if script and outcome.failure and outcome.state in (State.BUG, State.FAILS):
-                return Trial(neighbour, outcome, *script_of(neighbour, outcome.failure, bench))
+    def attempt(self, neighbour: Neighbour, bench: Bench, *, script: bool = True) -> Trial:
+        """Tries a neighbour and, with `script`, writes one that fails as a standalone script."""
+        trial = self._trial(neighbour, bench)
+        if script and trial.failed and trial.outcome.failure:
+            return Trial(neighbour, trial.outcome, *script_of(neighbour, trial.outcome, bench))
         return trial
 
     def judge(self, neighbour: Neighbour, bench: Bench) -> Outcome:
@@ -129,7 +128,9 @@ class Origin:
     def _trial(self, neighbour: Neighbour, bench: Bench) -> Trial:
         program = replace(neighbour.program.unconditional(self.failure), signatures=None)
         try:
-            if reason := self._why_invalid(bench.runs(program, neighbour.source)):
+            with bench.runs(program, neighbour.source) as runs:
+                reason = self._why_invalid(runs)
+            if reason:
                 return Trial(neighbour, Outcome(State.EAGER_FAILS, reason))
         except RelapseError as error:  # it may be too strange to record
             return Trial(neighbour, Outcome(State.VOID, str(error)))
@@ -139,7 +140,7 @@ class Origin:
             return Trial(neighbour, replace(outcome, state=State.VOID), excused=failure)
         if outcome.state is not State.BUG or not failure:
             return Trial(neighbour, outcome)
-        own = self.is_its_bug(failure)
+        own = self.bug.answer(outcome) is Answer.PRESENT
         if excuse := _excuse(program, outcome, own):
             unproven = Outcome(State.UNPROVEN, f"{excuse}: {failure}")
             return Trial(neighbour, unproven, excused=failure)
@@ -147,20 +148,6 @@ class Origin:
             unproven = Outcome(State.UNPROVEN, f"{excuse}: {failure}")
             return Trial(neighbour, unproven, rounds_otherwise=True)
         return Trial(neighbour, replace(outcome, state=State.BUG if own else State.FAILS))
-
-    def is_its_bug(self, failure: Failure) -> bool:
-        """Other inputs give other wrong values, so of a wrong result only the aspect tells."""
-        own = self.failure
-        if own and own.is_same_bug(failure, edited=True):
-            return failure.kind != "mismatch" or own.function in ("", failure.function)
-        return any(
-            (failure.kind, failure.name) == ("mismatch", signature.aspect)
-            if isinstance(signature, Mismatch)
-            else replace(signature, during="").matches(failure)
-            if isinstance(signature, Raises)
-            else signature.matches(failure)
-            for signature in self.itself.program.signatures or ()
-        )
 
     def _why_invalid(self, runs: Runs) -> str:
         eager, program = runs.eager, runs.program
@@ -184,13 +171,13 @@ class Origin:
 
 
 def _is_in_use(program: Candidate, edit: Edit) -> bool:
-    """Not so inside a function that eager never calls, such as a back end."""
+    """Says whether eager calls each function that an edit is in, as it does no back end."""
     functions = filter(None, map(program.function_of, edit.swaps))
     return all(program.runs(function.body[0]) for function in functions)
 
 
 def _differs(trace: Trace, *roles: str) -> bool:
-    found = (d for call in trace.all(Call) for d in call.differences if d.distance > 1)
+    found = (d for call in trace.all(Call) for d in call.differences if d.is_beyond_tolerance)
     return any(not roles or difference.role in roles for difference in found)
 
 
@@ -208,7 +195,7 @@ def _excuse(program: Program, outcome: Outcome, own: bool) -> str:
 
 
 def _rounding(program: Program, neighbour: Neighbour, failure: Failure, bench: Bench) -> str:
-    """Fused code keeps more bits of a half-precision value, which a comparison can magnify."""
+    """Excuses a difference that comes of fused code keeping more bits of a half-precision value."""
     if failure.name != "value" or not syntax.mentions_half_precision(parse(neighbour.source)):
         return ""
     settings = replace(program.settings, config=_ROUNDING_LIKE_EAGER)

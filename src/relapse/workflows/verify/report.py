@@ -178,7 +178,8 @@ def _facts(found: Verification, change: Change | None, env: Mapping[str, str]) -
         yield f"Base build: {_code(found.before)}"
         if dropped := change.dropped:
             named = ", ".join(map(_code, dropped[:_MOST_DROPPED]))
-            more = f" and {len(dropped) - _MOST_DROPPED} more" * (len(dropped) > _MOST_DROPPED)
+            unnamed = dropped[_MOST_DROPPED:]
+            more = f" and {len(unnamed)} more" if unnamed else ""
             yield f"Dropped, as no installed torch runs them: {named}{more}"
     ran = Counter(row.probe.device for row in found.rows if row.effect is not Effect.SKIPPED)
     hardware = {"cpu": found.before.cpu, "cuda": found.before.gpu.name if found.before.gpu else ""}
@@ -189,13 +190,15 @@ def _facts(found: Verification, change: Change | None, env: Mapping[str, str]) -
         yield f"Tests {where}: {count}"
     if env:
         yield f"Environment: {', '.join(_code(f'{name}={value}') for name, value in env.items())}"
-    checked = " Both sides were checked to import torch from the overlay." * (change is not None)
-    yield "Each run was a new process with empty caches." + checked * (found.after is not None)
+    checked = " Both sides were checked to import torch from the overlay."
+    was_checked = change is not None and found.after is not None
+    yield "Each run was a new process with empty caches." + (checked if was_checked else "")
 
 
 def _source(patch: Patch) -> str:
     name = markup.link(patch.label, patch.link) if patch.link else _code(patch.label)
-    return "the revert of " * patch.backwards + name + f" at {_code(patch.head)}" * bool(patch.head)
+    name = f"the revert of {name}" if patch.backwards else name
+    return f"{name} at {_code(patch.head)}" if patch.head else name
 
 
 def _bullets(items: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Does a change fix these bugs, and break nothing? Run each test before it and after it."""
+"""Runs each test before a change and after it, to see that it fixes bugs and breaks nothing."""
 
 import time
 from collections import Counter
@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from relapse.builds.overlay import overlay_of
-from relapse.judge import rates
+from relapse.judge.bench import Bench
+from relapse.judge.bug import Bug, Effort
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell
@@ -39,7 +40,7 @@ class _Before(NamedTuple):
 
 
 def plan(targets: Sequence[Target], suite: Sequence[Program], device: str | None) -> Tests:
-    """Each target with its controls, then all else in `suite`. Every run includes an eager one."""
+    """Lists each target with its controls, then all else in `suite`. Each has its own eager run."""
     for target in targets:
         target.compiled_on(device)  # refuses a device that it has no form for
     chosen = {program.id: program for target in targets for program in target.programs}
@@ -52,8 +53,8 @@ def plan(targets: Sequence[Target], suite: Sequence[Program], device: str | None
         if program.id in chosen:
             role = "target" if program.role == "compiled" else "control"
         if program.role != "eager":
-            variant, on = program.variant_name * bool(form), program.settings.device
-            tests.append((Probe(name, variant, role, on, form * (forms[name] > 1)), program))
+            variant, on = program.variant_name if form else "", program.settings.device
+            tests.append((Probe(name, variant, role, on, form if forms[name] > 1 else ""), program))
     if not tests:
         raise CannotTell(f"The suite has no case for {device or 'any device'}.")
     return tests
@@ -68,7 +69,7 @@ class Verifier:
     varying: float | None = None  # the seconds for each side's neighbours, if they are to be run
 
     def verify(self, change: Change, build: Build) -> tuple[Verification, Change]:
-        """Both sides run through one overlay, so the change is all that differs between them."""
+        """Runs both sides through one overlay, so the change is all that differs between them."""
         with overlay_of(build) as overlay:
             fitted = fit(change, overlay.read)
             env = {**self.env, **overlay.env}
@@ -86,14 +87,15 @@ class Verifier:
 
     def _before(self, build: Build, env: Mapping[str, str]) -> _Before:
         with self._pool(build, env) as pool:
-            outcomes, options = self._run("before", pool, None), replace(self.options, match=None)
+            outcomes = self._run("before", pool, None)
+            bench = _without_pattern(Bench(pool, self.options))
             deadline = time.monotonic() + (self.varying or 0)
             extents = {
-                probe: neighbourhood_of(Neighbour.of(program), outcome, pool, options)
+                probe: neighbourhood_of(Neighbour.of(program), outcome, bench)
                 for (probe, program), outcome in zip(self.tests, outcomes, strict=True)
                 if self.varying is not None and (probe.role, outcome.state) == ("target", State.BUG)
             }
-            try_neighbours(list(extents.values()), pool, options, deadline, scripts=False)
+            try_neighbours(list(extents.values()), bench, deadline, scripts=False)
             return _Before(pool.machine, outcomes, extents)
 
     def _after(self, build: Build, env: Mapping[str, str], before: _Before) -> Verification:
@@ -121,12 +123,13 @@ class Verifier:
     def _neighbours_again(
         self, extents: Mapping[Probe, Neighbourhood], pool: Pool
     ) -> Iterator[Row]:
+        bench = _without_pattern(Bench(pool, self.options))
+
         def again(job: tuple[Probe, Origin, Trial]) -> Row:
             probe, origin, old = job
-            new = origin.attempt(old.neighbour, pool, replace(self.options, match=None))
+            new = origin.attempt(old.neighbour, bench)
             self.options.say(f"  {new}")
-            failure = old.outcome.failure
-            same = bool(failure and failure.is_same_bug(new.outcome.failure))
+            same = Bug(old.outcome.failure).is_like(new.outcome.failure)
             after = new.outcome_after(old.outcome)
             probe = replace(probe, role="neighbour", change=old.neighbour.words)
             return Row(probe, old.outcome, after, same, new.script)
@@ -156,12 +159,13 @@ class Verifier:
 
     def _run(self, side: str, pool: Pool, before: Sequence[Outcome] | None) -> list[Outcome]:
         options = replace(self.options, keep=self.options.keep and self.options.keep / side)
+        bench = Bench(pool, options)
 
         def judge(at: int) -> Outcome:
             program = self.tests[at][1]
             # --match is for the programs that have no signature.
-            own = options if program.signatures is None else replace(options, match=None)
-            return _again(program, pool, own, before[at]) if before else _first(program, pool, own)
+            own = bench if program.signatures is None else _without_pattern(bench)
+            return _again(program, own, before[at]) if before else _first(program, own)
 
         options.say(f"{side}: {pool.machine}")
         outcomes = {}
@@ -175,7 +179,11 @@ class Verifier:
             # A bug that gives way to another of its case's signatures has changed.
             failures = [side.failure for side in (old, new) if side.failure]
             alike = all(len({*map(s.matches, failures)}) == 1 for s in program.signatures or ())
-            return alike and rates.is_same_bug(program, self.options, old, new)
+            if not alike or old.state is not new.state:
+                return False
+            if old.state is State.BUG:
+                return Bug.of(program, self.options, old.failure).is_shown_by(new)
+            return Bug(old.failure).is_like(new.failure)
 
         sides = zip(self.tests, before, after, strict=True)
         return tuple(
@@ -183,31 +191,36 @@ class Verifier:
         )
 
 
-def _first(program: Program, pool: Pool, options: Options) -> Outcome:
-    if not rates.must_measure(program, options):
-        outcome = pool.judge(program, options)
-        guessed = outcome.state is State.BUG and not program.rate_is_known
-        return replace(outcome, rate=Rate(1, outcome.tries)) if guessed else outcome
-    outcome = pool.judge(program, replace(options, attempts=rates.MOST_RUNS))
-    if outcome.state is not State.BUG:
+def _first(program: Program, bench: Bench) -> Outcome:
+    """Judges a test before the change, and finds out how often its bug shows."""
+    bug = Bug.of(program, bench.options)
+    outcome = bench.judge(program, attempts=bug.tries(Effort.MEASUREMENT))
+    if outcome.state is not State.BUG or bug.rate_is_declared:
         return outcome
-    return replace(outcome, rate=rates.measure_rate(program, options, outcome, pool.judge))
+    if not bug.needs_measuring:
+        return replace(outcome, rate=Rate(1, outcome.tries))
+    seen = replace(bug, failure=outcome.failure)
+    return replace(outcome, rate=bench.measure(seen, program, outcome.tries))
 
 
-def _again(program: Program, pool: Pool, options: Options, before: Outcome) -> Outcome:
-    if before.rate and rates.must_measure(program, options):
-        options = replace(options, attempts=before.rate.attempts)
-    outcome = pool.judge(program, options)
-    if outcome.state is State.PASSES and options.match:
+def _again(program: Program, bench: Bench, before: Outcome) -> Outcome:
+    """Judges a test after the change, with the tries that its bug's rate calls for."""
+    bug = replace(Bug.of(program, bench.options, before.failure), rate=before.rate)
+    outcome = bench.judge(program, attempts=bug.tries() if bug.rate else None)
+    if outcome.state is State.PASSES and bug.match:
         # An error that gives way to wrong values matches no pattern, and is no fix.
-        unmatched = pool.judge(program, replace(options, attempts=1, match=None))
+        unmatched = _without_pattern(bench).judge(program, attempts=1)
         if unmatched.state is State.BUG:
             return replace(unmatched, state=State.FAILS)
     return outcome
 
 
+def _without_pattern(bench: Bench) -> Bench:
+    return bench.under(replace(bench.options, match=None))
+
+
 def _allow_for_binaries(verification: Verification) -> Verification:
-    """A change made on a later commit may lean on C++ that the build lacks. That is no fault."""
+    """Excuses a change that was made on a later commit, and leans on C++ that the build lacks."""
 
     def excused(row: Row) -> Row:
         failure = row.after.failure

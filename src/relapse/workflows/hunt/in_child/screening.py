@@ -134,4 +134,6 @@ def _shaken(function: Callable[..., Any], *args: Any) -> Any:
 
 def _differ(eager: Snapshot, other: Snapshot) -> bool:
     found = compare(eager, other, Comparison())
-    return bool(found.unread) or any(difference.distance > 1 for difference in found.differences)
+    return bool(found.unread) or any(
+        difference.is_beyond_tolerance for difference in found.differences
+    )

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves
 
+from relapse.model.trace import label_of
 from relapse.observe.enter.entries import run_script
 from relapse.observe.enter.repeating import seed_generators
 from relapse.observe.intercept.interception import Interception
@@ -131,7 +132,7 @@ class _Surveyor:
         given = self._describer.arguments(args, kwargs, otherwise="None") or ""
         inside = self._inside = []
         try:
-            return self._event(f"call {self._counts[name]} of {name}", run, inside, given)
+            return self._event(label_of(name, self._counts[name]), run, inside, given)
         finally:
             self._compiled.update(inside)
             self._inside = None
@@ -140,7 +141,7 @@ class _Surveyor:
         if not self._counts:
             return run()
         self._counts["backward pass"] += 1
-        return self._event(f"backward pass {self._counts['backward pass']}", run, None)
+        return self._event(label_of("", self._counts["backward pass"]), run, None)
 
     def _event(
         self, label: str, run: Callable[[], Any], inside: list[int] | None, given: str = ""

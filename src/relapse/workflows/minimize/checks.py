@@ -1,4 +1,4 @@
-"""What a candidate must still show, and where in the script it shows."""
+"""This module finds where in a script its bug shows, and guards the checks that show it."""
 
 import ast
 from dataclasses import dataclass
@@ -11,41 +11,38 @@ from relapse.source.candidate import Candidate, Edit
 from relapse.source.deleting import is_check
 
 CANDIDATE = "candidate.py"  # the file that every candidate is run from
-_NOT_FINITE = ("inf", "-inf", "nan")
 
 
 @dataclass(frozen=True)
-class Bug:
-    failure: Failure
-    # Where the script's own check is the only sign: its lines, which every candidate must keep.
-    checks: tuple[str, ...] = ()
+class OwnChecks:
+    """Holds the script's checks that are the only sign of its bug. Every candidate keeps them."""
+
+    lines: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, failure: Failure, source: str) -> "Bug":
+    def of(cls, failure: Failure, source: str) -> "OwnChecks":
         if failure.kind == "exit":
             lines = [line.strip() for line in source.splitlines() if "exit(" in line.lower()]
         else:
             lines = [] if failure.wrappers else _failing_line(failure, source)
         program = Candidate(source)
         checks = {ast.unparse(s) for s in program.every(ast.stmt) if is_check(s)}
-        return cls(failure, tuple(line for line in lines if line in checks))
+        return cls(tuple(line for line in lines if line in checks))
 
-    def could_show_in(self, source: str) -> bool:
-        return set(self.checks) <= {line.strip() for line in source.splitlines()}
+    def __bool__(self) -> bool:
+        return bool(self.lines)
 
-    def is_like(self, failure: Failure | None) -> bool:
-        return self.failure.is_same_bug(failure, edited=True)
+    def are_in(self, source: str) -> bool:
+        return set(self.lines) <= {line.strip() for line in source.splitlines()}
 
-    def is_shown_by(self, failure: Failure | None, source: str) -> bool:
-        if failure is None or not self.is_like(failure):
-            return False
-        # A division by zero that shrinking brought in would make a poor report.
-        if failure.expected in _NOT_FINITE and self.failure.expected not in _NOT_FINITE:
-            return False
-        return not self.checks or set(_failing_line(failure, source)) <= set(self.checks)
+    def account_for(self, failure: Failure | None, source: str) -> bool:
+        """Says whether the failure came from one of them, where there are any."""
+        if not self.lines or failure is None:
+            return True
+        return set(_failing_line(failure, source)) <= set(self.lines)
 
-    def allows(self, program: Candidate, edit: Edit) -> bool:
-        """A check must go on asking what it asked, so nothing is rewritten on the way to it."""
+    def allow(self, program: Candidate, edit: Edit) -> bool:
+        """Refuses an edit on the way to a check, which must go on asking what it asked."""
 
         def weighs_results(node: ast.expr) -> bool:
             statement = program.statement_of(node)
@@ -53,11 +50,11 @@ class Bug:
             return afterwards and not (program.is_compiled(node) or program.holds_site(statement))
 
         rewritten = (node for node in edit.swaps if isinstance(node, ast.expr))
-        return not (self.checks and any(map(weighs_results, rewritten)))
+        return not (self.lines and any(map(weighs_results, rewritten)))
 
 
 def rejection_in(eager: Trace) -> Failure | None:
-    """What a compiled call rightly raised in eager, if that is what ended the script."""
+    """Returns what a compiled call rightly raised in eager, if that is what ended the script."""
     ending = eager.failure
     raised = (
         call.raised for call in eager.all(Call) if call.raised and call.raised.is_same_bug(ending)
@@ -66,7 +63,7 @@ def rejection_in(eager: Trace) -> Failure | None:
 
 
 def script_frames(failure: Failure) -> list[Frame]:
-    """The candidate's own, outermost first."""
+    """Returns the candidate's own frames, outermost first."""
     return [frame for frame in failure.frames if Path(frame.file).name == CANDIDATE]
 
 

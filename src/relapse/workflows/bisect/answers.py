@@ -1,4 +1,4 @@
-"""Try the target on one build, and keep the answer so that a bisection can resume."""
+"""Tries the target on one build, and keeps the answer so that a bisection can resume."""
 
 import json
 import os
@@ -11,10 +11,11 @@ from pathlib import Path
 
 from relapse.builds.environments import environment
 from relapse.builds.source import Source, say
+from relapse.judge.bench import Bench
+from relapse.judge.bug import MOST_RUNS, Bug
 from relapse.judge.judgement import digests_of
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
-from relapse.judge.rates import MOST_RUNS, measure_rate
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome, State
@@ -38,21 +39,23 @@ _TELLING = ("CXX", "CC", "LD_", "PYTHONPATH", "ATEN_", "CUDA_", "OMP_", "TORCH",
 
 
 @dataclass(frozen=True)
-class Trial:
+class BuildAnswer:
+    """Holds what one build answered."""
+
     outcome: Outcome
     machine: Machine | None = None  # None if the build did not install or import
     measured: bool = False  # True once the rate of its failure has been measured
 
     @property
     def is_lasting(self) -> bool:
-        """A cut download, a full disk or a slow hour says nothing about the next time."""
+        """Says whether it holds for the next time, as a full disk or a slow hour does not."""
         state, failure = self.outcome.state, self.outcome.failure
         decided = state in (State.PASSES, State.BUG)
         return decided or bool(failure and state is not State.VOID and failure.kind != "timeout")
 
     @property
     def is_sound(self) -> bool:
-        """Could this have been stored? It raises RelapseError where the version is none."""
+        """Says whether this could have been stored. A version that is none raises RelapseError."""
         outcome, rate = self.outcome, self.outcome.rate
         return bool(
             self.machine
@@ -65,7 +68,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Question:
-    """All that bears on an answer, but for the build."""
+    """Holds all that bears on an answer, but for the build."""
 
     target: Target
     options: Options = Options()
@@ -73,7 +76,7 @@ class Question:
     packages: tuple[str, ...] = ()
 
     def key(self) -> str:
-        """Name the folder of answers. Relapse's version is no part of it, so they outlast one."""
+        """Names the folder of answers. Relapse's version is no part of it, so they outlast one."""
         programs = [program for program in self.target.programs if program.role == "compiled"]
         entry = programs[0].entry
         files = sorted(own_files(entry).items()) if entry.folder else []
@@ -83,7 +86,7 @@ class Question:
         return short_hash(json.dumps(asked, default=os.fsdecode))
 
     def former_key(self) -> str:
-        """Name the folder in which earlier releases kept the answers."""
+        """Names the folder in which earlier releases kept the answers."""
         return migrate.bisection_key(self.target, self._options(), self._setting())
 
     def _options(self) -> tuple[object, ...]:
@@ -96,12 +99,12 @@ class Question:
         return sorted(self.env.items()), sorted(self.packages), variables
 
     def digests(self) -> list[str]:
-        """An answer that was given under other tolerances or options is none to this question."""
+        """Returns the digests of its programs, under the tolerances and options that it has."""
         return [digest_under(p, self.options) for p in self.target.programs if p.role == "compiled"]
 
 
-class Trials:
-    """With `fresh`, answers from earlier commands are replaced, not reused."""
+class AnswerStore:
+    """Keeps the answers to one question. With `fresh`, it drops those of earlier commands."""
 
     def __init__(self, question: Question, *, fresh: bool = False) -> None:
         self.question = question
@@ -112,24 +115,26 @@ class Trials:
             for stale in folder.glob("*.json"):
                 stale.unlink()
 
-    def recall(self, source: Source) -> Trial | None:
-        """Find the stored answer that still holds. A damaged file only costs a new trial."""
+    def recall(self, source: Source) -> BuildAnswer | None:
+        """Finds the stored answer that still holds. A damaged file only costs a new run."""
         files = [folder / _file_name(source) for folder in self._folders]
         with suppress(OSError, ValueError, KeyError, TypeError, RecursionError, RelapseError):
             content = next(filter(Path.exists, files), files[0]).read_bytes()
             data = migrate.bisection_answer(migrate.loads(content), self._digests)
             if data["schema"] != SCHEMA or data["digests"] != self._digests:
                 return None
-            trial = from_json(data, Trial)
-            if trial.outcome.state is State.PASSES and data["judge"] < JUDGE:
+            answer = from_json(data, BuildAnswer)
+            if answer.outcome.state is State.PASSES and data["judge"] < JUDGE:
                 say(f"{source.version}: an older judge saw no bug here, so it is tested again")
                 return None
-            sources = trial.outcome.sources
-            return trial if trial.is_sound and sources == digests_of(tuple(sources)) else None
+            sources = answer.outcome.sources
+            return answer if answer.is_sound and sources == digests_of(tuple(sources)) else None
         return None
 
-    def run(self, source: Source, earlier: Trial | None, tries: int | None, rate: bool) -> Trial:
-        """Add to the `earlier` tries, up to `tries`. With `rate`, see how often a failure shows."""
+    def run(
+        self, source: Source, earlier: BuildAnswer | None, tries: int | None, rate: bool
+    ) -> BuildAnswer:
+        """Adds to the `earlier` tries, up to `tries`. With `rate`, it measures a failure's rate."""
         target, options = self.question.target, self.question.options
         done = earlier.outcome.tries if earlier else 0
         try:
@@ -139,30 +144,34 @@ class Trials:
             ):
                 machine = pool.machine
                 if earlier and earlier.outcome.state is State.BUG:
-                    trial = earlier
+                    answer = earlier
                 else:
                     keep = options.keep and options.keep / source.version
                     rest = replace(options, attempts=tries and tries - done, keep=keep)
                     outcome = check(target, pool, rest)
-                    trial = Trial(replace(outcome, tries=done + outcome.tries), machine)
-                    self._remember(source, trial)
-                if rate and trial.outcome.state is State.BUG:
+                    answer = BuildAnswer(replace(outcome, tries=done + outcome.tries), machine)
+                    self._remember(source, answer)
+                if rate and answer.outcome.state is State.BUG:
                     say(f"  it fails; measuring how often, in up to {MOST_RUNS} runs")
-                    measured = measure_rate(target.programs[0], options, trial.outcome, pool.judge)
-                    trial = Trial(replace(trial.outcome, rate=measured), machine, measured=True)
-                    self._remember(source, trial)
-                return trial
+                    program, seen = target.programs[0], answer.outcome
+                    bug = Bug.of(program, options, seen.failure)
+                    measured = Bench(pool, options).measure(bug, program, seen.tries)
+                    answer = BuildAnswer(
+                        replace(answer.outcome, rate=measured), machine, measured=True
+                    )
+                    self._remember(source, answer)
+                return answer
         except CannotTell as error:
-            return Trial(Outcome(State.VOID, str(error)))
+            return BuildAnswer(Outcome(State.VOID, str(error)))
 
-    def _remember(self, source: Source, trial: Trial) -> None:
+    def _remember(self, source: Source, answer: BuildAnswer) -> None:
         if self.question.key() != self._key:
             raise RelapseError(
                 f"{self.question.target.name} was edited during the bisection, so its answers "
                 "would not be about one program. Run the command again."
             )
-        if trial.machine and trial.is_lasting:
-            data = to_json(replace(trial, outcome=replace(trial.outcome, trace=Trace())))
+        if answer.machine and answer.is_lasting:
+            data = to_json(replace(answer, outcome=replace(answer.outcome, trace=Trace())))
             data |= {"digests": self._digests, "judge": JUDGE, "schema": SCHEMA}
             write_whole(self._folder / _file_name(source), json.dumps(data))
 
