@@ -86,8 +86,11 @@ class Bookkeeping:
             return whole(
                 Standing.UNSAMPLED, f"it raised {raised}" if raised else "it was not sampled"
             )
+        # A repro returns what it made of such a value, as by running a generator to its end.
+        is_read_later = call.kind == "call" and RESULT in self.eager.calls
+        unread = Standing.LEFT_OUT if is_read_later else Standing.UNPROVEN
         values = self._values.get(id(call), []) + [
-            Posting(call.owner, Standing.UNPROVEN, f"{_NEVER} {what}, and could not be read")
+            Posting(call.owner, unread, f"{_NEVER} {what}, and could not be read")
             for what in call.unread
         ]
         standings = {posting.standing for posting in values}

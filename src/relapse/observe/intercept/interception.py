@@ -66,7 +66,7 @@ class Interception:
             build(compiled, module, context, *args, **kwargs)
             caller = sys._getframe(1).f_globals.get("__name__")
             is_disabled = isinstance(context, dynamo.eval_frame.DisableContext)
-            if not (is_disabled or caller in (__name__, kind.__module__) or self.is_busy):
+            if not (is_disabled or caller == kind.__module__ or self.is_busy):
                 self.watched(compiled, module, self.name_for(module))
 
         kind.__init__ = built
@@ -88,9 +88,7 @@ class Interception:
         if inspect.isclass(model):
             return compiled
         if compiled is model and isinstance(model, torch.nn.Module):
-            # The module itself would not do: the program's direct calls to it would be recorded.
-            # torch's own wrapper has a compiled module's type, keys and methods on every release.
-            compiled = eval_frame.OptimizedModule(model, eval_frame._NullDecorator())
+            compiled = _uncompiled(model, eval_frame)
         watched = self.watched(compiled, model, self.name_for(model))
         if inspect.isfunction(watched):
             self._complete(watched, model)
@@ -160,6 +158,23 @@ class Interception:
     def unwatched(self, run: Callable[[], Any]) -> Any:
         """Calls `run`, and intercepts nothing that it does."""
         return self._outermost(run, lambda run, *_: run())()
+
+
+def _uncompiled(module: torch.nn.Module, eval_frame: Any) -> Any:
+    """Puts the module in torch's own wrapper, which has a compiled one's type, keys and methods.
+
+    The module itself would not do, since the program's direct calls to it would be recorded too.
+    The wrapper's constructor is passed over: it is the compiler's work, and has had bugs.
+    """
+    wrapper = object.__new__(eval_frame.OptimizedModule)
+    vars(wrapper).update(
+        vars(torch.nn.Module()),
+        _modules={"_orig_mod": module},
+        _super_module_initialized=True,
+        dynamo_ctx=eval_frame._NullDecorator(),
+        forward=module.__call__,
+    )
+    return wrapper
 
 
 def _is_plain(option: object) -> bool:

@@ -71,7 +71,7 @@ def _why_unread(want: Leaf, got: Leaf | None) -> str:
             return repr(theirs)
         # Dynamo may rightly hand back another kind of iterator or of callable.
         if not got.dtype and isinstance(ours, Opaque | Outline) and ours != theirs:
-            return f"{theirs!r} in eager, and {ours!r} when compiled"
+            return f"{theirs!r} in eager alone"
     return ""
 
 
