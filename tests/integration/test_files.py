@@ -190,6 +190,7 @@ WRITES = [
     ("shutil.rmtree('checkpoint-1', ignore_errors=True)", "weights"),
     ("os.rename('checkpoint-1', 'checkpoint-2')", "checkpoint-1"),
     ("os.makedirs('a/b')", "a"),
+    ("import socket; socket.socket(socket.AF_UNIX).bind('job.sock')", "job.sock"),
     ("os.truncate('log.txt', 0)", "log.txt"),
     ("os.fchmod(os.open('log.txt', os.O_RDONLY), 0o600)", "log.txt"),
     ("os.replace(tempfile.mkstemp()[1], 'log.txt')", "log.txt"),
@@ -223,6 +224,10 @@ def test_with_no_copy_temporary_files_and_bytecode_are_no_trouble(no_mounts, wor
         os.makedirs("checkpoint-1", exist_ok=True)
         with tempfile.TemporaryDirectory() as folder:
             torch.save(torch.ones(2).share_memory_(), folder + "/x.pt")
+        import socket
+        socket.socket().bind(("127.0.0.1", 0))
+        socket.socket(socket.AF_UNIX).bind(f"\\0abstract-{os.getpid()}")
+        socket.socket(socket.AF_UNIX).bind(tempfile.gettempdir() + "/s")
         print("said", file=open("/dev/stdout", "w"))
     """
     assert run(no_mounts, work, source) is None
@@ -237,6 +242,23 @@ def test_the_cache_of_a_hub_passes_through_and_nothing_beside_it(runner, work, m
     monkeypatch.setenv("HF_HOME", str(work))
     assert run(runner, work, "open('hub/model', 'w'); open('log.txt', 'w')") is None
     assert (work / "hub/model").exists() and (work / "log.txt").read_text() == "kept"
+
+
+def test_the_home_folder_is_no_cache_whichever_variable_names_it(runner, work, monkeypatch):
+    monkeypatch.setenv("HOME", str(work))
+    monkeypatch.setenv("TRANSFORMERS_CACHE", str(work))
+    assert run(runner, work, "open('log.txt', 'w')") is None
+    assert (work / "log.txt").read_text() == "kept"
+
+
+@pytest.mark.parametrize("before", [(), refusing("mount")], ids=["a copy", "refusal"])
+def test_the_repro_that_was_asked_for_is_written_whole(work, lasting, before):
+    (work / "job.py").write_text("import torch\n" + JOB[JOB.index("doubled =") :])
+    # The current folder is protected, and the other is written for real.
+    repro = work / "repro.py" if before else lasting / "repro.py"
+    code, said = finish(start(work, "check", "job.py", "--save-repro", repro, before=before))
+    assert code == 1, said
+    assert "torch.compile" in repro.read_text()
 
 
 def test_with_no_protection_the_flag_is_required(no_protection, work):

@@ -60,11 +60,12 @@ def access_for(
     working = [Path(home) for home in _real(*homes)]
     # The workspace that holds the run's folder is ours, even if the program was placed in it.
     own = [str(home) for home in working if home not in (Path("/dev/shm"), folder.resolve().parent)]
-    # A folder that holds the user's work is no cache, whichever variable names it.
+    # A folder that holds the user's work or home is no cache, whichever variable names it.
+    precious = [*working, *map(Path, _real(variables.get("HOME", "")))]
     caches = [
         cache
         for cache in _real(*_caches(variables))
-        if not any(home.is_relative_to(cache) for home in working)
+        if not any(place.is_relative_to(cache) for place in precious)
     ]
     ours = _real("/dev", "/proc", "/sys", scratch, *map(environment.cache_folder, _KEPT_BY_US))
     named = [Path(word.rpartition("=")[2]) for word in entry.arguments if "/" in word]

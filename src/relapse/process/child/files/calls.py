@@ -11,6 +11,7 @@ import fcntl
 import os
 import platform
 import re
+import socket
 import struct
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,7 +31,7 @@ class Act(Enum):
     UPDATE = auto()  # opens it for writing, in a way that depends on what is there
     APPEND = auto()
     REPLACE = auto()
-    MAKE = auto()  # a folder, a link or a node, which must not be there yet
+    MAKE = auto()  # a folder, a link, a node or a socket, which must not be there yet
     REMOVE = auto()
     TOUCH = auto()  # changes its length, mode, owner, times or links
 
@@ -48,6 +49,7 @@ class _Name(NamedTuple):
     act: Act | None  # None where the flags after the path say
     path: int | None
     folder: int | None = None  # the descriptor that the path starts from
+    is_address: bool = False  # the path is inside a socket's address, whose length comes next
 
 
 def _plain(*acts: Act | None) -> tuple[_Name, ...]:
@@ -72,6 +74,7 @@ _CALLS: dict[str, tuple[int, int | None, tuple[_Name, ...]]] = {
     "mkdirat": (258, 34, _at(Act.MAKE)),
     "mknod": (133, None, _plain(Act.MAKE)),
     "mknodat": (259, 33, _at(Act.MAKE)),
+    "bind": (49, 200, (_Name(Act.MAKE, 1, is_address=True),)),
     "rmdir": (84, None, _plain(Act.REMOVE)),
     "unlink": (87, None, _plain(Act.REMOVE)),
     "unlinkat": (263, 35, _at(Act.REMOVE)),
@@ -173,23 +176,28 @@ class Listener:
         self._descriptor, self._rule, self._calls = descriptor, rule, _numbered()
 
     def answer_one(self) -> None:
-        with suppress(FileNotFoundError, InterruptedError):  # the caller has been killed
+        """Rules on one call. An error in the rule is ours, so it is raised and not passed on."""
+        try:
             fcntl.ioctl(self._descriptor, _RECEIVE, notice := bytearray(80))
-            key, pid, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", notice)
-            try:
-                found = (_use(pid, name, arguments) for name in self._calls[number])
-                error = self._rule([use for use in found if use])
-            except PermissionError:
-                error = self._rule(None)
-            except OSError as trouble:  # a bad address or descriptor, which the kernel refuses too
-                error = trouble.errno or errno.EFAULT
-            answer = struct.pack("QqiI", key, 0, -error, 0 if error else _CONTINUE)
+        except (FileNotFoundError, InterruptedError):  # the caller has been killed
+            return
+        key, pid, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", notice)
+        try:
+            uses = [use for name in self._calls[number] if (use := _use(pid, name, arguments))]
+        except PermissionError:
+            error = self._rule(None)
+        except OSError as trouble:  # a bad address or descriptor, which the kernel refuses too
+            error = trouble.errno or errno.EFAULT
+        else:
+            error = self._rule(uses)
+        answer = struct.pack("QqiI", key, 0, -error, 0 if error else _CONTINUE)
+        with suppress(FileNotFoundError, InterruptedError):
             fcntl.ioctl(self._descriptor, _SEND, answer)
 
 
 def _use(pid: int, name: _Name, arguments: list[int]) -> Use | None:
     """Returns None where the call is about no file, or only looks at one that is open already."""
-    text = "" if name.path is None else _text_at(pid, arguments[name.path])
+    text = _path_in(pid, name, arguments)
     act, may_create = name.act, name.act in (Act.REPLACE, Act.MAKE)
     follows_links = act in (None, Act.LOOK, Act.TOUCH) or name is _CALLS["creat"][2][0]
     if act is None:
@@ -222,12 +230,21 @@ def _act_of_opening(flags: int) -> Act:
     return Act.APPEND if flags & os.O_APPEND and flags & os.O_WRONLY else Act.UPDATE
 
 
-def _text_at(pid: int, address: int) -> str:
-    if not address:
+def _path_in(pid: int, name: _Name, arguments: list[int]) -> str:
+    """Returns the path that a call was given, or "" if it was given none."""
+    if name.path is None or not arguments[name.path]:
         return ""
+    content = _memory_at(pid, arguments[name.path])
+    if name.is_address:
+        is_file = content.startswith(struct.pack("H", socket.AF_UNIX))
+        content = content[2 : ctypes.c_uint(arguments[name.path + 1]).value] if is_file else b""
+    return os.fsdecode(content.partition(b"\0")[0])
+
+
+def _memory_at(pid: int, address: int) -> bytes:
     memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
     try:
-        return os.fsdecode(os.pread(memory, _LONGEST_PATH, address).partition(b"\0")[0])
+        return os.pread(memory, _LONGEST_PATH, address)
     except OverflowError:
         raise OSError(errno.EFAULT, "The address is not in the process.") from None
     finally:

@@ -35,6 +35,8 @@ def submit(access: Access, line: Connection) -> None:
         if access.protection is Protection.PRIVATE_VIEW:
             read_only = view.enter(access, have_users_mapped)
             for output in access.outputs:
+                if rules.is_in_shared_folder(Path(output), access):
+                    continue  # it is the real file already, and a copy onto itself would empty it
                 hand_over("output", output, os.open(Path(output).parent, os.O_PATH))
                 line.recv()
             os.environ[renaming.IN_VIEW] = "1"

@@ -19,14 +19,16 @@ def is_dispensable(path: Path) -> bool:
 
 
 def passes_through(path: Path, access: Access) -> bool:
-    """Says whether a write to this path is made for real.
+    """Says whether a write to this path is made for real."""
+    return str(path) in access.outputs or is_in_shared_folder(path, access)
 
-    The innermost of the places that hold the path decides.
-    """
+
+def is_in_shared_folder(path: Path, access: Access) -> bool:
+    """Says whether the innermost listed folder that holds the path is written for real."""
     for place in map(str, (path, *path.parents)):
         if place in access.passing or place in access.own:
             return place in access.passing
-    return str(path) in access.outputs
+    return False
 
 
 def _changes_something(use: Use) -> bool:
@@ -36,7 +38,7 @@ def _changes_something(use: Use) -> bool:
     if not os.path.lexists(use.path):
         return use.may_create and os.access(use.path.parent, os.W_OK)
     if use.act in (Act.UPDATE, Act.APPEND):
-        return os.access(use.path, os.W_OK) and use.path.is_file()
+        return os.access(use.path, os.W_OK) and os.path.isfile(use.path)  # noqa: PTH113
     return use.act is not Act.MAKE
 
 
@@ -116,7 +118,7 @@ class Remembering:
             self._ensured.update((path, *path.parents))
         if path in self._replaced or use.act in (Act.REPLACE, Act.APPEND):
             return
-        if path in self._earlier and use.act in (Act.LOOK, Act.MAKE) and path.is_dir():
+        if path in self._earlier and use.act in (Act.LOOK, Act.MAKE) and os.path.isdir(path):  # noqa: PTH112
             self._asked_for.add(path)
         elif use.may_create and not os.path.lexists(path):
             return  # as with a temporary file that each run makes and renames
@@ -133,7 +135,7 @@ class Remembering:
             if parent in self._replaced:
                 return False
             if parent in self._earlier:
-                return os.path.lexists(path) or not parent.exists()
+                return os.path.lexists(path) or not os.path.lexists(parent)
         return False
 
     def _note_change(self, use: Use) -> None:

@@ -67,7 +67,7 @@ def cannot_take(path: Path, access: Access, read_only: tuple[Path, ...]) -> bool
         return False
     likely = [Path(place) for place in (*access.own, *access.likely)]
     for place in (path, *path.parents):
-        with suppress(FileNotFoundError, NotADirectoryError):
+        with suppress(OSError):  # it is not there, or the user could not reach it either
             status = place.lstat()
             is_copied = len(place.parts) <= 2 or any(p.is_relative_to(place) for p in likely)
             if is_copied or place.is_mount():
