@@ -3,11 +3,18 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import relapse
 
 PACKAGE = Path(relapse.__file__).parent
+TREES = {
+    file.relative_to(PACKAGE): ast.parse(file.read_bytes())
+    for file in sorted(PACKAGE.rglob("*.py"))
+    if "bundled" not in file.relative_to(PACKAGE).parts
+}
 
 
 def test_no_floor_imports_what_it_must_not():
@@ -38,3 +45,27 @@ def test_a_broken_install_is_not_read_as_a_bad_commit(relapse, tmp_path):
     done = relapse("check", "181512", env={"PYTHONPATH": f"{tmp_path}:{PACKAGE.parent}"})
     assert done.returncode == 128
     assert "typer is damaged" in done.stderr
+
+
+def test_no_folder_of_source_has_over_22_files():
+    counts = Counter(file.parent for file in TREES)
+    assert {folder: count for folder, count in counts.items() if count > 22} == {}
+
+
+def imported_by(file, modules):
+    """Yields the modules of ours that a file imports, at its top or inside a function."""
+    for node in ast.walk(TREES[file]):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in modules)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{file} has a relative import"
+            for whole in (f"{node.module}.{alias.name}" for alias in node.names):
+                yield from [name for name in (whole, node.module) if name in modules][:1]
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    names = (".".join(("relapse", *file.with_suffix("").parts)) for file in TREES)
+    modules = dict(zip((name.removesuffix(".__init__") for name in names), TREES, strict=True))
+    imports = {name: set(imported_by(file, modules)) for name, file in modules.items()}
+    assert "relapse.model.case" in imports["relapse.model.program"]
+    TopologicalSorter(imports).prepare()  # its error names the circle
