@@ -37,6 +37,9 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(error) from None
     if chosen.installed_cases and config.args_source is not pytest.Config.ArgsSource.ARGS:
         config.args = [chosen.installed_cases]
+    if chosen.shard or chosen.issues:
+        # These two must see every case. --lf still chooses its tests, after they have chosen.
+        config.pluginmanager.set_blocked("lfplugin-collwrapper")
     config.pluginmanager.register(Collection(config, chosen))
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Summary(config, chosen))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from functools import cache, cached_property
+from typing import Any
 
 import pytest
 
@@ -73,6 +74,8 @@ class Collection:
             item = VariantItem.from_parent(
                 collector,
                 name=f"{name}[{variant.name}]",
+                # From a whole id, pytest 9.2 takes the brackets apart as it does for --lf and --sw.
+                nodeid=f"{collector.nodeid}::{name}[{variant.name}]",
                 variant=variant,
                 choices=self._choices,
                 pool=lambda: self._pool,
@@ -134,6 +137,18 @@ class Collection:
     def _retain(self, items: list[pytest.Item], wanted: Callable[[pytest.Item], bool]) -> None:
         self._config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
         items[:] = filter(wanted, items)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> object:
+        """Has pytest's own runner take each variant, so that no plugin runs it again.
+
+        pytest-rerunfailures would, for --reruns or for our marker `flaky`. But a bug that showed
+        once is there, however many later tries miss it.
+        """
+        if not isinstance(item, VariantItem):
+            return None
+        runner: Any = self._config.pluginmanager.get_plugin("runner")
+        return runner.pytest_runtest_protocol(item, nextitem)
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_timeout_set_timer(self, item: pytest.Item) -> bool | None:

@@ -26,6 +26,7 @@ from relapse.storage.abridging import to_json
 from relapse.workflows.run.testing import run_test
 
 # The property that carries a result from a worker to the summary, which takes it off again.
+# Every variant starts with an empty one, by which the summary knows that a result is due.
 RECORD = "relapse"
 
 
@@ -37,6 +38,7 @@ class VariantItem(pytest.Item):
         self.variant = variant
         self._choices = choices
         self._pool = pool
+        self.user_properties.append((RECORD, ""))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.variant.case.name}::{self.name}"

@@ -79,6 +79,12 @@ def read(config: pytest.Config) -> Choices:
 
     if option.attempts is not None and option.attempts < 1:
         raise RelapseError(f"--attempts is at least 1, not {option.attempts}.")
+    stepwise = ("stepwise", "stepwise_skip", "stepwise_reset")
+    if option.shard and any(config.getoption(name, False) for name in stepwise):
+        raise RelapseError(
+            "--sw cannot be used with --shard, since the tests that it skips would move others "
+            "to another shard. Use --lf, or leave out --shard."
+        )
     if option.offline:
         web.go_offline()
     results = path(option.relapse_json)

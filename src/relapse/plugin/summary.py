@@ -24,6 +24,7 @@ from relapse.storage.conversion import from_json
 from relapse.storage.ledger import sole_use_of
 
 _LOCK_SECONDS = 60  # how long another shard may take to write the same results file
+_MOST_NAMED = 5  # this many of the tests that left no result are named
 
 
 class Summary:
@@ -40,15 +41,18 @@ class Summary:
         self._errors: dict[str, None] = {}
         self._kept: list[Path] = []
         self._something_ran = False
+        self._without_result: list[str] = []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         records = [value for name, value in report.user_properties if name == RECORD]
         report.user_properties = [pair for pair in report.user_properties if pair[0] != RECORD]
+        if records and not any(records) and report.failed:
+            self._without_result.append(report.nodeid)
         if report.when != "call":
             return
         self._something_ran |= not report.skipped or hasattr(report, "wasxfail")
-        for record in (json.loads(str(text)) for text in records):
+        for record in (json.loads(str(text)) for text in records if text):
             subject = from_json(record["subject"], Subject)
             self._subjects[subject.id] = subject
             machine = from_json(record["machine"], Machine)
@@ -56,6 +60,11 @@ class Summary:
             self._cleared.update(record["cleared"])
             if record["edit"]:
                 self._edits[record["edit"]] = None
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_handlecrashitem(self, crashitem: str) -> None:
+        """Notes the test during which one of xdist's workers died."""
+        self._without_result.append(crashitem)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
@@ -83,7 +92,7 @@ class Summary:
         return sorted((r for part in self._results.values() for r in part), key=lambda r: r.id)
 
     def _stored(self, session: pytest.Session) -> Results:
-        stopped = session.shouldstop or session.shouldfail
+        stopped = session.shouldstop or session.shouldfail or self._without_result
         complete = not stopped and session.exitstatus in (0, 1)
         runs = (
             Run(
@@ -103,7 +112,7 @@ class Summary:
             terminalreporter.write_line(plain(text), **style)
 
         results = self._all()
-        if results or self._errors:
+        if results or self._errors or self._without_result:
             terminalreporter.section("Relapse")
         for machine in self._results:
             line(str(machine))
@@ -120,6 +129,10 @@ class Summary:
             line(f"{len(found):>4} {verdict.value}", bold=True, **{colour: True})
             for detail in self._details(verdict, found):
                 line(f"       {detail}")
+        for test in self._without_result[:_MOST_NAMED]:
+            line(f"{test} left no result, so this run is incomplete.", red=True, bold=True)
+        if others := self._without_result[_MOST_NAMED:]:
+            line(f"Nor did {len(others)} more.", red=True, bold=True)
         for copy in self._kept:
             line(f"A file that did not hold results was in the way, and is kept as {copy}.")
         for error in self._errors:

@@ -8,6 +8,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from relapse.process.environment import cache_folder
+from relapse.storage.digests import short_hash
 from relapse.workflows import suite
 
 
@@ -24,8 +26,9 @@ def exec_pytest(arguments: list[str]) -> NoReturn:
     The project that the user happens to be in has no say, and the install is not written to.
     """
     root = suite.bundled_root()
+    memory = cache_folder("pytest") / short_hash(str(root))  # --lf and --sw keep failures here
     fixed = [
-        *("-p", "relapse.plugin", "-p", "no:cacheprovider", "--noconftest"),
+        *("-p", "relapse.plugin", "--noconftest", f"--override-ini=cache_dir={memory}"),
         *(f"--config-file={os.devnull}", f"--rootdir={root}", "--import-mode=importlib"),
         f"--installed-cases={root / suite.MODULES}",
     ]
