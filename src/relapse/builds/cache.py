@@ -140,9 +140,7 @@ class Cache:
             return not _take(lock)
 
     def sizes(self) -> tuple[dict[CachedBuild, int], int]:
-        """Returns the bytes of each build, and of the whole cache, where a shared
-        file counts once.
-        """
+        """Returns the bytes of each build, and their total, where a shared file counts once."""
         files = {entry: _files(entry.folder) for entry in self.entries()}
         whole = _files(self.downloads)
         for own in files.values():

@@ -1,6 +1,4 @@
-"""This module says what a wheel can take from a PyTorch clone, which is only read and need not be
-built.
-"""
+"""This module reads what a wheel can take from a PyTorch clone, which need not be built."""
 
 import os
 import shutil
@@ -63,8 +61,7 @@ class Checkout:
         )
 
     def edits(self, overlay: Overlay) -> Edits:
-        """Returns the edits that give the overlay this checkout's version of every file that is
-        installed as it is.
+        """Returns the edits that give the overlay this checkout's version of each installed file.
 
         Whole files are taken, so the clone need not have the wheel's commit. A file that only the
         wheel has is generated, and stays, unless the clone's history shows it to be a source.

@@ -1,5 +1,4 @@
-"""This module gives an environment packages from the one that Relapse runs in, where no index may
-be asked.
+"""This module lends Relapse's own packages to an environment, where no index may be asked.
 
 That one has a torch, and so most of what another torch requires.
 """
@@ -14,9 +13,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 
 def lend(site: Path, wanted: Iterable[str]) -> None:
-    """Puts in `site` each requirement that it lacks and we have, with what that
-    requires in turn.
-    """
+    """Puts in `site` each requirement that it lacks and we have, and what that requires."""
     queue = [(line, frozenset[str]()) for line in wanted]  # each with the extras that are asked for
     seen = set()
     for line, asked in queue:

@@ -165,9 +165,7 @@ class NightlyIndex:
         return None
 
     def _require_since(self, day: date) -> None:
-        """Raises an error if a day with no wheel is before the oldest nightly, and so is no mere
-        gap.
-        """
+        """Raises an error if a day with no wheel is no mere gap, but before the oldest nightly."""
         oldest = self._listed[0].day
         while oldest > day and (older := self._within(oldest - _LONGEST_GAP, oldest - _DAY)):
             oldest = older[0].day

@@ -42,9 +42,7 @@ def settings() -> dict[str, str]:
 
 
 def index_lines() -> list[str]:
-    """Returns pip's default index, as lines of a requirements file, where uv's own settings outrank
-    it.
-    """
+    """Returns pip's index as lines of a requirements file, where uv's settings outrank it."""
     pip = settings()
     if pip.get("no-index", "").lower() in ("1", "true", "yes", "on"):
         return ["--no-index", *(f"--find-links {at}" for at in pip.get("find-links", "").split())]

@@ -27,8 +27,7 @@ def releases(
     index: str | None = None,
     note: Callable[[str], None] = lambda text: say(f"note: {text}"),
 ) -> list[str]:
-    """Returns the releases in `2.10..2.14`, `2.12..`, `2.13`, `2.13.0` or a list of such, oldest
-    first.
+    """Lists the releases in `2.10..2.14`, `2.12..`, `2.13` or a list of such, oldest first.
 
     An end with no patch number takes in every patch release. An end that is not there is an error.
     """

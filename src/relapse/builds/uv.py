@@ -36,8 +36,7 @@ class CannotWrite(RelapseError):
 
 
 class Uv:
-    """This runs uv, which downloads into the folder `downloads`, or into the user's own cache if
-    None.
+    """This runs uv, which downloads into `downloads`, or else into the user's own cache.
 
     It inherits the open file `lock`, so that the lock outlives us if we are killed and uv is not.
     """

@@ -1,6 +1,4 @@
-"""This module has the one HTTP client, for an index and for GitHub. uv fetches the wheels
-themselves.
-"""
+"""This module is the one HTTP client, for an index and for GitHub. uv fetches the wheels."""
 
 import functools
 import os

@@ -14,9 +14,7 @@ from relapse.model.errors import CannotTell, RelapseError
 
 
 def version_of(filename: str) -> Version | None:
-    """Returns the version, or None unless this names a wheel of torch that this
-    Python can install.
-    """
+    """Returns the version of a wheel of torch that this Python can install, or else None."""
     try:
         name, version, _, tags = parse_wheel_filename(filename)
     except InvalidWheelFilename:

@@ -1,6 +1,4 @@
-"""This module says what a test module claims about a repro, and the variants that
-follow from it.
-"""
+"""This module has what a test module claims about a repro, and the variants that follow."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -70,9 +68,7 @@ class Hardware:
 
 @dataclass(frozen=True)
 class EagerBroken:
-    """This says that on these releases the program fails without the compiler, so the case is
-    skipped.
-    """
+    """This names the releases on which the program fails even in eager, and so is skipped."""
 
     why: str
     releases: Releases
@@ -135,9 +131,7 @@ class Regression:
         Version.parse(self.measured_from)
 
     def but(self, **changes: Any) -> "Regression":
-        """Returns another form of the same report, such as one whose range differs on another
-        device.
-        """
+        """Returns another form of the same report, as for a device on which its range differs."""
         return replace(self, **changes)
 
     @property

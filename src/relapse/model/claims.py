@@ -41,9 +41,7 @@ class CodeLacks:
 
 @dataclass(frozen=True)
 class Returns:
-    """This claims that the compiled run returns `value` under the key `item`, which is not compared
-    with eager.
-    """
+    """This claims that the compiled run returns `value` as `item`, which eager need not match."""
 
     says: str
     item: str

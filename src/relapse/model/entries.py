@@ -41,9 +41,7 @@ class Script(Entry):
 
 @dataclass(frozen=True, kw_only=True)
 class Repro(Entry):
-    """This is a function that is handed `compile` or `export`, and returns what is
-    worth comparing.
-    """
+    """This is a function that takes `compile` or `export`, and returns what to compare."""
 
     function: str = "run"
     keywords: Mapping[str, object] = field(default_factory=dict)

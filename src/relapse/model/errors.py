@@ -16,9 +16,7 @@ class CannotTell(RelapseError):
 
 
 class NoSuchProgram(RelapseError):
-    """This says that the program named is not there, which only the build's interpreter can find
-    out.
-    """
+    """This says that the build's own interpreter found no program of that name."""
 
 
 class CompilerFault(Exception):

@@ -86,14 +86,14 @@ class Difference:
     aspect: str
     expected: str
     actual: str
-    # In tolerances, so that 1 is the limit. It is infinite where there is no scale.
+    # This is counted in tolerances, so that 1 is the limit. It is infinite where there is no scale.
     distance: float = float("inf")
-    size: int = 0  # of a tensor; 0 for any other value
-    count: int = 0  # of its elements that differ
-    largest: float = 0.0  # of their errors
+    size: int = 0  # a tensor's number of elements; 0 for any other value
+    count: int = 0  # how many of its elements differ
+    largest: float = 0.0  # the largest of their errors
     relative: float = float("inf")  # the error as a share of the whole value
     is_inherited: bool = False  # the call left it untouched in both runs, so it differed before
-    index: tuple[int, ...] = ()  # of the worst
+    index: tuple[int, ...] = ()  # where the worst element is
     shared_with: Item = ()  # where the aspect is "aliasing"
     both_share: bool = False  # it shares memory with some other value in each of the two runs
     of_keys: bool = False  # it is a dict, and its keys or their order differ
@@ -130,11 +130,11 @@ class Failure:
     wrappers: tuple[str, ...] = ()  # the exceptions that torch wrapped it in, outermost first
     traceback: str = field(default="", compare=False)
     _: KW_ONLY
-    call: str = ""  # in which it showed: "call 2 of forward"
+    call: str = ""  # the call in which it showed: "call 2 of forward"
     function: str = ""  # the compiled function of that call
     place: str = ""  # the test, cell or process that made the call
     frames: tuple[Frame, ...] = field(default=(), compare=False)  # outermost first
-    roles: tuple[str, ...] = ()  # of the values that differ
+    roles: tuple[str, ...] = ()  # the role of each value that differs
     parts: int = 0  # how many tensors and plain values differ
     # The first value that differs.
     item: Item = ()

@@ -144,8 +144,7 @@ class Program:
         return self.variant.why_skipped(machine) if self.variant else None
 
     def unconditional(self, failure: Failure | None) -> "Program":
-        """Returns it without its statements about generated code, which a change may rightly
-        falsify.
+        """Drops the statements about generated code, which a change may rightly falsify.
 
         The claim that `failure` is about stays.
         """

@@ -26,8 +26,7 @@ def _by_edge(measured: Mapping[str, bool]) -> dict[str, bool]:
 
 
 def windows_from(measured: Mapping[str, bool]) -> tuple[Releases, ...]:
-    """Returns the fewest windows that hold the versions marked True, and none of those marked
-    False.
+    """Returns the fewest windows that hold the versions marked True, and none marked False.
 
     A window that holds the oldest version has no start, and one that holds the newest has no end.
     """

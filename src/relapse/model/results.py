@@ -85,9 +85,7 @@ class Results:
 
 
 def gathered(subjects: Mapping[str, Subject], runs: Iterable[Run]) -> Results:
-    """Returns the runs that hold anything, oldest build first, with the subjects that they speak
-    of.
-    """
+    """Returns the runs that hold anything, oldest build first, with their subjects."""
 
     def place(run: Run) -> tuple[object, ...]:
         """Returns a fixed order, so that a stored file changes only where a result does."""

@@ -1,4 +1,4 @@
-"""How a program is compiled, and how closely its runs are compared."""
+"""This module says how a program is compiled, and how closely its runs are compared."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -19,19 +19,22 @@ TOLERANCES = {
 
 @dataclass(frozen=True)
 class Steering:
-    """What PyTorch's CompilerBisector turns off. With no `subsystem` it only watches."""
+    """This tells PyTorch's CompilerBisector what to turn off. With no `subsystem` it watches."""
 
     backend: str
     subsystem: str = ""
-    steps: int = 0  # of that subsystem, that stay on
+    steps: int = 0  # this many steps of that subsystem stay on
     without: tuple[str, ...] = ()  # passes and patterns to leave out, by name
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """What is changed from outside, without an edit. With none, a program runs as it is written."""
+    """These are the changes that are made to a program from outside, without an edit.
 
-    device: str = ""  # is handed to a repro; a script chooses its own
+    With none, a program runs as it is written.
+    """
+
+    device: str = ""  # this is handed to a repro; a script chooses its own
     # Options of torch.compile that overrule the program's: backend, mode, dynamic, ...
     compile: Mapping[str, object] = field(default_factory=dict)
     wrapper: Literal["python", "cpp"] | None = None  # the language of Inductor's wrapper code
@@ -46,7 +49,10 @@ class Settings:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """With no tolerance given, each dtype has its own, scaled to the values compared."""
+    """This says how closely two runs must agree.
+
+    With no tolerance given, each dtype has its own, scaled to the values compared.
+    """
 
     rtol: float | None = None
     atol: float | None = None
@@ -55,7 +61,7 @@ class Comparison:
 
     @property
     def has_tolerance(self) -> bool:
-        """Whoever gives a tolerance has said how much rounding to allow."""
+        """Says whether the user gave a tolerance, and so has said how much rounding to allow."""
         return self.rtol is not None or self.atol is not None
 
     def overruled_by(self, other: "Comparison") -> "Comparison":

@@ -31,8 +31,7 @@ def check_pattern(pattern: str) -> None:
 
 @dataclass(frozen=True)
 class Raises:
-    """This matches an exception of this type, bare or inside torch's wrappers, whose message has
-    `pattern`.
+    """This matches an exception of this type, bare or wrapped, whose message has `pattern`.
 
     Where the message says little, `inside` names the function that raises it, and `during` the
     compiled function whose call it ends, or "backward" for a backward pass.
@@ -183,9 +182,7 @@ class Hang:
 
 @dataclass(frozen=True)
 class FailedClaim:
-    """This matches a run whose results are right, but in which the claim that says
-    this is untrue.
-    """
+    """This matches a run with right results, in which the claim that says this is untrue."""
 
     says: str
 

@@ -1,4 +1,4 @@
-"""What one run did. A child writes these down as they happen, so a crash loses none of them."""
+"""This module has the records of a run, which a child writes at once, so a crash loses none."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -20,7 +20,7 @@ def label_of(function: str, number: int, place: str = "") -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
-    """A compiled call, a backward pass after one, or the call of a repro's own function."""
+    """This is a compiled call, a backward pass after one, or the call of a repro's own function."""
 
     kind: Literal["call", "backward", "result"]
     label: str  # the same in every run: "call 2 of forward"
@@ -31,15 +31,15 @@ class Call:
     seconds: float = 0.0
     at: float = 0.0  # when it ended, on the machine's monotonic clock
 
-    graphs: int = 0  # that were made during it, by the back end that was asked for
+    graphs: int = 0  # how many the back end that was asked for made during it
     ran: tuple[str, ...] = ()  # the id of each such Graph that ran during it
     incomparable: str = ""  # why eager is no measure of it, as where an export's guard refuses it
     rejected_in_tracing: bool = False  # Dynamo met an exception, and raised or left it to eager
-    modes: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # that it changed, and how
+    modes: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # each mode that it changed
     generators: Mapping[str, int] = field(default_factory=dict)  # their states afterwards
     noisy: bool = False  # a disturbed run has drawn random numbers, or used half precision
 
-    compared: bool = False  # or recorded, in the eager run
+    compared: bool = False  # its values were compared or, in the eager run, recorded
     values: int = 0
     differences: tuple[Difference, ...] = ()  # those within tolerance too, unless they are tiny
     unread: tuple[str, ...] = ()  # results that could not be compared
@@ -50,18 +50,18 @@ class Call:
 
     @property
     def owner(self) -> str:
-        """What must be compared at least once."""
+        """Returns the name of the function and its place, which must be compared at least once."""
         return " in ".join(filter(None, (self.function or "the backward pass", self.place)))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Replayed:
-    """One call of one graph, checked in lockstep."""
+    """This is one call of one graph, checked in lockstep."""
 
     graph: int  # its number among those that lockstep met in its process
-    call: Call  # during which the graph ran
+    call: Call  # the call during which the graph ran
     values: int = 0
-    skipped: str = ""  # why it could not be
+    skipped: str = ""  # why it could not be checked, if it could not
     without_float64: str = ""  # why it was judged more cheaply
     failure: Failure | None = None
     saved: tuple[str, ...] = ()  # the script that has the faulty graph, and any file beside it
@@ -69,7 +69,7 @@ class Replayed:
 
 @dataclass(frozen=True)
 class Tested:
-    """One of pytest's tests failed."""
+    """This records that one of pytest's tests failed."""
 
     test: str
     failure: Failure
@@ -77,12 +77,12 @@ class Tested:
 
 @dataclass(frozen=True)
 class Stopped:
-    """Relapse ended the program, having seen enough."""
+    """This records that Relapse ended the program, having seen enough."""
 
 
 @dataclass(frozen=True)
 class Compiled:
-    """The program handed something to the compiler."""
+    """This records that the program handed something to the compiler."""
 
     options: Mapping[str, Any] | None  # its own for torch.compile; None for an export
     frame: Frame | None
@@ -90,14 +90,14 @@ class Compiled:
 
 @dataclass(frozen=True)
 class Entered:
-    """What was compiled at this frame was called for the first time."""
+    """This records that what was compiled at this frame was called for the first time."""
 
     frame: Frame | None
 
 
 @dataclass(frozen=True)
 class Graph:
-    """A compiled graph is about to run for the first time."""
+    """This records that a compiled graph is about to run for the first time."""
 
     id: str
     call: str  # the label of the call that is under way
@@ -105,7 +105,7 @@ class Graph:
 
 @dataclass(frozen=True)
 class Unseen:
-    """The program has compiled code whose results Relapse cannot get at."""
+    """This records that the program has compiled code whose results Relapse cannot get at."""
 
     what: str  # "torch._inductor.compile (job.py:12)"
     why: str = "was compiled where Relapse cannot step in"
@@ -113,7 +113,7 @@ class Unseen:
 
 @dataclass(frozen=True)
 class Suppressed:
-    """Dynamo's `suppress_errors` hid this error, and left the function to eager."""
+    """This records an error that `suppress_errors` hid, as Dynamo left the function to eager."""
 
     function: str
     failure: Failure
@@ -121,7 +121,7 @@ class Suppressed:
 
 @dataclass(frozen=True)
 class StoppedShort:
-    """The program failed before a compiled call that it would have gone on to make."""
+    """This records that the program failed before a compiled call that it would have made."""
 
     where: str  # a sentence that names both lines
 
@@ -135,7 +135,7 @@ class BrokenHook:
 
 @dataclass(frozen=True)
 class Step:
-    """A pass, decomposition or lowering that PyTorch's CompilerBisector can turn off."""
+    """This is a pass, decomposition or lowering that PyTorch's CompilerBisector can turn off."""
 
     subsystem: str
     name: str
@@ -143,14 +143,14 @@ class Step:
 
 @dataclass(frozen=True)
 class Pattern:
-    """The latest step applied this pattern."""
+    """This records that the latest step applied this pattern."""
 
     name: str
 
 
 @dataclass(frozen=True)
 class Undefined:
-    """A compiled call did something whose result PyTorch does not define."""
+    """This records that a compiled call did something whose result PyTorch does not define."""
 
     what: str  # "ties in sort"
 
@@ -162,23 +162,23 @@ class Note:
 
 @dataclass(frozen=True)
 class Try:
-    """One more try begins in the same process."""
+    """This records that one more try begins in the same process."""
 
 
 @dataclass(frozen=True)
 class Trouble:
-    """Relapse's own work failed, so the run says nothing about torch."""
+    """This records that Relapse's own work failed, so the run says nothing about torch."""
 
     reason: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class End:
-    """The program's main process ran to its end."""
+    """This records that the program's main process ran to its end."""
 
     failure: Failure | None = None
     lack: str = ""  # why a repro was not run: the build lacks a name that it uses
-    compiler_is_on: bool = False  # asked only of a program that may rightly make no graph
+    compiler_is_on: bool = False  # this is asked only of a program that may rightly make no graph
     untrue: tuple[str, ...] = ()  # what its claims and preconditions say that does not hold
     sources: tuple[str, ...] = ()  # its own files that it imported
 
@@ -196,7 +196,7 @@ class Trace:
 
     @cached_property
     def calls(self) -> dict[str, Call]:
-        """By label. Of a call that was tried more than once, the last."""
+        """Returns the calls by label. Of a call that was tried more than once, it has the last."""
         return {call.label: call for call in self.all(Call)}
 
     @property
@@ -205,7 +205,7 @@ class Trace:
 
     @property
     def failure(self) -> Failure | None:
-        """How the program itself ended."""
+        """Returns how the program itself ended."""
         return None if self.was_stopped else self.death or self.end.failure
 
     @property
@@ -214,7 +214,7 @@ class Trace:
 
     @property
     def was_cut_short(self) -> bool:
-        """By the time limit."""
+        """Says whether the time limit ended the run."""
         return self.failure is not None and self.failure.kind == "timeout"
 
     @property

@@ -18,9 +18,7 @@ _VERSION = re.compile(
 
 @dataclass(frozen=True)
 class Version:
-    """This is a release, a dated nightly, or an undated development build (from source, or a
-    vendor's).
-    """
+    """This is a release, a dated nightly, or an undated build from source or from a vendor."""
 
     base: tuple[int, int, int]
     development: bool = False
@@ -50,9 +48,7 @@ class Version:
         return self.base, not self.development, self.date or ""
 
     def is_past(self, edge: "Version") -> bool | None:
-        """Says whether this build has the change that `edge` first showed, or None
-        if nobody knows.
-        """
+        """Says whether this build has the change that `edge` first showed. None means unknown."""
         if not self.development:
             return self.base >= edge.base
         if self.date and edge.date:

@@ -1,6 +1,4 @@
-"""This module gathers the results of all workers: the closing summary, the results file and the
-exit status.
-"""
+"""This module gathers all workers' results into the summary, the file and the exit status."""
 
 import json
 from collections import Counter, defaultdict

@@ -1,6 +1,4 @@
-"""This module chooses how a user's files are kept from a run, and says so when that
-spoils the run.
-"""
+"""This module chooses how a user's files are kept from a run, and says when that spoils it."""
 
 import errno
 import os

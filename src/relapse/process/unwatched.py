@@ -1,5 +1,4 @@
-"""This module tells whether a run in place met an earlier run's files, where seccomp cannot show
-its calls.
+"""This module tells, without seccomp, whether a run in place met an earlier run's files.
 
 Only the program's own folders are looked at. A run is clear if it reads none of the files that
 earlier runs changed there, and changes every one of them again.

@@ -1,6 +1,4 @@
-"""This module shortens the failures that are stored or printed, so that the same failure reads the
-same.
-"""
+"""This module shortens stored and printed failures, so that the same failure reads the same."""
 
 import re
 from dataclasses import replace

@@ -1,6 +1,4 @@
-"""This module hashes what a program means, which shows whether a stored result
-still speaks of it.
-"""
+"""This module hashes what a program means, to show whether a stored result is still about it."""
 
 import ast
 import functools

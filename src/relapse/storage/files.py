@@ -35,9 +35,7 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def set_aside(file: Path) -> Path:
-    """Copies a file that is about to be replaced to a free name beside it, and
-    returns that name.
-    """
+    """Copies a file that is about to be replaced to a free name beside it, which it returns."""
     names = (file.with_name(f"{file.name}.kept-{number}") for number in itertools.count(1))
     copy = next(name for name in names if not os.path.lexists(name))
     try:

@@ -29,9 +29,7 @@ def bundled_root() -> Path:
 
 
 def default_root() -> Path:
-    """Returns the suite that the current folder lies in, be it a private one; else the bundled
-    suite.
-    """
+    """Returns the root of the suite that the current folder lies in, or else the bundled one."""
     here = Path.cwd()
     suites = (
         f for f in (here, *here.parents) if (f / MODULES).is_dir() and (f / "repros").is_dir()
@@ -111,9 +109,7 @@ def installed(chosen: Iterable[Path] | None = None, *, lenient: bool = False) ->
 
 
 def find(query: str, root: Path | None = None) -> list[Case]:
-    """Returns the forms of one report, by its number or its name; `NAME::FORM`
-    picks one of them.
-    """
+    """Returns the forms of a report, by its number or its name. `NAME::FORM` picks one."""
     name, _, form = query.partition("::")
     name = name.removeprefix("#").rpartition("/")[2].removeprefix("test_")
     roots = [root] if root else list(dict.fromkeys((default_root(), bundled_root())))

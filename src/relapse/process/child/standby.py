@@ -19,9 +19,7 @@ _WAITING = 2  # a test takes an eager child, and then a compiled one
 
 
 class Standby:
-    """This holds the waiting children, for each way in which jobs have set the
-    driver's variables.
-    """
+    """This holds the waiting children, for each setting of the driver's variables."""
 
     def __init__(self, private: Connection) -> None:
         self._private = private

@@ -1,5 +1,4 @@
-"""This module makes Inductor's two findings about the C++ toolchain safe to keep from one run to
-the next.
+"""This module makes Inductor's two findings about the C++ toolchain safe to keep between runs.
 
 Neither is about any program under test: which vector extensions the compiler can build for, and the
 precompiled header. From nothing, they cost each new process up to half a minute.

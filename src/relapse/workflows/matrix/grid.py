@@ -192,9 +192,7 @@ _TRAITS: tuple[Callable[[Run], str], ...] = (
 
 
 def _detail(run: Run, pool: Sequence[Run], runs: Sequence[Run]) -> str:
-    """Returns the first traits that set `run`, made from `pool`, apart from its
-    version's others.
-    """
+    """Names the first traits that tell `run`, made from `pool`, from others of its version."""
     version = run.machine.torch.partition("+")[0]
     rivals = [r for r in runs if r is not run and r.machine.torch.partition("+")[0] == version]
     words = []

@@ -116,9 +116,7 @@ def _is_still_valid(stored: Result | None, test: Program, plan: Plan) -> bool:
 
 
 def cases_in(results: Results, at_hand: Iterable[Case]) -> list[Case]:
-    """Returns `at_hand`, and the other cases that `results` speak of, as far as
-    they still exist.
-    """
+    """Returns `at_hand`, and those of the other cases in `results` that still exist."""
     cases = {case.id: case for case in at_hand}
     loaded = {case.module for case in cases.values()}
     stored = [subject for subject in results.subjects.values() if subject.area]

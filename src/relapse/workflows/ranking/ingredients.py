@@ -1,5 +1,4 @@
-"""This module names what a program is made of, in words that a case and a user's model can have in
-common.
+"""This module names what a program is made of, in words that a case and a model can share.
 
 An ingredient is a string that can be shown as it is: an operator, a dtype or another name
 ("cumsum"), an operator on another's result ("ones → cumsum"), an option, or a phrase.

@@ -1,6 +1,4 @@
-"""This module finds the cases nearest to a program, or to its failure, by the ingredients that they
-share.
-"""
+"""This module finds the cases nearest to a program or its failure, by shared ingredients."""
 
 import math
 from collections import Counter

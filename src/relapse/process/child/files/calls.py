@@ -1,5 +1,4 @@
-"""This module has the kernel hold each system call that names a file, until the parent has ruled on
-it.
+"""This module has the kernel hold each call that names a file, until the parent rules on it.
 
 This is seccomp's user notification. It needs no privilege, and it covers every language and every
 process that the program starts. It guards against accidents, and not against a hostile program.

@@ -1,5 +1,4 @@
-"""This module sets a run up with the access to files that its job asks for, and follows it to its
-end.
+"""This module gives a run the access to files that its job asks for, and follows the run.
 
 The child calls `submit` before anything of the program's runs, while the parent holds a `Guard`.
 """
@@ -78,9 +77,7 @@ class Guard:
 
     @property
     def has_objected(self) -> bool:
-        """Says whether a write was refused, after which nothing that the run does
-        proves anything.
-        """
+        """Says whether a write was refused, after which the run can prove nothing."""
         return isinstance(self._rules, rules.Refusing) and self._rules.incident is not None
 
     def finish(self) -> Incident | None:
