@@ -15,6 +15,7 @@ from relapse.workflows.minimize import command as minimize
 from relapse.workflows.port import command as port
 from relapse.workflows.report import command as report
 from relapse.workflows.run import command as run
+from relapse.workflows.shared.flags import SeparatorKeepingCommand
 from relapse.workflows.show import command as show
 from relapse.workflows.triage import command as triage
 from relapse.workflows.vary import command as vary
@@ -30,15 +31,15 @@ app = typer.Typer(
 app.command("run")(run.command)
 app.command("list")(listing.command)
 app.command("show")(show.command)
-app.command("matrix")(matrix.command)
+app.command("matrix", cls=SeparatorKeepingCommand)(matrix.command)
 app.command("report")(report.command)
 app.command("diff")(diff.command)
 app.command("check")(check.command)
 app.command("bisect")(bisect.command)
-app.command("verify")(verify.command)
+app.command("verify", cls=SeparatorKeepingCommand)(verify.command)
 app.command("minimize")(minimize.command)
 app.command("triage")(triage.command)
-app.command("vary")(vary.command)
+app.command("vary", cls=SeparatorKeepingCommand)(vary.command)
 app.command("hunt")(hunt.command)
 app.command("add")(add.command)
 app.command("port")(port.command)

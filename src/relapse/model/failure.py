@@ -1,4 +1,4 @@
-"""What went wrong in a run, and when two failures are the same bug."""
+"""This module says what went wrong in a run, and when two failures are the same bug."""
 
 import re
 from collections.abc import Sequence
@@ -42,13 +42,13 @@ def scrub(text: str) -> str:
 
 
 def gist(headline: str) -> str:
-    """A message without its numbers, shapes and variables."""
+    """Returns a message without its numbers, shapes and variables."""
     text = re.sub(r"\d+", "#", _VARIABLE.sub("#", scrub(headline)))
     return re.sub(r"[(\[][#su, .*-]*[)\]]", "#", text)[:120]
 
 
 class Frame(NamedTuple):
-    """A place in the program's own code, or in a library other than torch."""
+    """Names a place in the program's own code, or in a library other than torch."""
 
     file: str
     line: int
@@ -60,7 +60,7 @@ class Frame(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Operator:
-    """The first operator of a graph that goes wrong."""
+    """Names the first operator of a graph that goes wrong."""
 
     name: str
     backward: bool = False
@@ -79,7 +79,7 @@ class Operator:
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
-    """One value that is not as it was in the eager run."""
+    """Describes one value that is not as it was in the eager run."""
 
     role: str  # "output", "input", "state" or "gradient"; for a repro's result, its key
     item: Item
@@ -112,7 +112,8 @@ class Difference:
 
 @dataclass(frozen=True)
 class Failure:
-    """
+    """Says what went wrong in a run.
+
     kind       name                                 where
     exception  the innermost exception's type       the function that raised it
     mismatch   the aspect: value, dtype, ...        its `roles`, in words
@@ -184,7 +185,7 @@ class Failure:
 
     @property
     def headline(self) -> str:
-        """The line of the message that says the most."""
+        """Returns the line of the message that says the most."""
         lines = [line.strip() for line in self.message.splitlines() if line.strip()] or [""]
         if self.name == "CppCompileError":
             return next((line[line.index("error:") :] for line in lines if "error:" in line), "")
@@ -204,7 +205,7 @@ class Failure:
         return f"{self.name}: {headline}" if headline else self.name
 
     def is_same_bug(self, other: "Failure | None", *, edited: bool = False) -> bool:
-        """The one definition, whatever the shapes and values.
+        """Says whether two failures are one bug, whatever their shapes and values.
 
         Across builds the program's own names tell failures apart, and torch's may have changed.
         For a program that was `edited` on one build, it is the other way round.
@@ -234,19 +235,19 @@ class Failure:
 
     @property
     def needs_another_machine(self) -> bool:
-        """torch refuses to compile this here, as it does flex attention on a CPU without AVX2."""
+        """Says whether torch refuses to compile this here, as with flex attention without AVX2."""
         return self._says(_UNSUPPORTED)
 
     @property
     def blames_machine(self) -> bool:
-        """A full disk, a missing compiler or a kill from outside says nothing about torch."""
+        """Says whether it is no fault of torch's, as a full disk or a kill from outside is not."""
         if self.kind == "signal":
             return self.name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXFSZ")
         return self._says(_MACHINE_TROUBLE) or self._says(_UNQUOTED_PATH) or self.out_of_memory
 
     @property
     def machine_fault(self) -> str:
-        """In words, for a failure that blames the machine."""
+        """Words a failure that blames the machine."""
         if self._says(_UNQUOTED_PATH):
             return (
                 "the machine is at fault: Inductor cannot link against a torch whose path has a "

@@ -1,4 +1,4 @@
-"""How many tries it takes to trust that an intermittent bug is absent."""
+"""This module says how many tries it takes to trust that an intermittent bug is absent."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ MOST_PROCESSES = 200  # for a measured rate; one hit in twenty would call for th
 
 
 def lowest_rate(hits: int, tries: int) -> float:
-    """The one-sided 95% lower bound of a hit rate (Clopper and Pearson's exact interval)."""
+    """Returns the one-sided 95% lower bound of a hit rate, by Clopper and Pearson's method."""
 
     def chance_of_so_many(rate: float) -> float:
         return sum(
@@ -34,7 +34,7 @@ def lowest_rate(hits: int, tries: int) -> float:
 
 
 def tries_needed(rate: float, confidence: float = CONFIDENCE) -> int:
-    """Clean tries that rule out, with this confidence, a bug that shows at this rate."""
+    """Returns how many clean tries rule out, with this confidence, a bug with this rate."""
     return math.ceil(math.log(1 - confidence) / math.log1p(-rate))
 
 
@@ -46,11 +46,11 @@ class Rate(NamedTuple):
 
     @property
     def attempts(self) -> int:
-        """The clean tries to ask for. Where the cap binds, `confidence` says what they give."""
+        """Returns the clean tries to ask for. At the cap, `confidence` says what they give."""
         return min(tries_needed(lowest_rate(*self)), MOST_PROCESSES)
 
     def confidence(self, clean: int) -> float:
-        """That `clean` tries give against it."""
+        """Returns how sure so many `clean` tries make it that the bug is absent."""
         return 1 - (1 - lowest_rate(*self)) ** clean
 
 

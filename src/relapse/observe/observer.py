@@ -94,7 +94,7 @@ class Observer:
 
     def _start_the_deadline(self) -> None:
         if self._session.is_main:
-            worker.send(CLOCK)
+            worker.send(self.task.channel, CLOCK)
 
     def _under_way(self) -> Call:
         # The GPU's autograd thread may run a graph again, for activation checkpointing.

@@ -1,6 +1,6 @@
 """What Relapse asks a child to do with a program."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from relapse.model.claims import Claim
@@ -72,6 +72,10 @@ class Observe(ProgramTask[None]):
     tries: int = 1
     wanted: tuple[str, ...] = ()  # the labels of calls that an eager run records in any case
     calls: int | None = None  # after so many compiled calls, the program is stopped
+    channel: int = -1  # to the parent; the child fills it in
+
+    def on_channel(self, channel: int) -> "Observe":
+        return replace(self, channel=channel)
 
     @property
     def exits_as_usual(self) -> bool:

@@ -346,7 +346,7 @@ def disk_errors() -> Iterator[None]:
 
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: object) -> Any:
-        """pickle would name a memory format by any module that imports torch, a test's included."""
+        """Names a memory format by torch. pickle would use any module that imports torch."""
         if type(value).__module__ == "torch" and type(value).__name__ in (
             "memory_format",
             "layout",

@@ -25,6 +25,10 @@ class Task(Generic[A]):
         """Says whether a new interpreter shuts down in full afterwards, which takes time."""
         return False
 
+    def on_channel(self, channel: int) -> "Task[A]":
+        """Returns the task that the child performs, which may send marks on this descriptor."""
+        return self
+
 
 class ProgramTask(Task[A]):
     """This task runs a program, which may be a user's."""

@@ -35,7 +35,7 @@ _EDITED = "had its graph edited by the program, so that no eager module stands f
 
 
 @dataclass(frozen=True)
-class _Origin:
+class _ExportOrigin:
     module: torch.nn.Module  # as it was when it was exported, with the program's own weights
     args: Any  # copies of the example inputs
     kwargs: Any
@@ -51,7 +51,7 @@ class Exporting:
         self._graphs: dict[int, str] = {}  # as each exported program had it at first, by its id
         self._compiler = interception.compiler
         # By an exported program's id, or by the file that it went into. It is held, to keep its id.
-        self._origins: dict[object, tuple[object, _Origin]] = {}
+        self._origins: dict[object, tuple[object, _ExportOrigin]] = {}
         self._uncalled: dict[int, Callable[[], Any]] = {}
         Hooks(interception.write).on_import("torch.export", self._step_into_export)
         Hooks(interception.write).on_import("torch._inductor", self._step_into_inductor)
@@ -86,7 +86,7 @@ class Exporting:
             setattr(owner, name, replacement(getattr(owner, name), handler))
 
     def _step(
-        self, verb: str, origin: _Origin, real: Callable[[], Any], eager: Callable[[], Any]
+        self, verb: str, origin: _ExportOrigin, real: Callable[[], Any], eager: Callable[[], Any]
     ) -> Any:
         """Makes it a call that has no values, so that its exception is weighed against eager's."""
         made = []
@@ -109,7 +109,7 @@ class Exporting:
         if not isinstance(mod, torch.nn.Module):
             return export()  # which says so
         self._interception.write(Compiled(None, own_code.caller()))
-        origin = _Origin(_copy_of(mod, weights=False), *_copied((args, kwargs or {})))
+        origin = _ExportOrigin(_copy_of(mod, weights=False), *_copied((args, kwargs or {})))
 
         def try_out() -> UnexportedProgram:
             with generators.kept(generators.in_use()):
@@ -121,14 +121,14 @@ class Exporting:
     def _stand_in(self, export: Callable[[], Any]) -> UnexportedProgram:
         return UnexportedProgram(export, lambda program: self._module(None, program))
 
-    def _remember(self, program: Any, origin: _Origin) -> Any:
+    def _remember(self, program: Any, origin: _ExportOrigin) -> Any:
         self._origins[id(program)] = program, origin
         if self._compiler:
             self._graphs[id(program)] = str(program.graph)
         self._uncalled[id(origin.args)] = lambda: program.module()(*origin.args, **origin.kwargs)
         return program
 
-    def _origin_of(self, program: Any) -> _Origin | None:
+    def _origin_of(self, program: Any) -> _ExportOrigin | None:
         origin = self._origins.get(id(program), (None, None))[1]
         if (
             origin
@@ -190,19 +190,21 @@ class Exporting:
             self._interception.unwatched(load) if self._compiler else None, origin, "packaged {}"
         )
 
-    def _file(self, file: Any, origin: _Origin) -> None:
+    def _file(self, file: Any, origin: _ExportOrigin) -> None:
         """A file keeps the weights as they are now. Eager makes it, but overwrites none."""
         frozen = replace(origin, module=_copy_of(origin.module, weights=True))
         self._origins[_key(file)] = file, frozen
         if not self._compiler and isinstance(_key(file), str):
             Path(file).touch()
 
-    def _filed(self, file: Any) -> _Origin | None:
+    def _filed(self, file: Any) -> _ExportOrigin | None:
         if _key(file) not in self._origins:  # made elsewhere: there is nothing to compare it with
             self._interception.write(Unseen(f"the model ({file})"))
         return self._origins.get(_key(file), (None, None))[1]
 
-    def _runnable(self, real: Any, origin: _Origin, template: str, exported: Any = None) -> Any:
+    def _runnable(
+        self, real: Any, origin: _ExportOrigin, template: str, exported: Any = None
+    ) -> Any:
         """`exported` makes the real module, for a program that asks an eager run
         about its graph.
         """

@@ -32,7 +32,7 @@ _CHEAP = 10.0  # seconds of replays, beyond which only a graph's first call is s
 
 
 @dataclass
-class Graph:
+class CheckedGraph:
     number: int
     eager: Function  # as a rule, the graph as Dynamo gave it to the back end
     compiled: Function
@@ -83,7 +83,7 @@ class Checker:
         self, run: Function, eager: Function, compiled: Function, backend: Any = None
     ) -> Function:
         """`run`, after a check of `compiled` against `eager` on the calls that are chosen."""
-        graph = Graph(next(self._numbers), eager, compiled, backend, shared=run is compiled)
+        graph = CheckedGraph(next(self._numbers), eager, compiled, backend, shared=run is compiled)
         if isinstance(eager, GraphModule):
             graph.eager, graph.held = lifting.lifted(eager)
 
@@ -113,7 +113,7 @@ class Checker:
         elapsed = time.monotonic() - self._started
         return number.bit_count() == 1 and self.seconds < self._plan.share * elapsed
 
-    def _timed(self, graph: Graph, inputs: Sequence[Any], call: Call) -> Replayed:
+    def _timed(self, graph: CheckedGraph, inputs: Sequence[Any], call: Call) -> Replayed:
         started, compiling = time.monotonic(), self.compiling_seconds
         try:
             return self._check(graph, inputs, call)
@@ -126,7 +126,7 @@ class Checker:
             self.seconds += time.monotonic() - started - (self.compiling_seconds - compiling)
             self._started = self._started or time.monotonic()
 
-    def _check(self, graph: Graph, inputs: Sequence[Any], call: Call) -> Replayed:
+    def _check(self, graph: CheckedGraph, inputs: Sequence[Any], call: Call) -> Replayed:
         if isinstance(graph.eager, GraphModule) and any(
             isinstance(tensor, torch.nn.Parameter) or graph.eager.graph.find_nodes(op="call_module")
             for tensor in graph.eager.state_dict(keep_vars=True).values()
@@ -167,7 +167,7 @@ class Checker:
         saved = self._plan.save_repro and saving.save(graph.eager, graph.backend, sample, worst)
         return replace(replayed, failure=_failure(graph, call, worst, blamed), saved=saved or ())
 
-    def _located(self, graph: Graph, sample: Sample) -> Operator | None:
+    def _located(self, graph: CheckedGraph, sample: Sample) -> Operator | None:
         if not (isinstance(graph.eager, GraphModule) and graph.backend):
             return None
         try:
@@ -175,14 +175,14 @@ class Checker:
         except Exception:  # opened up, the graph may not compile; then no operator is named
             return None
 
-    def _twin(self, graph: Graph, inputs: Sequence[Any]) -> Function:
+    def _twin(self, graph: CheckedGraph, inputs: Sequence[Any]) -> Function:
         assert isinstance(graph.eager, GraphModule)
         sizes = tuple((x.shape, x.stride()) if isinstance(x, torch.Tensor) else x for x in inputs)
         if sizes not in graph.twins:
             graph.twins[sizes] = self._compile(graph, _pristine(graph.eager), inputs)
         return graph.twins[sizes]
 
-    def _compile(self, graph: Graph, module: GraphModule, inputs: Sequence[Any]) -> Function:
+    def _compile(self, graph: CheckedGraph, module: GraphModule, inputs: Sequence[Any]) -> Function:
         def work() -> Function:
             with torch._inductor.config.patch(_REPLAYABLE):
                 return _replayable(graph.backend)(module, copies(inputs)[0])  # type: ignore[no-any-return]
@@ -208,7 +208,7 @@ def _replayable(backend: Any) -> Any:
     return changed
 
 
-def _needs_twin(graph: Graph, sample: Sample) -> bool:
+def _needs_twin(graph: CheckedGraph, sample: Sample) -> bool:
     if graph.held or not graph.shared:
         return bool(graph.held)
     if getattr(graph.backend, "compiler_name", "") == "cudagraphs":
@@ -218,7 +218,7 @@ def _needs_twin(graph: Graph, sample: Sample) -> bool:
     return sample.is_random or (captures and torch.cuda.is_initialized())
 
 
-def _failure(graph: Graph, call: Call, fault: Fault, operator: Operator | None) -> Failure:
+def _failure(graph: CheckedGraph, call: Call, fault: Fault, operator: Operator | None) -> Failure:
     role, index = fault.key
     name = f"{role} {index}"
     if role != "output" and isinstance(graph.eager, GraphModule):

@@ -29,7 +29,7 @@ def locate(graph: GraphModule, sample: Sample, compile: Callable[..., Any]) -> O
 
     There is none where the fault lies in how two are fused.
     """
-    seen = _EagerRun(graph)
+    seen = _EagerInterpreter(graph)
     sample.eager(seen.run)
     nodes, edges = seen.computed, seen.unwritten_edges() if sample.plan.backward else {}
     inputs = [*sample.inputs, *(torch.empty_like(x).requires_grad_() for x in edges.values())]
@@ -99,7 +99,7 @@ def _name(node: Node) -> str:
     return operators.spelled_name(node.target)
 
 
-class _EagerRun(torch.fx.Interpreter):  # type: ignore[misc]
+class _EagerInterpreter(torch.fx.Interpreter):  # type: ignore[misc]
     """Notes which nodes give tensors, and which inputs stay unwritten after they are read."""
 
     def __init__(self, graph: GraphModule) -> None:

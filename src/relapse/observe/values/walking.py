@@ -93,13 +93,13 @@ def walk(item: Item, value: Any, *, most: int | None = None) -> Found:
     return _Walk(most).into(item, value)
 
 
-class _Step(NamedTuple):
+class _WalkStep(NamedTuple):
     item: Item
     value: Any
     in_library: int  # how many levels deep
 
 
-class _End(NamedTuple):
+class _WalkEnd(NamedTuple):
     """This comes off the stack once all of an object's items have been read."""
 
     key: int
@@ -111,16 +111,16 @@ class _Walk:
 
     def __init__(self, most: int | None) -> None:
         self._most, self._is_result = most, most is None
-        self._first: dict[int, _Step] = {}  # it holds each object, so that no id is used twice
+        self._first: dict[int, _WalkStep] = {}  # it holds each object, so that no id is used twice
         self._sizes: dict[int, int] = {}
         self._open: set[int] = set()
         self._count = 0
 
     def into(self, item: Item, value: Any) -> Found:
-        stack: list[_Step | _End] = [_Step(item, value, 0)]
+        stack: list[_WalkStep | _WalkEnd] = [_WalkStep(item, value, 0)]
         while stack:
             step = stack.pop()
-            if isinstance(step, _End):
+            if isinstance(step, _WalkEnd):
                 self._open.discard(step.key)
                 self._sizes[step.key] = self._count - step.count_before
                 continue
@@ -138,11 +138,11 @@ class _Walk:
                     array = sys.modules["numpy"].array(value, order="C")
                     yield item, torch.tensor(array, device="cpu")
                 else:
-                    stack.append(_Step(item, value.tolist(), in_library))
+                    stack.append(_WalkStep(item, value.tolist(), in_library))
             else:
                 yield from self._opened(step, stack)
 
-    def _opened(self, step: _Step, stack: list[_Step | _End]) -> Found:
+    def _opened(self, step: _WalkStep, stack: list[_WalkStep | _WalkEnd]) -> Found:
         """Gives the object's outline, and puts what it holds on the stack."""
         (item, value, in_library), key = step, id(step.value)
         first = self._first.get(key)
@@ -163,9 +163,9 @@ class _Walk:
         if not in_library or (isinstance(outline, Opaque) and outline.is_sealed):
             yield item, outline
         self._open.add(key)
-        stack.append(_End(key, self._count))
+        stack.append(_WalkEnd(key, self._count))
         deeper = in_library + 1 if in_library or is_opaque else 0
-        stack += [_Step((*item, name), part, deeper) for name, part in parts.items()][::-1]
+        stack += [_WalkStep((*item, name), part, deeper) for name, part in parts.items()][::-1]
 
     def _parts(self, value: Any) -> tuple[Outline | Opaque, Mapping[str, Any]]:
         kind = type(value)

@@ -1,4 +1,4 @@
-"""A child's life: perform one task and send the answer to the parent."""
+"""This module has a child perform one task, and send the answer to the parent."""
 
 import ctypes
 import faulthandler
@@ -18,17 +18,15 @@ from relapse.process.tasks import ANSWER, Task
 
 SHOW_STACK = signal.SIGUSR2
 
-_channel = -1
 
-
-def send(message: bytes) -> None:
-    """Tell the parent something that it must know even if this process dies."""
-    with open(_channel, "wb", closefd=False) as channel:
-        channel.write(message)
+def send(channel: int, message: bytes) -> None:
+    """Tells the parent something that it must know even if this process dies."""
+    with open(channel, "wb", closefd=False) as stream:
+        stream.write(message)
 
 
 def _reclaim_signals(_: object) -> None:
-    """What torch imports may hide a crash behind its own, as gmpy2 turns SIGFPE into SIGABRT."""
+    """Takes back the signals of a crash from torch's imports: gmpy2 turns SIGFPE into SIGABRT."""
     faulthandler.disable()
     for number in (signal.SIGFPE, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL):
         ctypes.CDLL(None).signal(number, None)
@@ -36,8 +34,7 @@ def _reclaim_signals(_: object) -> None:
 
 
 def work(pickled_task: bytes, channel: int) -> Task[object] | None:
-    global _channel
-    _channel, pid = channel, os.getpid()
+    pid = os.getpid()
     tempfile.tempdir = None
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
@@ -47,7 +44,7 @@ def work(pickled_task: bytes, channel: int) -> Task[object] | None:
     task = None
     try:
         task = pickle.loads(pickled_task)
-        answer = importlib.import_module(task.module).perform(task)
+        answer = importlib.import_module(task.module).perform(task.on_channel(channel))
     except RelapseError as error:
         answer = error
     except OSError as error:
@@ -58,7 +55,7 @@ def work(pickled_task: bytes, channel: int) -> Task[object] | None:
         with suppress(ValueError, OSError, AttributeError):  # the program may have replaced it
             stream.flush()
     if os.getpid() == pid:  # and not a fork of the program's that ran off its end
-        send(ANSWER + pickle.dumps(answer))
+        send(channel, ANSWER + pickle.dumps(answer))
     return task
 
 

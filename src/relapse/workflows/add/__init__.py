@@ -1,4 +1,4 @@
-"""From a report to a case.
+"""`relapse add` turns a report into a case.
 
 sources     the code blocks of a script, a Markdown file or `gh issue view --json`
 near_misses the smallest changes that make the bug vanish, as arguments of the repro

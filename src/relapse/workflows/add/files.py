@@ -1,4 +1,4 @@
-"""The text of a new case, and its place in a repository."""
+"""Writes the text of a new case, and finds its place in a repository."""
 
 import ast
 import re
@@ -53,7 +53,7 @@ class Draft:
     eager_raises: Raises | None = None
 
     def paths(self, root: Path) -> tuple[Path, Path]:
-        """Of the repro and the test module."""
+        """Returns the paths of the repro and the test module."""
         name = f"{self.symptom}_{self.issue}.py"
         return root / "repros" / self.area / name, root / suite.MODULES / self.area / f"test_{name}"
 
@@ -120,13 +120,13 @@ def _spelled(signature: Signature) -> str:
 
 
 def _raw(pattern: str) -> str:
-    """As a person would write it, without doubled backslashes."""
+    """Spells a string as a person would, without doubled backslashes."""
     plain = pattern.isprintable() and '"' not in pattern
     return f'r"{pattern}"' if plain and "\\" in pattern else repr(pattern)
 
 
 def signature_of(failure: Failure, limit: float | None) -> Signature:
-    """`limit` is the time after which the script counted as hanging."""
+    """Returns a failure's signature. After `limit` seconds, the script counted as hanging."""
     if failure.kind == "mismatch":
         return _mismatch_of(failure)
     if failure.kind == "signal":
@@ -159,7 +159,7 @@ def _literal(text: str) -> object:
 
 
 def _escaped(words: str) -> str:
-    """`re.escape` would clutter the spaces too."""
+    """Escapes a pattern's special characters. `re.escape` would clutter the spaces too."""
     return re.sub(r"[.^$*+?{}()[\]\\|]", r"\\\g<0>", words)
 
 
@@ -172,7 +172,7 @@ def raises_of(failure: Failure) -> Raises:
 
 
 def claim_of(title: str, failure: Failure) -> str:
-    """One line for the docstring: the report's title without its tags and mentions, or our own."""
+    """Returns the docstring's line: the report's title without tags and mentions, or our own."""
     plain = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFKC", title))
     plain = " ".join(
         re.sub(r"^(\s*\[[^\]]*\])+|(?<!\w)@[\w-]+(?![\w.])|https?://\S+", "", plain).split()
@@ -201,7 +201,7 @@ def symptom_of(title: str, failure: Failure) -> str:
 
 
 def repository() -> Path:
-    """The suite that the current folder lies in, or else the current folder."""
+    """Returns the suite that the current folder lies in, or else the current folder."""
     root = suite.default_root()
     return root if Path.cwd().is_relative_to(root) else Path.cwd()
 
@@ -216,7 +216,7 @@ def refuse_duplicate(root: Path, issue: int) -> None:
 
 
 def turn_plugin_on(root: Path) -> str | None:
-    """What was done, or what the user must do, for pytest to collect cases here."""
+    """Has pytest collect cases here, and says what was done or what the user must do."""
     conftest = root / "conftest.py"
     if not conftest.exists():
         conftest.write_text(PLUGIN_LINE + "\n", encoding="utf-8")
@@ -227,7 +227,7 @@ def turn_plugin_on(root: Path) -> str | None:
 
 
 def apply_house_rules(paths: Sequence[Path], root: Path) -> None:
-    """A repository that uses ruff has rules of its own, which a stranger's code may well break.
+    """Applies the repository's own ruff rules, which a stranger's code may well break.
 
     They are waived line by line and never fixed, since a fix could take the bug with it.
     """

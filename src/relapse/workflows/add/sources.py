@@ -34,7 +34,7 @@ class Block:
 
     @property
     def promise(self) -> tuple[bool, bool, bool]:
-        """How much it looks like a whole repro."""
+        """Says how much it looks like a whole repro."""
         return not self.trouble, "compile" in self.code, "import torch" in self.code
 
 
@@ -46,7 +46,7 @@ class Report:
     link: str = ""
 
     def block(self, number: int | None) -> Block:
-        """The one asked for, or else the first of the most promising."""
+        """Returns the block that was asked for, or else the first of the most promising."""
         if number is None:
             chosen = max(self.blocks, key=lambda block: block.promise)
         elif number <= len(self.blocks):
@@ -137,5 +137,5 @@ def _block(number: int, text: str) -> Block:
 
 
 def printable(text: str) -> str:
-    """Control characters could hide a line of code from the reader who is to approve it."""
+    """Defuses control characters, which could hide code from the reader who is to approve it."""
     return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)

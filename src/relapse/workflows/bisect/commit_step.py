@@ -1,4 +1,4 @@
-"""The shell commands that take a bisection from two nightlies down to one commit."""
+"""Writes the shell commands that take a bisection from two nightlies down to one commit."""
 
 import shlex
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ def commit_step(
     arguments: Sequence[str] = (),
     find_fix: bool = False,
 ) -> str:
-    """What to paste into a shell in a PyTorch clone that has the commits `old` and `new`.
+    """Returns what to paste into a shell in a PyTorch clone that has the commits `old` and `new`.
 
     `flags` go to `relapse check` and name the wheel; `arguments` go to the script. The commands run
     in another folder, so any path among them, and `target`, must be absolute.
@@ -63,7 +63,7 @@ def commit_step(
 
 
 def _continued(words: Sequence[str], indent: str) -> str:
-    """The words, quoted, on continuation lines."""
+    """Quotes the words, and puts them on continuation lines."""
     lines = ["", indent]
     for word in map(shlex.quote, words):
         if len(lines[-1] + word) > _WIDTH:

@@ -1,4 +1,4 @@
-"""What follows a bisection of nightlies: the same question, put to `git bisect run`."""
+"""Follows a bisection of nightlies by putting the same question to `git bisect run`."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -16,7 +16,7 @@ from relapse.workflows.bisect.report import is_nightly
 def commands(
     edge: Boundary, bisection: Bisection, question: Question, index: str | None
 ) -> str | None:
-    """None for releases, whose commits lie on different branches."""
+    """Returns the next commands. Releases have none, since they lie on different branches."""
     if not (is_nightly(edge.before) and is_nightly(edge.after)):
         return None
     target, options = question.target, question.options
@@ -50,7 +50,7 @@ def commands(
 
 
 def _pattern(bug: Failure) -> str:
-    """Its words up to the first that may vary, so that git skips a commit that fails otherwise."""
+    """Matches a failure up to its first word that may vary, so that git skips any other."""
     return re.escape(re.split(r"\b\d|[<(\[\\]", str(bug))[0][:60].strip()).replace(r"\ ", " ")
 
 

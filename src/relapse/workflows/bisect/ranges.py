@@ -1,4 +1,4 @@
-"""From the flags that name a range to its builds, oldest first."""
+"""Turns the flags that name a range into its builds, oldest first."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The end of a bisection, as Markdown to paste into an upstream report."""
+"""Writes the end of a bisection as Markdown to paste into an upstream report."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ def markdown(name: str, bisection: Bisection, notes: Sequence[str]) -> str:
 
 
 def compare_link(edge: Boundary) -> str | None:
-    """Two releases may share their commit on main, so they are compared by their tags."""
+    """Links to what changed. Releases go by their tags, since two may share a commit on main."""
     ends = [_tag(end) or end.main for end in (edge.before, edge.after)]
     return page_url(f"compare/{ends[0]}...{ends[1]}") if all(ends) else None
 

@@ -1,4 +1,4 @@
-"""Is this bug in this commit? Its Python goes over a wheel, and nothing is built."""
+"""Checks a commit by laying its Python over a wheel, so that nothing is built."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ _MOST_NAMED = 5
 
 @contextmanager
 def laid_over(checkout: Checkout | None, build: Build) -> Iterator[tuple[Build, Mapping[str, str]]]:
-    """The build as the checkout would have it, and the variables that its processes need."""
+    """Lends the build as the checkout would have it, and the variables that its processes need."""
     if checkout is None:
         yield build, {}
         return

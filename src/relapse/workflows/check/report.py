@@ -1,4 +1,4 @@
-"""An outcome as lines for a terminal or a log."""
+"""Writes an outcome as lines for a terminal or a log."""
 
 from collections.abc import Iterator, Sequence
 

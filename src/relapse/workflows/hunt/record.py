@@ -1,4 +1,4 @@
-"""What a hunt keeps in its folder. docs/hunt.md describes the files."""
+"""Reads and writes what a hunt keeps in its folder. docs/hunt.md describes the files."""
 
 import json
 from collections import Counter
@@ -24,7 +24,7 @@ SCHEMA = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Lead:
-    """A program that failed, before anyone knows whether its bug is a new one."""
+    """Holds a program that failed, before anyone knows whether its bug is a new one."""
 
     cause: Cause
     failure: Failure
@@ -62,7 +62,7 @@ class Finding:
 
 @dataclass(kw_only=True)
 class Progress:
-    """Of one seed and shard."""
+    """Holds how far the hunt of one seed and shard has come."""
 
     machine: Machine
     rounds: int = 0
@@ -81,12 +81,12 @@ class Progress:
         return replace(self, tally=tally)
 
     def weight(self, arm: str) -> float:
-        """What has led to new bugs is chosen more, and what keeps leading to old ones less."""
+        """Weighs a choice: more if it has led to new bugs, and less if it leads to old ones."""
         return (1 + 3 * self.finds[arm]) / (1 + self.tries[arm] / 50 + self.repeats[arm] / 2)
 
 
 class Folder:
-    """Every file belongs to one finding or to one shard, so folders merge by copying."""
+    """Keeps a hunt's files. Each belongs to one finding or shard, so folders merge by copying."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -101,7 +101,7 @@ class Folder:
         return self.path / "findings" / finding.cause.id
 
     def findings(self) -> list[Finding]:
-        """Wrong results first. Of two that share a cause, the simpler stands for both."""
+        """Lists them, wrong results first. Of two with one cause, the simpler stands for both."""
         found = [read(file, Finding) for file in self.path.glob("findings/*/finding.json")]
         found.sort(key=lambda f: (f.cause.kind != "mismatch", len(f.cause.traits), f.cause.id))
         return [

@@ -1,4 +1,4 @@
-"""A hunt's findings, each as a report that is ready to file, and all of them as a table."""
+"""Writes each of a hunt's findings as a report that is ready to file, and all as a table."""
 
 import textwrap
 from collections import Counter
@@ -83,7 +83,7 @@ def document(folder: Folder) -> dict[str, Any]:
 
 
 def summary(found: dict[str, Any]) -> str:
-    """Of a `document`."""
+    """Sums up a `document`."""
     tally = ", ".join(f"{count:,} {ending}" for ending, count in found["tally"].items())
     rate = found["programs"] / max(found["seconds"], 1)
     lines = [f"{found['programs']:,} programs in {found['seconds']:,.0f} s ({rate:.2g} a second)."]

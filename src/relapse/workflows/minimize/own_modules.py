@@ -1,4 +1,4 @@
-"""The modules that a script imports from its own folder."""
+"""Finds and pastes in the modules that a script imports from its own folder."""
 
 import ast
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from relapse.workflows.shared.targets import parse_script
 
 
 def imported(program: Candidate, folder: Path) -> list[str]:
-    """The modules and packages that it imports from its own folder."""
+    """Returns the modules and packages that it imports from its own folder."""
     packages = {name.partition(".")[0] for name in program.imports.values()} - {"torch"}
     return sorted(p for p in packages if (folder / f"{p}.py").exists() or (folder / p).is_dir())
 

@@ -1,17 +1,18 @@
-"""The arguments and flags that several commands share."""
+"""This module defines the arguments and flags that several commands share."""
 
 import atexit
 import functools
 import inspect
 import os
 import re
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from relapse.builds import web
 from relapse.builds.provider import BuildSpec
@@ -44,12 +45,6 @@ def _device(text: str | None) -> str | None:
     if text not in (None, *DEVICES):
         raise typer.BadParameter(f"choose from {', '.join(DEVICES)}")
     return text
-
-
-def _offline(given: bool) -> bool:
-    if given:
-        web.go_offline()
-    return given
 
 
 def of_build(*names: str, **settings: Any) -> Any:
@@ -126,17 +121,17 @@ class Judging:
 
     @functools.cached_property
     def variables(self) -> Mapping[str, str]:
-        """The values of --env."""
+        """Returns the values of --env."""
         return parse_variables(self.env or ())
 
     @property
     def compiler_settings(self) -> Mapping[str, str]:
-        """The compiler's variables that a user's program runs with, which a repro needs too."""
+        """Returns the compiler's variables for a user's program, which a repro needs too."""
         return environment.compiler_settings({**os.environ, **self.variables})
 
     @functools.cached_property
     def surroundings(self) -> Surroundings:
-        """Those of a user's program."""
+        """Returns the surroundings of a user's program."""
         written = ""
         if self.in_place:
             atexit.register((scratch := Scratch()).close)
@@ -177,9 +172,7 @@ class Building:
     index: Annotated[str | None, of_build(metavar="URL", help="A mirror of PyTorch's index.")] = (
         None
     )
-    offline: Annotated[
-        bool, of_build("--offline", callback=_offline, help="Contact no index, nor GitHub.")
-    ] = False
+    offline: Annotated[bool, of_build("--offline", help="Contact no index, nor GitHub.")] = False
 
     @property
     def spec(self) -> BuildSpec:
@@ -193,7 +186,7 @@ class Building:
 
 
 def shared(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """A command's parameter of type Judging or Building stands for each of that class's flags."""
+    """Gives a command all the flags of each parameter whose type is Judging or Building."""
 
     def decorate(command: Command) -> Command:
         parameters, groups = [], {}
@@ -210,6 +203,8 @@ def shared(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
                 name: kind(**{m: given.pop(m) for m in members})
                 for name, (kind, members) in groups.items()
             }
+            if any(isinstance(group, Building) and group.offline for group in made.values()):
+                web.go_offline()
             command(**given, **made)
 
         grouping.__doc__ = command.__doc__
@@ -228,9 +223,19 @@ def one_target(words: list[str] | None, module: str | None, judging: Judging) ->
     return judging.prepared([targets.resolve(words[0], words[1:])])[0]
 
 
+class SeparatorKeepingCommand(TyperCommand):
+    """Leaves the `--` that parts targets from their arguments among a command's words."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if "--" in args:  # the parser drops the first one
+            at = args.index("--")
+            args = [*args[:at], "--", *args[at:]]
+        return super().parse_args(ctx, args)
+
+
 def many_targets(words: list[str] | None, module: str | None, judging: Judging) -> list[Target]:
-    """The parser drops the `--` that parts the targets from their arguments."""
-    arguments = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    names = (words or [])[: len(words or ()) - len(arguments)]
+    """Resolves the words of a `SeparatorKeepingCommand`: its targets, then their arguments."""
+    names = list(takewhile(lambda word: word != "--", words or ()))
+    arguments = (words or [])[len(names) + 1 :]
     found = [targets.resolve(name, arguments) for name in names]
     return judging.prepared(found + ([targets.module(module, arguments)] if module else []))

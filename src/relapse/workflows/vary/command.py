@@ -64,7 +64,7 @@ def command(
 
 
 def _written(extents: Sequence[neighbourhoods.Neighbourhood], folder: Path) -> dict[str, Path]:
-    """Each script's file, by its text. The name follows the text, so no other file is replaced."""
+    """Writes each script to a file that is named after its text, so no other is replaced."""
     files = {}
     for trial in (trial for extent in extents for trial in extent.findings):
         name = "_".join(re.findall(r"[a-z0-9]+", trial.neighbour.words.lower())[:3])

@@ -1,4 +1,4 @@
-"""What the neighbours of a program did, as Markdown and as JSON."""
+"""Reports what the neighbours of a program did, as Markdown and as JSON."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence

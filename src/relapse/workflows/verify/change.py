@@ -1,4 +1,4 @@
-"""The change that is to be verified: where it comes from, and what it does to a build."""
+"""Fetches the change that is to be verified, and works out what it does to a build."""
 
 import functools
 import re
@@ -30,7 +30,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Fitted:
-    """A change on one build."""
+    """Holds a change as it applies to one build."""
 
     change: Change  # with only those of the stack that the build lacks
     before: Edits
@@ -89,7 +89,7 @@ def fit(change: Change, wheel: Reader) -> Fitted:
 def _not_landed(
     stack: tuple[Patch, ...], wheel: Reader
 ) -> tuple[tuple[Patch, ...], tuple[Patch, ...]]:
-    """Those that the build lacks, and those that it is only taken to have.
+    """Returns those that the build lacks, and those that it is only taken to have.
 
     A wheel's files cannot show compiled code, nor lines that were rewritten since. History can.
     """

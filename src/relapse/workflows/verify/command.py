@@ -115,7 +115,7 @@ def command(
 
 
 def _declared_fixes(targets: list[Target]) -> list[int]:
-    """Nothing, unless each target is a case that names its fix."""
+    """Returns the targets' fixes, or nothing unless each is a case that names one."""
     fixes = [{case.declared.fix or 0 for case in target.cases} - {0} for target in targets]
     numbers = sorted(set().union(*fixes)) if all(fixes) else []
     if numbers:

@@ -1,4 +1,4 @@
-"""A verification as Markdown to paste into a pull request, or as JSON."""
+"""Writes a verification as Markdown to paste into a pull request, or as JSON."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -117,7 +117,7 @@ def _cell(seen: Outcome) -> str:
 
 
 def _percent(share: float) -> str:
-    """Rounded down, so that it never claims certainty."""
+    """Gives a percentage that is rounded down, so that it never claims certainty."""
     return f"{min(int(share * 1000), 999) / 10:g}%"
 
 
@@ -206,5 +206,5 @@ def _bullets(items: Iterable[str]) -> str:
 
 
 def _code(value: object) -> str:
-    """Inside a code span, a message can neither add markup nor mention anybody."""
+    """Puts a message in a code span, where it can neither add markup nor mention anybody."""
     return markup.code(str(value))

@@ -1,4 +1,4 @@
-"""From what each test did before a change and after it, to whether the change is verified."""
+"""Rules on a change, from what each test did before it and after it."""
 
 import re
 from collections.abc import Iterator
@@ -18,13 +18,13 @@ _OF_OTHER_BINARIES = re.compile(
 
 
 def wants_other_binaries(message: str) -> bool:
-    """Does Python ask the compiled part of torch for something that this build lacks?"""
+    """Says whether Python asks the compiled part of torch for something that this build lacks."""
     return _OF_OTHER_BINARIES.search(message) is not None
 
 
 @dataclass(frozen=True)
 class Probe:
-    """One test that runs on both sides."""
+    """Names one test that runs on both sides."""
 
     subject: str  # the case or the script
     variant: str  # "cpu-compiled"; empty for a script
@@ -76,21 +76,21 @@ class Row:
 
     @property
     def confidence(self) -> float | None:
-        """That a failure which comes and goes is gone."""
+        """Returns the confidence that a failure which comes and goes is gone."""
         if self.effect is not Effect.FIXED or not self.before.rate or self.after.tries == 1:
             return None
         return self.before.rate.confidence(self.after.tries)
 
     @property
     def obstacle(self) -> str:
-        """Why its effect is unknown."""
+        """Says why its effect is unknown."""
         if self.before.state in (State.PASSES, State.BUG) or self.after.state is State.VOID:
             return f"after the change, {self.after.reason}"
         return f"before the change, {self.before.reason}"
 
 
 class Ruling(Enum):
-    """The values are exit codes."""
+    """Says whether a change is verified. The values are exit codes."""
 
     VERIFIED = 0
     NOT_VERIFIED = 1
@@ -123,7 +123,7 @@ class Verification:
 
     @property
     def objections(self) -> list[Objection]:
-        """What is known to be wrong comes before what is unknown."""
+        """Lists the objections, with what is known to be wrong before what is unknown."""
         found = [self.defect] if self.defect else []
         if self.after:
             found += filter(None, (_objection(row, self.device) for row in self.rows))

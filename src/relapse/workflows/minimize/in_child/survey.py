@@ -25,7 +25,7 @@ _LOOKS = 8  # at one expression; a long loop seldom shows anything new after tha
 
 def perform(task: Survey) -> Observations:
     """Returns what was seen up to the script's end, however it ended."""
-    script, hooks = task.entry, _Hooks()
+    script, hooks = task.entry, _HookInserter()
     tree = ast.fix_missing_locations(hooks.visit(ast.parse(Path(script.path).read_bytes())))
     surveyor = _Surveyor(script.path, hooks.spans)
     seed_generators()
@@ -41,7 +41,7 @@ def perform(task: Survey) -> Observations:
     return surveyor.observations()
 
 
-class _Hooks(ast.NodeTransformer):
+class _HookInserter(ast.NodeTransformer):
     """Puts the hooks into a script.
 
     Lines stay as they are, since Triton and `inspect` read functions from the file.

@@ -62,7 +62,7 @@ def end_loops_at(program: Candidate, index: int) -> Iterator[Edit]:
 
 
 def skip_earlier_turns(program: Candidate, index: int) -> Iterator[Edit]:
-    """Of the outermost loop around the site of that index, leave the turn that it is in."""
+    """Leaves only the site's own turn of the outermost loop around the site of that index."""
     around = [n for call in program.sites[index].stack for n in program.ancestors(call)]
     for loop, turns in _loops(program, index):
         if loop in around and program.runs(loop, index) == 1:
