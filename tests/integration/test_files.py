@@ -339,3 +339,8 @@ def test_a_trainer_that_resumes_keeps_its_checkpoints(work, factor, expected):
     assert work / "out/checkpoint-2" in before
     code, said = finish(start(work, "check", "job.py", HF_HUB_OFFLINE="1"))
     assert (code, contents(work)) == (expected, before), said
+
+
+def test_an_error_of_the_guards_own_is_never_the_programs(runner, work):
+    with pytest.raises(CannotTell, match="could not follow the run's files"):
+        run(runner, work, "open('log.txt')", written=work / "log.txt" / "no record")
