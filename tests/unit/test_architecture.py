@@ -3,7 +3,7 @@
 import ast
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -69,3 +69,12 @@ def test_no_modules_import_each_other_in_a_circle():
     imports = {name: set(imported_by(file, modules)) for name, file in modules.items()}
     assert "relapse.model.case" in imports["relapse.model.program"]
     TopologicalSorter(imports).prepare()  # its error names the circle
+
+
+def test_no_class_name_is_used_twice():
+    files = defaultdict(list)
+    for file, tree in TREES.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ClassDef):
+                files[node.name.lstrip("_")].append(str(file))
+    assert {name: where for name, where in files.items() if len(where) > 1} == {}
