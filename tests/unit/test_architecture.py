@@ -78,3 +78,34 @@ def test_no_class_name_is_used_twice():
             if isinstance(node, ast.ClassDef):
                 files[node.name.lstrip("_")].append(str(file))
     assert {name: where for name, where in files.items() if len(where) > 1} == {}
+
+
+def is_literal(node):
+    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
+    return is_text or isinstance(node, ast.JoinedStr | ast.List | ast.Tuple)
+
+
+def is_count(node):
+    """Syntax cannot show that a name is a boolean, so a count must look like one."""
+    match node:
+        case ast.Constant(value):
+            return type(value) is int
+        case ast.Call(func=ast.Name("len" | "min" | "max" | "sum")):
+            return True
+        case ast.BinOp(left, _, right):
+            return is_count(left) or is_count(right)
+        case ast.Name(name) | ast.Attribute(attr=name):
+            return name.endswith(("count", "depth", "jobs", "level", "size", "width", "N"))
+    return False
+
+
+def test_no_string_or_list_is_multiplied_by_a_boolean():
+    found = [
+        f"{file}:{node.lineno}"
+        for file, tree in TREES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
+        for one, other in ((node.left, node.right), (node.right, node.left))
+        if is_literal(one) and not is_count(other)
+    ]
+    assert found == [], "Write `x if condition else ...`, or name the number `..._count`."
