@@ -95,9 +95,9 @@ def test_a_scripts_result_goes_when_a_module_that_it_imported_changes(pool, tmp_
     )
     plan = measuring.Plan(tests=[program])
     stored, _ = run_test(program, pool, plan.options)
-    assert measuring._holds(stored, program, plan)
+    assert measuring._is_still_valid(stored, program, plan)
     helper.write_text("step = 2")
-    assert not measuring._holds(stored, program, plan)
+    assert not measuring._is_still_valid(stored, program, plan)
 
 
 def test_an_interrupted_run_is_saved_and_marked(tmp_path):

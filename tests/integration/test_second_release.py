@@ -51,7 +51,10 @@ def test_its_results_open_whole_and_only_its_passes_are_due(old, name):
     assert (run,) == results.runs
     programs = {v.id: Program.of(v) for case in cases for v in case.variants()}
     plan = matrix.Plan(tests=[])
-    held = {(r.role, r.verdict.value): matrix._holds(r, programs[r.id], plan) for r in run.results}
+    held = {
+        (r.role, r.verdict.value): matrix._is_still_valid(r, programs[r.id], plan)
+        for r in run.results
+    }
     assert held == {
         ("compiled", "known"): True,
         ("compiled", "pass"): False,

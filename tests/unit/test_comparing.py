@@ -115,3 +115,9 @@ def test_an_update_is_judged_by_its_own_size_and_not_the_weights(dtype, times, i
     # The right one is rounded once more, as another order of operations would have it.
     found = compare(after(weight + update), after((weight + times * update) * 3 / 3), Comparison())
     assert any(difference.distance > 1 for difference in found.differences) == is_wrong
+
+
+def test_a_librarys_object_must_come_back_unless_it_is_the_handle_of_a_triton_launch():
+    handle = type("CompiledKernel", (), {"__module__": "triton.compiler.compiler"})()
+    assert is_equal(handle, None)
+    assert not is_equal(torch.distributions.Bernoulli(0.5), None)

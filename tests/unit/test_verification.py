@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from relapse.judge.options import Options
 from relapse.model.entries import Script
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
@@ -11,8 +12,10 @@ from relapse.model.program import Program
 from relapse.model.retries import Rate
 from relapse.workflows.vary import trials
 from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.verify import verifier
 from relapse.workflows.verify.report import markdown
 from relapse.workflows.verify.ruling import Probe, Row, Verification, wants_other_binaries
+from support.traces import SCRIPT, call, compiled_run, off
 
 MACHINE = Machine(torch="2.13.0")
 PASS = Outcome(State.PASSES, tries=1)
@@ -176,3 +179,13 @@ def test_what_a_search_excuses_does_not_verify_a_change(monkeypatch, before, aft
     trial = trials.Origin(neighbour, None, {}).attempt(neighbour, bench, script=False)
     rows = [("neighbour", BUG, PASS), ("neighbour", before, trial.outcome_after(before))]
     assert verification(FIXED, *rows, varied=True).ruling.value == status
+
+
+@pytest.mark.parametrize(("differences", "state"), [((), State.PASSES), ((off(),), State.UNPROVEN)])
+def test_a_pattern_that_is_gone_verifies_nothing_while_a_difference_is_open(differences, state):
+    unmatched = Outcome(State.UNPROVEN, trace=compiled_run(call("f", 1, *differences)))
+    plain = SimpleNamespace(judge=lambda *_, **__: unmatched)
+    bench = SimpleNamespace(
+        options=Options(match="the bug"), judge=lambda *_, **__: PASS, under=lambda _: plain
+    )
+    assert verifier._again(SCRIPT, bench, BUG).state is state

@@ -62,7 +62,8 @@ class Sample:
         shared: bool = False,
     ) -> Values:
         mode = self.same_numbers()
-        values = self._replay(function, inputs, [mode] * self.is_random, like=like, shared=shared)
+        modes = [mode] if self.is_random else []
+        values = self._replay(function, inputs, modes, like=like, shared=shared)
         if mode.draws - self._draws:
             raise NotReplayable("compiled, it draws its random numbers with other operators")
         return values

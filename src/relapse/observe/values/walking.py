@@ -37,6 +37,8 @@ _ITERATORS: tuple[type, ...] = (type(iter([])), type(iter(())))
 _STATELESS = (types.ModuleType, types.BuiltinFunctionType, type)
 _MODULE_MACHINERY = frozenset(vars(torch.nn.Module())) - {"training"}
 _HIDDEN = ("__", "_torchdynamo", "_dynamo", "_is_torch_compile", "_compiled_call", "_abc_")
+# Launching a Triton kernel returns this in eager, and by design None when it is compiled.
+_KERNEL = ("triton.compiler.compiler", "CompiledKernel")
 _COMPILER = ("torch.fx", "torch._dynamo", "torch._inductor", "torch._subclasses", "sympy")
 
 Found = Iterator[tuple[Item, Any]]
@@ -131,8 +133,8 @@ class _Walk:
             elif kind in _PLAIN or issubclass(kind, _SPELLED if kind.__module__ != "numpy" else ()):
                 if not in_library:
                     yield item, value if kind in _PLAIN else Outline(str(value))
-            elif kind is Outline:
-                yield from () if in_library else [(item, value)]
+            elif (kind.__module__, kind.__name__) == _KERNEL:
+                yield from () if in_library else [(item, None)]
             elif kind.__module__ == "numpy" and hasattr(kind, "dtype"):
                 if value.dtype.kind in "biufc":
                     array = sys.modules["numpy"].array(value, order="C")

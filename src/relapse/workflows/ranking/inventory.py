@@ -3,7 +3,7 @@
 from relapse.judge.options import Options
 from relapse.model.errors import CannotTell
 from relapse.model.program import Program
-from relapse.model.trace import Call, Compiled, Trace, Trouble
+from relapse.model.trace import BrokenHook, Call, Compiled, Trace, Trouble
 from relapse.process import journal
 from relapse.process.runner import Runner
 from relapse.workflows.ranking import ingredients
@@ -34,7 +34,7 @@ def inventory(program: Program, runner: Runner, options: Options) -> dict[str, f
             meanwhile=report_progress,
         )
         trace = Trace(journal.read(file), ending.death, ending.output)
-    for trouble in trace.all(Trouble):
+    for trouble in (*trace.all(BrokenHook), *trace.all(Trouble)):
         raise CannotTell(trouble.reason)
     calls = sum(call.kind == "call" for call in trace.all(Call))
     if not calls:

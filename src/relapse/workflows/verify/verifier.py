@@ -16,6 +16,7 @@ from relapse.model.machine import Build, Machine
 from relapse.model.outcome import Outcome, State
 from relapse.model.program import Program, Target
 from relapse.model.retries import Rate
+from relapse.model.trace import Call
 from relapse.workflows.vary.neighbourhoods import Neighbourhood, neighbourhood_of, try_neighbours
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin, Trial
@@ -212,6 +213,10 @@ def _again(program: Program, bench: Bench, before: Outcome) -> Outcome:
         unmatched = _without_pattern(bench).judge(program, attempts=1)
         if unmatched.state is State.BUG:
             return replace(unmatched, state=State.FAILS)
+        # A script that Relapse cannot compare is what --match is for, but a difference is one.
+        found = (one for call in unmatched.trace.all(Call) for one in call.differences)
+        if unmatched.state is not State.PASSES and any(one.is_beyond_tolerance for one in found):
+            return unmatched
     return outcome
 
 
