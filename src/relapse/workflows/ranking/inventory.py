@@ -34,7 +34,9 @@ def inventory(program: Program, runner: Runner, options: Options) -> dict[str, f
             meanwhile=report_progress,
         )
         trace = Trace(journal.read(file), ending.death, ending.output)
-    for trouble in (*trace.all(BrokenHook), *trace.all(Trouble)):
+    for hook in trace.all(BrokenHook):
+        raise CannotTell(hook.reason)
+    for trouble in trace.all(Trouble):
         raise CannotTell(trouble.reason)
     calls = sum(call.kind == "call" for call in trace.all(Call))
     if not calls:
