@@ -15,16 +15,17 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # GitHub has no standard label for a GPU, so that job runs once GPU_RUNNER names one.
-        device: ${{ fromJSON(vars.GPU_RUNNER && '["cpu", "cuda"]' || '["cpu"]') }}
+        # GitHub has no standard label for a GPU, so one is emulated until GPU_RUNNER names it.
+        device: ${{ fromJSON(vars.GPU_RUNNER && '["cpu", "cuda"]' || '["cpu", "emulated"]') }}
     runs-on: ${{ matrix.device == 'cuda' && vars.GPU_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: 180
     defaults:
       run:
         shell: bash
     env:
-      DEVICE: ${{ matrix.device }}
-      VARIANT: ${{ matrix.device == 'cuda' && (vars.GPU_VARIANT || 'cu132') || 'cpu' }}
+      DEVICE: ${{ matrix.device == 'cpu' && 'cpu' || 'cuda' }}
+      EMULATE: ${{ matrix.device == 'emulated' && '--emulate-gpu' || '' }}
+      VARIANT: ${{ matrix.device != 'cpu' && (vars.GPU_VARIANT || 'cu132') || 'cpu' }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -38,7 +39,7 @@ jobs:
       # This fails once the flavour is retired. GPU_VARIANT must then name another.
       - name: Run the cases on the nightly
         run: >
-          relapse run -m "$DEVICE" -n 4 --build=nightly --flavour="$VARIANT"
+          relapse run -m "$DEVICE" ${EMULATE:+"$EMULATE"} -n 4 --build=nightly --flavour="$VARIANT"
           --relapse-json=tonight/results.json --keep=tonight/failures
 
       - name: Fetch the previous results
@@ -46,8 +47,8 @@ jobs:
         uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: previous.json
-          key: nightly-${{ env.VARIANT }}-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: nightly-${{ env.VARIANT }}-
+          key: nightly-${{ env.VARIANT }}${{ env.EMULATE }}.${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: nightly-${{ env.VARIANT }}${{ env.EMULATE }}.
 
       # The limit of 1 MiB holds for each step's summary, and each of these commands keeps to it.
       - name: Compare with the previous results
@@ -76,7 +77,7 @@ jobs:
         uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: previous.json
-          key: nightly-${{ env.VARIANT }}-${{ github.run_id }}-${{ github.run_attempt }}
+          key: nightly-${{ env.VARIANT }}${{ env.EMULATE }}.${{ github.run_id }}-${{ github.run_attempt }}
 
       - name: Upload the results, the page and each failure's output and code
         if: ${{ !cancelled() }}

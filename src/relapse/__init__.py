@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from relapse.model.case import Control, EagerBroken, Hardware, regression
+from relapse.model.case import Control, CudaRange, EagerBroken, Hardware, regression
 from relapse.model.claims import CodeHas, CodeLacks, CudaGraphRecorded, Returns
 from relapse.model.errors import CompilerFault
 from relapse.model.machine import Needs
@@ -26,6 +26,7 @@ __all__ = [
     "CompilerFault",
     "Control",
     "CudaGraphRecorded",
+    "CudaRange",
     "EagerBroken",
     "FailedClaim",
     "Flaky",

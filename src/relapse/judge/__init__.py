@@ -5,10 +5,11 @@ bug          says whether an outcome shows a given bug, and how many tries that 
 pool         runs many judgements at once
 judgement    makes each run that `decide` asks for, until it gives an outcome
 runs         makes one run: eager, compiled, disturbed or in lockstep
-decision     has `decide`, a pure function of the traces so far, which the next five serve
+decision     has `decide`, a pure function of the traces so far, which the next six serve
 endings      says what the exceptions and exits of two runs amount to
 noise        says which differences rounding, random numbers or a clock explain
 settling     says whether lockstep has settled such a difference
 accounting   says what became of each call, value and graph
+emulated     says what an outcome is worth when the GPU was emulated
 notes        words what was left out
 """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from relapse.judge import endings
+from relapse.judge import emulated, endings
 from relapse.judge.accounting import Bookkeeping, account_of_replays, unseen_code
 from relapse.judge.endings import Found
 from relapse.judge.noise import MANY_RUNS, Noise, Sorted, Suspect, suspects_of
@@ -35,13 +35,15 @@ def decide(program: Program, options: Options, traces: Traces) -> Outcome | AnyR
     """Returns the outcome of one try, or else the next run that it takes to tell."""
     if WatchedRun() in traces.made:
         return _of_watched(traces.made[WatchedRun()].all(Replayed))
+    if spoilt := emulated.spoilt(traces):
+        return spoilt
     try:
         outcome = _of_runs(program, options, traces, EagerRun())
         if outcome.state in (State.PASSES, State.UNPROVEN) and (wanted := _missed(outcome.trace)):
-            return _of_runs(program, options, traces, EagerRun(wanted))
+            outcome = _of_runs(program, options, traces, EagerRun(wanted))
     except NotMadeYet as missing:
         return missing.run
-    return outcome
+    return emulated.qualified(outcome, program)
 
 
 def _concluded(account: Account, agreement: str) -> Outcome:

@@ -31,6 +31,8 @@ def can_stand_by(program: Program, runner: Runner, *, compiled: bool) -> bool:
     """May its CUDA context be made before it begins, and with a single hardware queue?"""
     if program.settings.device != "cuda" or runner.isolation != "fork" or program.gpu_memory_gb:
         return False
+    if runner.machine.is_emulated:
+        return False
     source = Path(program.entry.path).read_bytes()
     if _STARTS_CUDA_ITSELF.search(source):
         return False

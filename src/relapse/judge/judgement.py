@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from relapse.judge import gpu
+from relapse.judge import emulated, gpu
 from relapse.judge.decision import decide, no_room_for_deadline
 from relapse.judge.keeping import keep
 from relapse.judge.options import Options
@@ -24,7 +24,8 @@ def judge(program: Program, runner: Runner, options: Options) -> Outcome:
 
     Raises CannotTell if the build's torch does not import.
     """
-    if reason := program.why_skipped(runner.machine):
+    machine = runner.machine
+    if reason := program.why_skipped(machine) or emulated.why_left_out(program, machine, options):
         return Outcome(State.SKIPPED, reason)
     if program.deadline and options.limit and options.limit <= program.deadline:
         return no_room_for_deadline(program, options)

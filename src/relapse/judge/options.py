@@ -17,6 +17,7 @@ class Options:
     limit: float | None = DEFAULT_LIMIT  # seconds for each process
     keep: Path | None = None
     device: str | None = None  # of a case; None: each that this machine has
+    emulate_all: bool = False  # even the cases that emulation is not known to show
     match: str | None = None  # only a failure with this pattern counts
     comparison: Comparison = Comparison()
     calls: int | None = None  # compiled calls, after which a run is ended

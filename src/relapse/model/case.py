@@ -22,6 +22,8 @@ LADDER = {
     "inductor": "inductor",
 }
 
+SOURCES = ("measured", "emulated", "cpu", "report")
+
 Role = Literal["eager", "compiled", "control"]
 T = TypeVar("T")
 OneOrMore: TypeAlias = T | tuple[T, ...] | list[T]
@@ -74,6 +76,47 @@ class EagerBroken:
     releases: Releases
 
 
+@dataclass(frozen=True)
+class CudaRange:
+    """This says how a case's range on CUDA is known. docs/emulation.md describes each field."""
+
+    source: str  # of what the range says beyond the releases in `gpu`
+    _: KW_ONLY
+    gpu: OneOrMore[str] = ()  # the releases that a real GPU ran
+    emulated_to: str | None = None  # the latest release emulated, if emulation shows this bug
+    not_emulated: str = ""  # why it does not
+    broken: OneOrMore[Releases] | None = None  # where it differs from the case's own
+
+    def __post_init__(self) -> None:
+        if self.source not in SOURCES:
+            raise RelapseError(f"A CudaRange's source is one of {SOURCES}, not {self.source!r}.")
+        if self.source == "emulated" and not self.emulated_to:
+            raise RelapseError("An emulated CudaRange needs `emulated_to`, its latest release.")
+        if self.emulated_to and not self.gpu:
+            raise RelapseError("A case counts under emulation only once a real `gpu` has shown it.")
+        if not all(isinstance(window, Releases) for window in _all(self.broken or ())):
+            raise RelapseError(f"A CudaRange's `broken` takes Releases(...), not {self.broken!r}.")
+        for release in filter(None, (*_all(self.gpu), self.emulated_to)):
+            Version.parse(release)
+
+    @property
+    def on_gpu(self) -> list[Version]:
+        return sorted(map(Version.parse, _all(self.gpu)), key=lambda release: release.order)
+
+    def backs_a_pass(self, windows: tuple[Releases, ...], machine: Machine) -> bool:
+        """Says whether such a machine has run this build, or one before it with no edge between."""
+        if machine.is_emulated and self.source == "emulated":
+            return True
+        ran, build = self.on_gpu, machine.version
+        if machine.is_emulated and self.emulated_to:
+            ran.append(Version.parse(self.emulated_to))
+        edges = [Version.parse(e) for w in windows for e in (w.since, w.fixed_in) if e]
+        return any(
+            build.is_past(seen) and all(seen.is_past(e) == build.is_past(e) for e in edges)
+            for seen in ran
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Regression:
     """This is one form of a reported bug. docs/adding-a-case.md describes each field."""
@@ -85,6 +128,7 @@ class Regression:
     controls: Mapping[str, Control | Mapping[str, object]]
     devices: OneOrMore[str] = "cpu"
     measured_from: str = "2.8.0"
+    cuda: CudaRange | None = None
     found_from: OneOrMore[int] = ()
     fix: int | None = None
     also: OneOrMore[int] = ()
@@ -128,11 +172,24 @@ class Regression:
             self.signatures and all(isinstance(s, Signature) for s in self.signatures),
             f"`fails` takes Raises, Mismatch, Signal, Hang or FailedClaim, not {self.fails!r}.",
         )
+        require(
+            isinstance(self.cuda, CudaRange | None),
+            f"`cuda` takes CudaRange(...), not {self.cuda!r}.",
+        )
         Version.parse(self.measured_from)
 
     def but(self, **changes: Any) -> "Regression":
         """Returns another form of the same report, as for a device on which its range differs."""
         return replace(self, **changes)
+
+    def on(self, device: str) -> "Regression":
+        """Gives the form with the range that it has on one device."""
+        own = self.cuda.broken if self.cuda and device == "cuda" else None
+        return self if own is None else replace(self, broken=own)
+
+    @property
+    def counts_under_emulation(self) -> bool:
+        return bool(self.cuda and self.cuda.emulated_to)
 
     @property
     def numbers(self) -> tuple[int, ...]:
@@ -213,7 +270,11 @@ class Regression:
         oldest = Releases(since=self.measured_from, seen_on=self._nightlies_seen())
         if not oldest.contains(machine.version):
             return Status.UNKNOWN
-        return status_in(self.windows, machine.version)
+        windows = self.on(device).windows
+        status = status_in(windows, machine.version)
+        if status is Status.GOOD and device == "cuda" and self.cuda:
+            return status if self.cuda.backs_a_pass(windows, machine) else Status.UNKNOWN
+        return status
 
     def _nightlies_seen(self) -> tuple[str, ...]:
         return tuple(nightly for window in self.windows for nightly in window.seen_on)

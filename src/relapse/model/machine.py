@@ -3,6 +3,7 @@
 import operator
 import re
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +21,13 @@ _COMPARISONS = {
     "<": operator.lt,
 }
 _CLAUSE = re.compile(rf"\s*({'|'.join(_COMPARISONS)})\s*(\d+\.\d+(?:\.\d+)?)(?:\.\*)?\s*")
+# This asks a build to emulate a GPU. As a variable, it reaches every process of every task.
+EMULATED_GPU = "RELAPSE_EMULATED_GPU"
+
+
+def emulating(env: Mapping[str, str], wanted: bool = True) -> dict[str, str]:
+    """Adds the request for an emulated GPU to the variables that a build's processes get."""
+    return {**env, EMULATED_GPU: "H100"} if wanted else dict(env)
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,11 @@ class Gpu:
     sms: int
     memory_gb: float
 
+    @property
+    def is_emulated(self) -> bool:
+        """Says whether the driver that named it was Relapse's own."""
+        return self.name.endswith("(emulated)")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Machine:
@@ -57,6 +70,10 @@ class Machine:
     @property
     def version(self) -> Version:
         return Version.parse(self.torch)
+
+    @property
+    def is_emulated(self) -> bool:
+        return self.gpu is not None and self.gpu.is_emulated
 
     def __str__(self) -> str:
         parts = [

@@ -66,6 +66,41 @@ def amended(declared: Regression, measured: Mapping[str, bool]) -> tuple[Release
     return windows_from(standing | seen)
 
 
+_ENDINGS = {
+    "measured": "passes from {}",
+    "emulated": "passes under emulation from {}",
+    "cpu": "passes on the CPU from {}",
+    "report": "the report expects it to pass from {}",
+}
+_SOURCES = {
+    "measured": "measured",
+    "emulated": "emulated",
+    "cpu": "taken from the CPU",
+    "report": "taken from the report",
+}
+
+
+def on_cuda_in_words(declared: Regression) -> str:
+    """Words a range that names its source, and says of no release more than has been run."""
+    known = declared.cuda
+    assert known
+    on_gpu = [str(release) for release in known.on_gpu]
+
+    def words(window: Releases) -> str:
+        start = f"from {window.since or declared.measured_from + ' or earlier'}"
+        if window.fixed_in in on_gpu:
+            return f"{start}, fixed in {window.fixed_in}"
+        if window.fixed_in:
+            return f"{start}, {_ENDINGS[known.source].format(window.fixed_in)}"
+        if known.emulated_to:
+            return f"{start}, still fails under emulation on {known.emulated_to}"
+        return f"{start}, not known to be fixed"
+
+    ranges = "; ".join(map(words, declared.on("cuda").windows)) or "never seen to fail"
+    ran = f"a GPU ran only {', '.join(on_gpu)}" if on_gpu else "no GPU has run it"
+    return f"{ranges} ({_SOURCES[known.source]}; {ran})"
+
+
 def as_source(windows: tuple[Releases, ...]) -> str:
     """Returns the argument as a test module spells it."""
     return f"broken={windows[0] if len(windows) == 1 else windows!r}"
@@ -103,9 +138,15 @@ def _edits(declared: Regression, measured: list[tuple[Machine, Result]]) -> dict
     by_device: dict[str, dict[str, bool]] = defaultdict(dict)
     for machine, result in measured:
         if declared.hardware is None or declared.hardware.is_like(machine, result.device):
-            shown, build = by_device[result.device], machine.torch.partition("+")[0]
+            is_emulated = machine.is_emulated and result.device == "cuda"
+            shown = by_device["emulated cuda" if is_emulated else result.device]
+            build = machine.torch.partition("+")[0]
             shown[build] = shown.get(build, False) or result.verdict.shows_bug
     together = {build: bug for shown in by_device.values() for build, bug in shown.items()}
-    if all(shown.items() <= together.items() for shown in by_device.values()):
+    is_shared = declared.on("cuda") is declared
+    if is_shared and all(shown.items() <= together.items() for shown in by_device.values()):
         return {"": as_source(amended(declared, together))}
-    return {device: as_source(amended(declared, shown)) for device, shown in by_device.items()}
+    return {
+        device: as_source(amended(declared.on(device.removeprefix("emulated ")), shown))
+        for device, shown in by_device.items()
+    }

@@ -134,6 +134,19 @@ class BrokenHook:
 
 
 @dataclass(frozen=True)
+class Emulated:
+    """The run's GPU is emulated."""
+
+
+@dataclass(frozen=True)
+class Unemulated:
+    """The emulated GPU did not do something that a real one would have."""
+
+    what: str
+    spoils_run: bool  # or else the run went on rightly, and only its passing proves less
+
+
+@dataclass(frozen=True)
 class Step:
     """This is a pass, decomposition or lowering that PyTorch's CompilerBisector can turn off."""
 

@@ -61,6 +61,9 @@ def verdict_of(program: Program, outcome: Outcome, machine: Machine) -> tuple[Ve
     status = declared.status(machine, variant.device)
     on_pass, on_signature = _TABLE[status]
     if failure is None:
+        is_emulated = machine.is_emulated and variant.device == "cuda"
+        if is_emulated and not declared.counts_under_emulation and status is not Status.GOOD:
+            return Verdict.SKIPPED, "it passes under emulation, which is not known to show this bug"
         return on_pass, clean
     reason = f"{failure} (on try {outcome.tries})" if retried else str(failure)
     broken = status is Status.BROKEN

@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from relapse.model.entries import Repro
-from relapse.model.trace import End
+from relapse.model.machine import EMULATED_GPU
+from relapse.model.trace import Emulated, End
 from relapse.observe import exceptions, own_code, whereabouts
 from relapse.observe.enter import entries
 from relapse.observe.enter.children import Children
@@ -29,6 +30,8 @@ def perform(task: Observe) -> None:
         os.environ.pop(ours, None)
     session = Session(task, os.getpid())
     session.pass_on()
+    if os.environ.get(EMULATED_GPU):
+        session.write(Emulated())
     observers = _start(session)
     if isinstance(task.entry, Repro):
         importlib.import_module("torch")

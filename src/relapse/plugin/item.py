@@ -13,6 +13,7 @@ from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import Variant
 from relapse.model.errors import RelapseError
+from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome
 from relapse.model.program import Program
 from relapse.model.ranges import amended, as_source
@@ -49,6 +50,7 @@ class VariantItem(pytest.Item):
             attempts=choices.attempts if case.declared.flaky else None,
             limit=DEFAULT_LIMIT if limit is None else limit or None,
             keep=choices.keep,
+            emulate_all=choices.emulate_all,
         )
         program = replace(Program.of(self.variant), isolation=choices.isolation)
         try:
@@ -59,9 +61,11 @@ class VariantItem(pytest.Item):
 
         edit = ""
         if result.verdict is Verdict.FIXED:
-            windows = amended(case.declared, {pool.machine.torch: False})
+            windows = amended(case.declared.on(self.variant.device), {pool.machine.torch: False})
             edit = f"{self._module()}, {case.form}: {as_source(windows)}"
-            if len({variant.device for variant in case.variants()}) > 1:
+            if self.variant.device == "cuda" and case.declared.cuda:
+                edit += " (in its CudaRange, if that has one or the CPU's range differs)"
+            elif len({variant.device for variant in case.variants()}) > 1:
                 edit += " (if it is fixed on both devices; else split the form with .but())"
         record = {
             "subject": program.subject,
@@ -69,6 +73,7 @@ class VariantItem(pytest.Item):
             "machine": pool.machine,
             "cleared": cleared_variables(),
             "edit": edit,
+            "is_first_on_gpu": self._is_first_on_gpu(result, pool.machine),
         }
         self.user_properties += [("verdict", result.verdict.value), ("tries", result.tries)]
         self.user_properties.append((RECORD, json.dumps(record, default=to_json)))
@@ -84,6 +89,12 @@ class VariantItem(pytest.Item):
             pytest.fail(f"fixed, and not yet recorded. In {edit}", pytrace=False)
         if not result.verdict.passed:
             pytest.fail(self._explain(result, seen, limit), pytrace=False)
+
+    def _is_first_on_gpu(self, result: Result, machine: Machine) -> bool:
+        """Says whether this result tells of a release that no real GPU has run the case on."""
+        known = self.variant.case.declared.cuda
+        is_real = self.variant.device == "cuda" and result.tells_of_bug and not machine.is_emulated
+        return bool(is_real and known and machine.version not in known.on_gpu)
 
     def _chosen_limit(self) -> float | None:
         """Returns the time limit from pytest-timeout's settings, in its order. 0 means no limit."""

@@ -11,8 +11,9 @@ import pytest
 from relapse.builds import web
 from relapse.builds.provider import BuildSpec
 from relapse.model.errors import RelapseError
+from relapse.model.machine import emulating
 from relapse.model.program import Isolation
-from relapse.process.environment import parse_variables
+from relapse.process.environment import as_flags, parse_variables
 from relapse.workflows.shared.shards import parse_shard
 
 
@@ -21,6 +22,8 @@ def add_options(parser: pytest.Parser) -> None:
     add("--issue", action="append", type=int, metavar="N", help="run this report; repeatable")
     add("--strict-fixed", action="store_true", help="make a fix that is not yet recorded red")
     add("--env", action="append", metavar="NAME=VALUE", help="set a variable in each child")
+    add("--emulate-gpu", action="store_true", help="compile for an H100, and run on the CPU")
+    add("--emulate-all", action="store_true", help="emulate even the cases that need a real GPU")
     add("--attempts", type=int, metavar="N", help="tries for each flaky case and its controls")
     add(
         "--isolation",
@@ -45,6 +48,7 @@ class Choices:
     issues: frozenset[int]
     strict_fixed: bool
     env: Mapping[str, str]
+    emulate_all: bool
     attempts: int | None
     isolation: Isolation
     keep: Path | None
@@ -56,7 +60,6 @@ class Choices:
     def command_for(self, test: str, limit: float | None) -> str:
         """Returns the command that reruns one test alone, as it was run here."""
         flags = [
-            *(("--env", f"{name}={value}") for name, value in self.env.items()),
             ("--attempts", self.attempts),
             ("--isolation", self.isolation == "spawn" and "spawn"),
             ("--timeout", limit and f"{limit:g}"),
@@ -68,7 +71,10 @@ class Choices:
         ]
         program = ["relapse", "run"] if self.installed_cases else ["pytest"]
         program += ["--offline"] if web.is_offline() else []
-        return shlex.join([*program, test, *(f"{flag}={value}" for flag, value in flags if value)])
+        given = [*as_flags(self.env), *(["--emulate-all"] if self.emulate_all else [])]
+        return shlex.join(
+            [*program, test, *given, *(f"{flag}={value}" for flag, value in flags if value)]
+        )
 
 
 def read(config: pytest.Config) -> Choices:
@@ -93,7 +99,8 @@ def read(config: pytest.Config) -> Choices:
     return Choices(
         issues=frozenset(option.issue or ()),
         strict_fixed=option.strict_fixed,
-        env=parse_variables(option.env or ()),
+        env=emulating(parse_variables(option.env or ()), option.emulate_gpu or option.emulate_all),
+        emulate_all=option.emulate_all,
         attempts=option.attempts,
         isolation=option.isolation,
         keep=path(option.keep),

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from relapse.model.errors import RelapseError
-from relapse.model.machine import Machine
+from relapse.model.machine import EMULATED_GPU, Machine
 from relapse.model.program import Subject
 from relapse.model.results import Result, Results, Run
 from relapse.model.text import plain
@@ -17,6 +17,7 @@ from relapse.model.verdict import Verdict
 from relapse.plugin.collection import WORKER_ERROR
 from relapse.plugin.item import RECORD
 from relapse.plugin.options import Choices
+from relapse.process.environment import spelled
 from relapse.storage import results as store
 from relapse.storage.conversion import from_json
 from relapse.storage.ledger import sole_use_of
@@ -40,6 +41,7 @@ class Summary:
         self._kept: list[Path] = []
         self._something_ran = False
         self._without_result: list[str] = []
+        self._first_on_gpu = 0
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -56,6 +58,7 @@ class Summary:
             machine = from_json(record["machine"], Machine)
             self._results[machine].append(from_json(record["result"], Result))
             self._cleared.update(record["cleared"])
+            self._first_on_gpu += record["is_first_on_gpu"]
             if record["edit"]:
                 self._edits[record["edit"]] = None
 
@@ -116,8 +119,9 @@ class Summary:
             line(str(machine))
         if self._cleared:
             line(f"cleared from the environment: {', '.join(sorted(self._cleared))}")
-        if self._choices.env and results:
-            line("set with --env: " + ", ".join(f"{k}={v}" for k, v in self._choices.env.items()))
+        given = {name: value for name, value in self._choices.env.items() if name != EMULATED_GPU}
+        if given and results:
+            line(f"set with --env: {spelled(given)}")
 
         for verdict in Verdict:
             found = [result for result in results if result.verdict is verdict]
@@ -131,6 +135,14 @@ class Summary:
             line(f"{test} left no result, so this run is incomplete.", red=True, bold=True)
         if others := self._without_result[_MOST_NAMED:]:
             line(f"Nor did {len(others)} more.", red=True, bold=True)
+        if any(machine.is_emulated for machine in self._results):
+            line("The GPU was emulated, so none of this was measured on a GPU.")
+        if self._first_on_gpu:
+            line(
+                f"No GPU had run {self._first_on_gpu} of these cases on this build, so your "
+                "results can settle their ranges. Store them with --relapse-json=FILE, and send "
+                "that file in as docs/emulation.md describes."
+            )
         for copy in self._kept:
             line(f"A file that did not hold results was in the way, and is kept as {copy}.")
         for error in self._errors:

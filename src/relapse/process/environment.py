@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from relapse.model.errors import RelapseError
+from relapse.model.machine import EMULATED_GPU
 
 # Any of these can turn the compiler off, or hide a bug, without a word.
 _COMPILER = (
@@ -17,6 +18,7 @@ _COMPILER = (
     "TORCH_BISECT_",
     "TRITON_INTERPRET",
     "PYTHONOPTIMIZE",
+    EMULATED_GPU,
 )
 _LOGGING = ("TORCHDYNAMO_VERBOSE", "TORCHDYNAMO_EXTENDED_DEBUG_")
 # Importing Inductor sets this one, and every child is given its own.
@@ -24,7 +26,7 @@ _REPLACED = "TORCHINDUCTOR_CACHE_DIR"
 # These turn the compiler or a program's checks off, hide its errors, or name a cache.
 _NEVER_KEPT = re.compile(
     r"(TORCH_?DYNAMO|TORCH_COMPILE)_(DISABLE|SUPPRESS_ERRORS)|TORCH_BISECT_.*|TRITON_INTERPRET"
-    r"|PYTHONOPTIMIZE|.*_(CACHE_DIR|REMOTE_CACHE)"
+    rf"|{EMULATED_GPU}|PYTHONOPTIMIZE|.*_(CACHE_DIR|REMOTE_CACHE)"
 )
 
 FOR_FORKING = {
@@ -54,6 +56,14 @@ def compiler_settings(variables: Mapping[str, str] = os.environ) -> dict[str, st
 
 def spelled(variables: Mapping[str, str]) -> str:
     return ", ".join(f"{name}={value}" for name, value in variables.items())
+
+
+def as_flags(variables: Mapping[str, str]) -> list[str]:
+    """Spells what a command was given as the flags that give it again."""
+    return [
+        "--emulate-gpu" if name == EMULATED_GPU else f"--env={name}={value}"
+        for name, value in variables.items()
+    ]
 
 
 def inherited() -> dict[str, str]:

@@ -6,6 +6,7 @@ that is installed beside Relapse, another torch included.
 
 import importlib.util
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -19,6 +20,9 @@ def load_relapse() -> None:
     importlib.import_module("relapse.process.child.toolchain").share()
     importlib.import_module("relapse.process.child.imports").hasten()
     importlib.import_module("relapse.process.child.files.renaming").allow_across_mounts()
+    refusal = importlib.import_module("relapse.model.errors").RelapseError
+    with suppress(refusal):  # the task that describes the build reports it
+        importlib.import_module("relapse.observe.emulation").start()
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from relapse.model.errors import CannotTell
-from relapse.model.machine import Gpu, Machine
+from relapse.model.machine import EMULATED_GPU, Gpu, Machine
 from relapse.process.tasks import Describe, Description
 
 _COMPILER = re.compile(
@@ -21,6 +21,7 @@ _COMPILER = re.compile(
 
 
 def perform(task: Describe) -> Description:
+    importlib.import_module("relapse.observe.emulation").require()
     try:
         import torch
     except Exception as error:
@@ -38,11 +39,12 @@ def perform(task: Describe) -> Description:
         torch.ones(1, device="cuda").item()
         found = torch.cuda.get_device_properties(0)
         memory_gb = round(found.total_memory / 2**30, 1)
-        gpu = Gpu(
-            found.name, f"{found.major}.{found.minor}", found.multi_processor_count, memory_gb
-        )
+        capability, sms = f"{found.major}.{found.minor}", found.multi_processor_count
+        gpu = Gpu(found.name, capability, sms, memory_gb)
     except (AssertionError, RuntimeError) as error:
         why_no_gpu = str(error).split("\n")[0].split(". ")[0]
+    if os.environ.get(EMULATED_GPU) and gpu is None:
+        raise CannotTell(f"--emulate-gpu does not work with this torch: {why_no_gpu}")
 
     machine = Machine(
         torch=str(torch.__version__),

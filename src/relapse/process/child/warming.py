@@ -13,6 +13,8 @@ import traceback
 import torch
 import torch._dynamo
 
+from relapse.model.machine import EMULATED_GPU
+
 # What a first compile imports, by way of these. A release need not have them all.
 _LAZILY_IMPORTED = (
     "torch._inductor.compile_fx",
@@ -38,12 +40,13 @@ _LAZILY_IMPORTED = (
 
 def warm_up() -> bool:
     """Loads the compiler, and returns False if the parent is no longer fit to fork."""
-    has_gpu = torch.cuda.is_available()
+    is_emulated = bool(os.environ.get(EMULATED_GPU))
+    has_gpu = torch.cuda.is_available() and not is_emulated
     try:
         if has_gpu:
             _load_without_compiling()
         else:
-            _compile_and_forget()
+            _compile_and_forget("cuda" if is_emulated else "cpu")
         torch._inductor.codecache.torch_key()
     except Exception:
         traceback.print_exc()
@@ -54,7 +57,7 @@ def warm_up() -> bool:
     return not has_gpu or _a_child_can_use_the_gpu()
 
 
-def _compile_and_forget() -> None:
+def _compile_and_forget(device: str) -> None:
     """Compiles one kernel, and then clears the compiler's state.
 
     The kernel is tiny and forward-only: no fork survives OpenMP's threads, nor autograd's.
@@ -63,7 +66,7 @@ def _compile_and_forget() -> None:
 
     no_autograd_cache = torch._functorch.config.patch(enable_autograd_cache=False)
     with no_autograd_cache, torch._inductor.config.patch(fx_graph_cache=False):
-        torch.compile(lambda x: x.sin() + 1)(torch.zeros(16))
+        torch.compile(lambda x: x.sin() + 1)(torch.zeros(16, device=device))
     torch._dynamo.reset()
     torch._dynamo.utils.counters.clear()
     utils.clear_caches()

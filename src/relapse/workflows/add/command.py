@@ -29,7 +29,7 @@ def _name(text: str | None) -> str | None:
     return text
 
 
-@flags.shared(without=("calls", "device", "keep", "rtol", "atol"))
+@flags.shared(without=("calls", "device", "keep", "rtol", "atol", *flags.EMULATION))
 def command(
     source: Annotated[
         Path,

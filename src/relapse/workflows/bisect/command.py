@@ -40,7 +40,7 @@ def command(
 ) -> None:
     """Which build broke it, or fixed it? Exits 0 with an answer, and 125 without."""
     target, spec = flags.one_target(words, module, judging), building.spec
-    target.compiled_on(judging.device)  # a device that it lacks is worth no download
+    target.compiled_on(judging.options.device)  # a device that it lacks is worth no download
     question = Question(target, judging.options, judging.variables, spec.packages)
     span = range_of(releases, nightlies, wheels, spec)
 

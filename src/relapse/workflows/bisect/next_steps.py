@@ -6,6 +6,7 @@ from urllib.parse import unquote, urlsplit
 from relapse.builds import web
 from relapse.builds.source import Source
 from relapse.model.failure import Failure
+from relapse.process.environment import as_flags
 from relapse.process.runner import DEFAULT_LIMIT
 from relapse.workflows.bisect.answers import Question
 from relapse.workflows.bisect.bisection import Bisection, Boundary
@@ -35,7 +36,7 @@ def commands(
     }
     flags = [f"{name}={value}" for name, value in settings.items() if value is not None]
     flags += [f"--with={package}" for package in question.packages]
-    flags += [f"--env={name}={value}" for name, value in question.env.items()]
+    flags += as_flags(question.env)
     flags += ["--strides"] if options.comparison.strides else []
     flags += ["--signed-zeros"] if options.comparison.signed_zeros else []
     flags += ["--offline"] if web.is_offline() else []

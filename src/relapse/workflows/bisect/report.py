@@ -51,8 +51,10 @@ def _tag(tried: Tried) -> str | None:
 
 def _edge(name: str, edge: Boundary) -> Iterator[str]:
     before, after = edge.before.source.version, edge.after.source.version
-    verb = "broke" if edge.kind == "broke" else "was fixed"
-    when = f"after {before}, and no later than {after}" if edge.hidden else f"in {after}"
+    verb, since = "broke" if edge.kind == "broke" else "was fixed", "in"
+    if edge.after.machine and edge.after.machine.is_emulated:
+        verb, since = f"{'fails' if edge.kind == 'broke' else 'passes'} under emulation", "from"
+    when = f"after {before}, and no later than {after}" if edge.hidden else f"{since} {after}"
     yield f"### {code(name)} {verb} {when}"
 
     labels = ("Last good", "First bad") if edge.kind == "broke" else ("Last bad", "First good")

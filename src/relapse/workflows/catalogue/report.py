@@ -8,6 +8,7 @@ from itertools import groupby
 from relapse.model.case import DEVICES, Case, Regression
 from relapse.model.machine import Needs
 from relapse.model.program import Program
+from relapse.model.ranges import on_cuda_in_words
 from relapse.model.results import Results
 from relapse.model.signatures import FailedClaim, Hang, Mismatch, Raises, Signal, Signature
 from relapse.model.verdict import Verdict
@@ -27,10 +28,13 @@ descriptions are model-labelled; outcomes are measured.
   the *fix* need not be in any release yet.
 - The small print names the builds that the case ran on, for each device. Any other build, and a
   device marked *inferred*, is taken to behave like them.
+- A range *on CUDA* says how it is known: measured, [emulated](emulation.md), or taken from the CPU
+  or the report.
 - Each **workaround** is one of the case's controls, and is tested with it."""
 
 # GitHub's page has room for one wide column and two narrow ones.
 _HEADINGS = ("Report", "Symptom", "Affected")
+_EMULATED = "emulated"  # in the place of a device
 _PULLS = "https://github.com/pytorch/pytorch/pull"
 
 
@@ -96,7 +100,8 @@ def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> 
     for run in results.runs:
         for result in run.results:
             if result.tells_of_bug:
-                measured[result.subject][result.device].add(run.machine.version)
+                where = _EMULATED if run.machine.is_emulated else result.device
+                measured[result.subject][where].add(run.machine.version)
 
     members: dict[_Section, list[Case]] = {section: [] for section in _SECTIONS}
     for case in sorted(cases, key=lambda case: (case.area, case.declared.issue or 0, case.id)):
@@ -136,13 +141,20 @@ def _row(case: Case, forms: int, measured: dict[str, set[Version]], repros: str)
 
 def _affected(case: Case, measured: dict[str, set[Version]]) -> Iterator[str]:
     declared = case.declared
-    builds = {build for on_device in measured.values() for build in on_device}
-    yield "; ".join(_window(window, declared, builds) for window in declared.windows) or "none"
+    devices = {variant.device for variant in case.variants()}
+    has_own_range = declared.cuda is not None and "cuda" in devices
+    if "cpu" in devices or not has_own_range:
+        builds = measured["cpu"] if has_own_range else measured["cpu"] | measured["cuda"]
+        yield "; ".join(_window(window, declared, builds) for window in declared.windows) or "none"
+    if has_own_range:
+        yield f"*On CUDA:* {on_cuda_in_words(declared)}"
     if declared.fix:
         yield f"*Fix:* {markup.link(str(declared.fix), f'{_PULLS}/{declared.fix}')}"
     for device in DEVICES:
-        if any(variant.device == device for variant in case.variants()):
+        if device in devices:
             yield f"<sub>{device.upper()}: {_span(measured[device])}</sub>"
+    if measured[_EMULATED]:
+        yield f"<sub>Emulated CUDA: {_span(measured[_EMULATED])}</sub>"
 
 
 def _remarks(declared: Regression) -> Iterator[str]:
@@ -154,6 +166,8 @@ def _remarks(declared: Regression) -> Iterator[str]:
         yield f"**Disputed:** {markup.prose(declared.disputed)}"
     if flaky := declared.flaky:
         yield f"**Flaky:** {flaky.hits} hits in {flaky.tries} tries on {markup.text(flaky.on)}."
+    if declared.cuda and declared.cuda.not_emulated:
+        yield f"*Needs a real GPU:* {markup.prose(declared.cuda.not_emulated)}."
     if declared.hardware:
         yield f"**Depends on the hardware:** {markup.prose(declared.hardware.why)}."
     if needs := ", ".join(_needs(declared.needs)):

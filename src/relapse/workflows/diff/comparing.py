@@ -49,6 +49,8 @@ class Side:
         """Returns what a reader must know before trusting its results."""
         disagree = f"The runs on torch {self.machine.torch} disagree, and the latest counts, on: "
         remarks = [*self.gaps, *([disagree + ", ".join(self.disputed)] if self.disputed else [])]
+        if self.machine.is_emulated:
+            remarks.append(f"The GPU on torch {self.machine.torch} was emulated.")
         if old := sum(result.is_unconfirmed for result in self.results.values()):
             remarks.append(
                 f"An older judge gave {old} of the passes on torch {self.machine.torch}, and may "
@@ -99,6 +101,7 @@ class Diff:
         It is empty where no range holds both builds.
         """
         span = span_between(self.before.machine, self.after.machine)
+        span += ["--emulate-gpu"] if span and self.after.machine.is_emulated else []
         return bisect_command(change.latest, span) if change.shift is Shift.LOST else ""
 
 
@@ -133,7 +136,9 @@ def _side(text: str) -> Side:
     builds = list(dict.fromkeys(run.machine.torch for run in stored.runs))
     if not builds:
         raise RelapseError(f"{name} holds no results. Run the tests again to replace it.")
-    runs = [run for run in stored.runs if not wanted or _is_on(run, wanted)]
+    version, asks_emulated, _ = wanted.partition("+emulated")
+    runs = [run for run in stored.runs if not version or _is_on(run, version)]
+    runs = [run for run in runs if run.machine.is_emulated] if asks_emulated else _of_one_kind(runs)
     if len({run.machine.version for run in runs}) != 1:
         problem = f"has no build {wanted}" if wanted else "holds several builds"
         raise RelapseError(
@@ -146,7 +151,13 @@ def _side(text: str) -> Side:
 def sides_of(stored: Results) -> list[Side]:
     """Returns what FILE:VERSION gives for each version in a file, the oldest first."""
     versions = sorted({run.machine.version for run in stored.runs}, key=lambda v: v.order)
-    return [Side.of(stored, [r for r in stored.runs if r.machine.version == v]) for v in versions]
+    runs = ([run for run in stored.runs if run.machine.version == v] for v in versions)
+    return [Side.of(stored, _of_one_kind(own)) for own in runs]
+
+
+def _of_one_kind(runs: list[Run]) -> list[Run]:
+    """Leaves out the emulated runs if there are others, since the two never make one side."""
+    return [run for run in runs if not run.machine.is_emulated] or runs
 
 
 def _is_on(run: Run, version: str) -> bool:

@@ -27,6 +27,7 @@ _LIMIT = 60.0  # seconds for each process; the programs are tiny
 
 @flags.shared(
     without=(
+        *flags.EMULATION,
         "attempts",
         "in_place",
         "atol",

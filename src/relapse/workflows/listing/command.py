@@ -83,6 +83,7 @@ def command(
                 **asdict(Subject.of(row.case)),
                 "silent": row.case.declared.silent,
                 "status": _statuses(row.case, machine, device),
+                "cuda_source": _source(row.case) or None,
                 **({"why": row.why, **row.more} if found else {}),
             }
             for row in shown
@@ -108,14 +109,21 @@ def _print_table(
     ]
     width = max(map(len, names), default=0)
     if rows:
-        print(f"{'case':{width}}  {'cpu':8} {'cuda':8} symptom")
+        print(f"{'case':{width}}  {'cpu':8} {'cuda':8} {'source':8} symptom")
     for name, row in zip(names, rows, strict=True):
         case, statuses = row.case, _statuses(row.case, machine, device)
         cells = " ".join(f"{statuses.get(device, '-'):8}" for device in DEVICES)
+        cells += f" {_source(case) or '-':8}"
         mark = "[silent] " if case.declared.silent else ""
         print(f"{name:{width}}  {cells} {mark}{case.title}")
         if row.why:
             show(f"    {row.why}")
+
+
+def _source(case: Case) -> str:
+    """Names how the range on CUDA is known, if the case says."""
+    on_cuda = any(variant.device == "cuda" for variant in case.variants())
+    return case.declared.cuda.source if on_cuda and case.declared.cuda else ""
 
 
 def _statuses(case: Case, machine: Machine, device: str | None) -> dict[str, str]:

@@ -195,7 +195,8 @@ def _detail(run: Run, pool: Sequence[Run], runs: Sequence[Run]) -> str:
     """Names the first traits that tell `run`, made from `pool`, from others of its version."""
     version = run.machine.torch.partition("+")[0]
     rivals = [r for r in runs if r is not run and r.machine.torch.partition("+")[0] == version]
-    words = []
+    rivals = [rival for rival in rivals if rival.machine.is_emulated == run.machine.is_emulated]
+    words = ["emulated"] if run.machine.is_emulated else []
     for trait in _TRAITS:
         alike = [rival for rival in rivals if trait(rival) == trait(run)]
         # A trait in which the pool's own machines differ, as in "AVX2 and AVX512", is left out.

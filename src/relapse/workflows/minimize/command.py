@@ -97,6 +97,10 @@ def command(
         else:
             show(f"{out}: {after} lines, from {before}; {minimized.failure}")
             print(f"{tried} candidates, {bench.tries} compiled runs, {seconds:.0f} s")
+            if machine.is_emulated:
+                print(
+                    f"note: the GPU was emulated, as it is by `relapse check --emulate-gpu {out}`"
+                )
             if not minimized.finished:
                 print("note: the budget ran out; a larger --budget may take it further")
             for note in minimized.notes:

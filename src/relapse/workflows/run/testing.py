@@ -81,6 +81,8 @@ def _seen_broken(program: Program, machine: Machine) -> str:
             }
             if run.machine.version != machine.version or run.machine.patched or len(commits) > 1:
                 continue
+            if run.machine.is_emulated and not machine.is_emulated:
+                continue
             for result in (result for result in run.results if result.id == program.id):
                 current = result.digest == digest_of(program)
                 if current and result.judged_again(program, run.machine).verdict.shows_bug:

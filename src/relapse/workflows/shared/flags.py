@@ -20,6 +20,7 @@ from relapse.judge.options import Options
 from relapse.model.case import DEVICES
 from relapse.model.entries import Surroundings
 from relapse.model.errors import RelapseError
+from relapse.model.machine import emulating
 from relapse.model.program import Target
 from relapse.model.settings import Comparison
 from relapse.process import environment, standard_input
@@ -30,6 +31,7 @@ from relapse.workflows.shared import targets
 from relapse.workflows.shared.output import progress
 
 Command = Callable[..., None]
+EMULATION = ("emulate_gpu", "emulate_all")  # for the commands that go without
 
 
 def _pattern(text: str | None) -> str | None:
@@ -90,6 +92,12 @@ class Judging:
     env: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set in the child. Repeatable.")
     ] = None
+    emulate_gpu: Annotated[
+        bool, typer.Option("--emulate-gpu", help="Compile for an H100, and run on the CPU.")
+    ] = False
+    emulate_all: Annotated[
+        bool, typer.Option("--emulate-all", help="Emulate even the cases that need a real GPU.")
+    ] = False
     in_place: Annotated[
         bool, typer.Option("--in-place", help="Let the program change your files for real.")
     ] = False
@@ -110,7 +118,8 @@ class Judging:
             attempts=self.attempts,
             limit=self.timeout or None,
             keep=self.keep,
-            device=self.device,
+            device=self.device or ("cuda" if self.is_emulating else None),
+            emulate_all=self.emulate_all,
             match=self.match,
             comparison=Comparison(
                 rtol=self.rtol, atol=self.atol, strides=self.strides, signed_zeros=self.signed_zeros
@@ -119,10 +128,14 @@ class Judging:
             say=progress,
         )
 
+    @property
+    def is_emulating(self) -> bool:
+        return self.emulate_gpu or self.emulate_all
+
     @functools.cached_property
     def variables(self) -> Mapping[str, str]:
-        """Returns the values of --env."""
-        return parse_variables(self.env or ())
+        """Gives the values of --env, with the one that asks for emulation."""
+        return emulating(parse_variables(self.env or ()), self.is_emulating)
 
     @property
     def compiler_settings(self) -> Mapping[str, str]:

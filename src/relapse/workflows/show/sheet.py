@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from relapse.model.case import Case, Regression, Variant
 from relapse.model.parsing import parse
+from relapse.model.ranges import on_cuda_in_words
 from relapse.source.syntax import defaults_of
 
 _UPSTREAM = "https://github.com/pytorch/pytorch"
@@ -69,7 +70,11 @@ def _facts(case: Case, devices: tuple[str, ...]) -> Iterator[Fact]:
         yield Fact("Same bug", f"#{number}", f"{_UPSTREAM}/issues/{number}")
     for number in declared.sources:
         yield Fact("Found from", f"#{number}", f"{_UPSTREAM}/issues/{number}")
-    yield Fact("Affects", _affected(declared))
+    has_own_range = declared.cuda is not None and "cuda" in devices
+    if "cpu" in devices or not has_own_range:
+        yield Fact("On CPU" if has_own_range else "Affects", _affected(declared))
+    if has_own_range:
+        yield Fact("On CUDA", on_cuda_in_words(declared))
     if declared.fix:
         yield Fact("Fix", f"#{declared.fix}", f"{_UPSTREAM}/pull/{declared.fix}")
     elif declared.windows:

@@ -6,6 +6,7 @@ from typing import Any
 
 from relapse.model.failure import scrub
 from relapse.model.outcome import Answer
+from relapse.model.ranges import on_cuda_in_words
 from relapse.workflows.ranking.similar import Resemblance
 from relapse.workflows.shared import markup
 from relapse.workflows.triage import Triage
@@ -122,6 +123,8 @@ def _resemblance(resemblance: Resemblance) -> str:
     if resemblance.shared:
         why += f"; both use {', '.join(map(markup.code, resemblance.shared))}"
     status = "; ".join(map(str, case.declared.windows)) or "never seen to fail"
+    if case.declared.cuda and all(variant.device == "cuda" for variant in case.variants()):
+        status = on_cuda_in_words(case.declared)
     number = markup.link(str(case.declared.issue or case.name), case.link)
     return f"{number} ({status}): {markup.prose(case.title)} {why}."
 

@@ -46,7 +46,7 @@ def command(
     try:
         with provide(building.spec) as built, Pool(built, variables, jobs=jobs) as pool:
             progress(f"varying on {(machine := pool.machine)}")
-            forms = neighbourhoods.forms_of(targets, pool, judging.device)
+            forms = neighbourhoods.forms_of(targets, pool, judging.options.device)
             extents = neighbourhoods.vary(forms, pool, judging.options, budget)
     except CannotTell as error:
         if as_json:
@@ -57,6 +57,8 @@ def command(
         print_json(machine=machine, **report.document(extents, files))
     else:
         show(report.markdown(extents, files))
+        if machine.is_emulated:
+            print("\nThe GPU was emulated.")
     answer = neighbourhoods.answer_of(extents)
     if answer is Answer.UNTESTABLE:
         raise CannotTell("No neighbour could be compared with eager.")

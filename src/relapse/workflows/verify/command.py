@@ -91,7 +91,7 @@ def command(
 
     try:
         others = Target.of(cases).programs if whole_suite and (cases := suite.load()) else ()
-        tests = plan(targets, others, judging.device)
+        tests = plan(targets, others, judging.options.device)
         # Two runs of a user's job at once could meet in its files, its ports or its GPU's memory.
         jobs = jobs if (whole_suite or vary) and not scripts else 1
         verifier = Verifier(tests, judging.options, variables, jobs, budget if vary else None)

@@ -26,7 +26,7 @@ def markdown(found: Verification, change: Change | None, env: Mapping[str, str])
     ran = [row for row in own if row.effect is not Effect.SKIPPED]
     skipped = [row for row in own if row.effect is Effect.SKIPPED]
     blocks = [
-        f"### {_headline(found)}",
+        f"### {_headline(found)}{' (on an emulated GPU)' if found.before.is_emulated else ''}",
         _bullets(
             f"{_code(o.subject)} {o.claim}" + (f": {_code(o.detail)}" if o.detail else "")
             for o in found.objections
