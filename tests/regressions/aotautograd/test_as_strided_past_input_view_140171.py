@@ -1,4 +1,4 @@
-from relapse import Mismatch, Raises, Releases, regression
+from relapse import CudaRange, Mismatch, Raises, Releases, regression
 
 test_past_the_view = regression(
     issue=140171,
@@ -9,5 +9,6 @@ test_past_the_view = regression(
         "2.15.0": Mismatch("output, base"),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"inside_the_view": {"offset": 0}},
 )

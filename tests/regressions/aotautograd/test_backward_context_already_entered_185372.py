@@ -1,4 +1,4 @@
-from relapse import Control, Flaky, Raises, Releases, regression
+from relapse import Control, CudaRange, Flaky, Raises, Releases, regression
 
 test_nested_backward = regression(
     issue=185372,
@@ -19,6 +19,7 @@ test_two_functions = test_nested_backward.but(
     controls={
         "one_device": Control({"host": "cuda"}, workaround="Keep the whole backward on one device.")
     },
+    cuda=CudaRange("report", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
 )
 
 test_graph_break = test_two_functions.but(

@@ -1,6 +1,6 @@
 import torch
 
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_mixed_layouts = regression(
     issue=198364,
@@ -8,5 +8,6 @@ test_mixed_layouts = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="stride", eager=(1, 2), compiled=(3, 1)),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"mul": {"op": torch.mul}},
 )

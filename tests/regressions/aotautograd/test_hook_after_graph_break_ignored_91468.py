@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_hook = regression(
     issue=91468,
@@ -6,5 +6,6 @@ test_hook = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=-6, compiled=6),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"split": Control({"split": True}, workaround="End the graph at the hooked tensor.")},
 )

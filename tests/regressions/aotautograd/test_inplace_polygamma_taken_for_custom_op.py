@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_trigamma = regression(
     issue=None,
@@ -6,6 +6,7 @@ test_trigamma = regression(
     devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", r"output has alias annotations: aten::polygamma_"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "out_of_place": Control({"inplace": False}, workaround="Use `polygamma`, out of place.")
     },

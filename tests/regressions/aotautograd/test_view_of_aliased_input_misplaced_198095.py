@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Raises, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Raises, Releases, regression
 
 test_row = regression(
     issue=198095,
@@ -6,6 +6,7 @@ test_row = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(count=2, size=2, largest=4),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"clone": Control({"clone": True}, workaround="Return a clone of the view.")},
 )
 

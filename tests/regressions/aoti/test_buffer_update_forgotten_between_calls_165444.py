@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_second_call = regression(
     issue=165444,
@@ -6,5 +6,6 @@ test_second_call = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=3, compiled=2),
     broken=Releases(fixed_in="2.15.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"larger": {"size": 16}},
 )

@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_first_call = regression(
     issue=169118,
@@ -6,5 +6,6 @@ test_first_call = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=-1, compiled=1),
     broken=Releases(fixed_in="2.10.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"no_update": {"update": False}},
 )

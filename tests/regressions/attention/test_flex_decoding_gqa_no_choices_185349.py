@@ -1,13 +1,17 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_short_query = regression(
     issue=185349,
     fix=185349,
     layer="inductor",
     devices="cuda",
-    fails=Raises("NoValidChoicesError", "No choices", during="attend"),
-    broken=Releases(),
+    fails=(
+        Raises("NoValidChoicesError", "No choices", during="attend"),
+        Raises("ValueError", "Invalid FlexAttention decode kernel options"),
+    ),
+    broken=Releases(fixed_in="2.16.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     rtol=0.01,
     atol=0.01,
     controls={

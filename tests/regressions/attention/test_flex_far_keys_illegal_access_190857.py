@@ -1,4 +1,4 @@
-from relapse import Needs, Raises, Releases, regression
+from relapse import CudaRange, Needs, Raises, Releases, regression
 
 test_sequence_major_cache = regression(
     issue=190857,
@@ -10,6 +10,7 @@ test_sequence_major_cache = regression(
     ),
     broken=Releases(),
     measured_from="2.9.1",
+    cuda=CudaRange("measured", gpu="2.11.0", not_emulated="it needs more than 4 GiB of memory"),
     rtol=0.02,
     atol=0.01,
     needs=Needs(gpu_memory_gb=10),

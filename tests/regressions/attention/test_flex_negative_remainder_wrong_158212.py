@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_chunked_mask = regression(
     issue=158212,
@@ -7,6 +7,7 @@ test_chunked_mask = regression(
     fails=Mismatch("output", pattern="output 0: 192 of 8192 values differ"),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange("measured", gpu="2.11.0", not_emulated="the fault is in Triton's later passes"),
     rtol=1e-3,
     atol=1e-3,
     controls={

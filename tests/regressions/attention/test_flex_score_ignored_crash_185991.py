@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_position_alone = regression(
     issue=185991,
@@ -7,8 +7,9 @@ test_position_alone = regression(
     devices="cuda",
     fails=Raises("AssertionError", "joint_subgraph_buffer is None"),
     accepts=Raises("TorchRuntimeError", "requires the output of score_mod to depend on score"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.14.1"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     eager_arguments={"dense": True},
     rtol=1e-3,
     atol=1e-3,

@@ -1,12 +1,13 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_bfloat16 = regression(
     issue=176025,
     layer="inductor",
     devices="cuda",
     fails=Raises("NoValidChoicesError", "No choices exist", during="backward"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.14.1"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     rtol=0.05,
     atol=0.05,
     controls={

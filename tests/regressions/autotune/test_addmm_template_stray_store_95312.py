@@ -1,4 +1,4 @@
-from relapse import CodeHas, Control, Mismatch, Needs, Raises, Returns, regression
+from relapse import CodeHas, Control, CudaRange, Mismatch, Needs, Raises, Returns, regression
 
 test_ragged_tiles = regression(
     issue=95312,
@@ -10,6 +10,7 @@ test_ragged_tiles = regression(
     ),
     broken=(),
     measured_from="2.11.0",
+    cuda=CudaRange("measured", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     needs=Needs(sms=68),
     preconditions=(
         CodeHas("a Triton template ran", "triton_tem_"),

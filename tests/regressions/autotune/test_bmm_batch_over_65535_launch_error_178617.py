@@ -1,4 +1,4 @@
-from relapse import CodeHas, Control, Needs, Raises, Releases, regression
+from relapse import CodeHas, Control, CudaRange, Needs, Raises, Releases, regression
 
 test_growing_batch = regression(
     issue=178617,
@@ -6,8 +6,9 @@ test_growing_batch = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", "CUDA.*invalid argument", during="<lambda>"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.16.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     needs=Needs(sms=68),
     preconditions=CodeHas("a Triton template ran", "triton_tem_"),
     controls={

@@ -1,4 +1,4 @@
-from relapse import CodeHas, Control, Hardware, Mismatch, Needs, Releases, regression
+from relapse import CodeHas, Control, CudaRange, Hardware, Mismatch, Needs, Releases, regression
 
 test_widest_tile = regression(
     issue=173068,
@@ -8,6 +8,7 @@ test_widest_tile = regression(
     fails=Mismatch(count=range(10000, 23121), size=23120),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange("measured", gpu="2.11.0", not_emulated="the fault is in Triton's later passes"),
     needs=Needs(sms=68),
     hardware=Hardware("Triton miscompiles the loop, in code made for one architecture", gpu="9.0"),
     preconditions=CodeHas("a Triton template ran", "triton_tem_"),

@@ -1,4 +1,4 @@
-from relapse import CodeHas, Control, Needs, Raises, Releases, regression
+from relapse import CodeHas, Control, CudaRange, Needs, Raises, Releases, regression
 
 test_far_slice = regression(
     issue=179333,
@@ -8,6 +8,7 @@ test_far_slice = regression(
     fails=Raises("AcceleratorError", "an illegal memory access", during="far_product"),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange("measured", gpu="2.11.0", not_emulated="it needs more than 4 GiB of memory"),
     needs=Needs(sms=68, gpu_memory_gb=10),
     slow=True,
     preconditions=CodeHas("a Triton template ran", "triton_tem_"),

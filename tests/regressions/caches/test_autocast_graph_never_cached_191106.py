@@ -1,4 +1,4 @@
-from relapse import Control, FailedClaim, Releases, Returns, regression
+from relapse import Control, CudaRange, FailedClaim, Releases, Returns, regression
 
 test_second_run = regression(
     issue=191106,
@@ -7,6 +7,7 @@ test_second_run = regression(
     devices=("cpu", "cuda"),
     fails=FailedClaim("the second run hits the cache"),
     broken=Releases(since="2.12.1", fixed_in="2.14.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={
         "entered_outside": Control(
             {"inside": False}, workaround="Enter autocast outside the compiled function."

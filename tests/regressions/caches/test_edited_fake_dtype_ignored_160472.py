@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Raises, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Raises, Releases, regression
 
 test_second_version = regression(
     issue=160472,
@@ -9,6 +9,7 @@ test_second_version = regression(
         "2.14.1": Raises("RuntimeError", r"but got torch.int32\nError in op: torch.ops.demo.cast"),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "cache_off": Control(
             {"cache": False},

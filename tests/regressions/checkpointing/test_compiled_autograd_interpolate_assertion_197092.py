@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_bilinear = regression(
     issue=197092,
@@ -8,5 +8,6 @@ test_bilinear = regression(
         "TorchRuntimeError", r"isIntList\(\) INTERNAL ASSERT FAILED", during="backpropagate"
     ),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"nearest": {"mode": "nearest"}},
 )

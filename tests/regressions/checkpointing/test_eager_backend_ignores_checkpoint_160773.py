@@ -1,4 +1,4 @@
-from relapse import Control, FailedClaim, Releases, Returns, regression
+from relapse import Control, CudaRange, FailedClaim, Releases, Returns, regression
 
 test_recomputed = regression(
     issue=160773,
@@ -7,6 +7,7 @@ test_recomputed = regression(
     devices=("cpu", "cuda"),
     fails=FailedClaim("the region runs again in backward"),
     broken=Releases(fixed_in="2.12.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "outside": Control({"outside": True}, workaround="Checkpoint the compiled function.")
     },

@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_null_contexts = regression(
     issue=152442,
@@ -6,5 +6,6 @@ test_null_contexts = regression(
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", r"must generate a tuple of two `TorchDispatchMode`s"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"no_context_fn": {"with_contexts": False}},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, FailedClaim, Releases, Returns, regression
+from relapse import Control, CudaRange, FailedClaim, Releases, Returns, regression
 
 test_compiled = regression(
     issue=161889,
@@ -8,5 +8,6 @@ test_compiled = regression(
     devices=("cpu", "cuda"),
     fails=FailedClaim("the function is compiled"),
     broken=Releases(fixed_in="2.10.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"full": Control({"selective": False}, workaround="Checkpoint the whole region.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_used_on_both = regression(
     issue=176164,
@@ -7,5 +7,6 @@ test_used_on_both = regression(
     fails=Mismatch("on_cpu", eager=True, compiled=False),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"no_cuda_graphs": Control({"mode": "default"}, workaround="Leave CUDA graphs off.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, CudaGraphRecorded, Raises, Releases, regression
+from relapse import Control, CudaGraphRecorded, CudaRange, Raises, Releases, regression
 
 test_accumulation = regression(
     issue=169545,
@@ -8,6 +8,7 @@ test_accumulation = regression(
     fails=Raises("RuntimeError", "output of CUDAGraphs that has been overwritten"),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange("measured", gpu="2.11.0", not_emulated="it needs CUDA graphs"),
     preconditions=CudaGraphRecorded(),
     controls={
         "preallocated": Control(

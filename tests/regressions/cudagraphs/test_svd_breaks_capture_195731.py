@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_svd = regression(
     issue=195731,
@@ -10,5 +10,6 @@ test_svd = regression(
     ),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange("measured", gpu="2.11.0", not_emulated="it needs CUDA graphs"),
     controls={"no_cuda_graphs": Control({"mode": "default"}, workaround="Leave CUDA graphs off.")},
 )

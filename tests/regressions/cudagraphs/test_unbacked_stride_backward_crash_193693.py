@@ -1,12 +1,13 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_transposed_selection = regression(
     issue=193693,
     layer="inductor",
     devices="cuda",
     fails=Raises("GuardOnDataDependentSymNode", r"Eq\(Max\(1, u\d+\), 1\).*complex_memory_overlap"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "not_transposed": {"transpose": False},
         "no_cuda_graphs": Control(compile={"mode": "default"}, workaround="Leave CUDA graphs off."),

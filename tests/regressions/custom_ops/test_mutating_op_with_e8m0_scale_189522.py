@@ -1,6 +1,6 @@
 import torch
 
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_e8m0 = regression(
     issue=189522,
@@ -8,5 +8,6 @@ test_e8m0 = regression(
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", "auto_functionalized_v2 was not removed"),
     broken=Releases(fixed_in="2.16.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"float32": {"dtype": torch.float32}},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Raises, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Raises, Releases, regression
 
 test_same_shape = regression(
     issue=139257,
@@ -6,6 +6,7 @@ test_same_shape = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=2, compiled=1),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"builtin": Control({"custom": False}, workaround="Call `set_` outside the op.")},
 )
 

@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_three_dims = regression(
     issue=159709,
@@ -11,5 +11,6 @@ test_three_dims = regression(
         ),
     },
     broken=Releases(fixed_in="2.10.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"no_grad": {"requires_grad": False}},
 )

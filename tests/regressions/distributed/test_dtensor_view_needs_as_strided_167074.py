@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_flattened = regression(
     issue=167074,
@@ -11,5 +11,6 @@ test_flattened = regression(
         "2.10.0": Raises("RuntimeError", "as_strided not supported with DTensor"),
     },
     broken=Releases(since="2.9.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"clone": Control({"clone": True}, workaround="Return a clone of the view.")},
 )

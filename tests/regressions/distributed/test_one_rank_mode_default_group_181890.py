@@ -1,9 +1,10 @@
-from relapse import Needs, Raises, Releases, regression
+from relapse import CudaRange, Needs, Raises, Releases, regression
 
 test_default_group = regression(
     issue=181890,
     needs=Needs(torch="2.11.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", inside="as_proxy", during="total"),

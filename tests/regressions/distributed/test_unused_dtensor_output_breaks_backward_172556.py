@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_unused_output = regression(
     issue=172556,
@@ -10,5 +10,6 @@ test_unused_output = regression(
         "RuntimeError", r"Expected (metadata: \(DTensorSpec|a DTensor tangent)", during="backward"
     ),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"detached": Control({"detach": True}, workaround="Detach the unused output.")},
 )

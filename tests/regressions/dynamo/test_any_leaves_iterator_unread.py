@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_after_any = regression(
     issue=None,
@@ -7,6 +7,7 @@ test_after_any = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=3, compiled=0),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "generator": Control({"generator": True}, workaround="Give `any` a generator expression.")
     },

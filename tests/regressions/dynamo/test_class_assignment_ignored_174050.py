@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_reclassed = regression(
     issue=174050,
@@ -6,5 +6,6 @@ test_reclassed = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=-1, compiled=1),
     broken=Releases(fixed_in="2.11.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"constructed": Control({"assign": False})},
 )

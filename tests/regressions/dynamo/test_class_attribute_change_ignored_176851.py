@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_changed_between_calls = regression(
     issue=176851,
@@ -7,6 +7,7 @@ test_changed_between_calls = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=3, compiled=2),
     broken=Releases(fixed_in="2.12.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "instance": Control(
             {"through_class": False}, workaround="Read the attribute through an instance."

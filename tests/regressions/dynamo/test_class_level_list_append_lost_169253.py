@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_append = regression(
     issue=169253,
@@ -6,6 +6,7 @@ test_append = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=1, compiled=0),
     broken=Releases(fixed_in="2.12.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "closure": Control({"through_class": False}, workaround="Reach the list through a closure.")
     },

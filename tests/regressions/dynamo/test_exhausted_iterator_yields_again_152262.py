@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_after_list = regression(
     issue=152262,
@@ -6,6 +6,7 @@ test_after_list = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=2, compiled=4),
     broken=Releases(fixed_in="2.9.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={
         "comprehension": Control({"loop": True}, workaround="Consume the iterator in a loop.")
     },

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_gradient = regression(
     issue=180642,
@@ -6,6 +6,7 @@ test_gradient = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch("grad", eager=3, compiled=0),
     broken=Releases(since="2.11.0", fixed_in="2.12.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "out_of_place": Control(
             {"inplace": False}, workaround="End `forward` with an out-of-place op."

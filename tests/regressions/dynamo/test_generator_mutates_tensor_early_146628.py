@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_before_iteration = regression(
     issue=146628,
@@ -6,6 +6,7 @@ test_before_iteration = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=0, compiled=1),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="its control has not passed under emulation"),
     same_bug_as=198190,
     controls={"out_of_place": Control({"inplace": False})},
 )

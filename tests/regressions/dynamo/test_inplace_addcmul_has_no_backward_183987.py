@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_gradient = regression(
     issue=183987,
@@ -7,6 +7,7 @@ test_gradient = regression(
     devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", r"backward through prims\.fma\.default"),
     broken=Releases(since="2.12.0", fixed_in="2.13.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={
         "out_of_place": Control({"inplace": False}, workaround="Use `addcmul`, out of place.")
     },

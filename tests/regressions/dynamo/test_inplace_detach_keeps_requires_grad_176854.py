@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_branch = regression(
     issue=176854,
@@ -6,5 +6,6 @@ test_branch = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=1, compiled=3),
     broken=Releases(fixed_in="2.12.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"out_of_place": Control({"inplace": False}, workaround="Use `y = y.detach()`.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_leaf_then_computed = regression(
     issue=None,
@@ -7,5 +7,6 @@ test_leaf_then_computed = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=3, compiled=2),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"never_a_leaf": Control({"leaf_first": False})},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_gradient = regression(
     issue=117265,
@@ -6,6 +6,7 @@ test_gradient = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=-2, compiled=2),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     also=115750,
     same_bug_as=117758,
     controls={

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_output = regression(
     issue=117758,
@@ -6,6 +6,7 @@ test_output = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=-1, compiled=1),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     same_bug_as=117265,
     controls={
         "hooked_first": Control({"warm_up": False}, workaround="Add hooks before the first call.")

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_lazy_module = regression(
     issue=154282,
@@ -6,5 +6,6 @@ test_lazy_module = regression(
     devices=("cpu", "cuda"),
     fails=Raises("Unsupported", r"_LazyGraphModule\._lazy_forward` should not be traced"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"plain_module": Control({"lazy": False})},
 )

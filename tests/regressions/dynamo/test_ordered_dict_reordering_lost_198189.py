@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_move_to_end = regression(
     issue=198189,
@@ -6,6 +6,7 @@ test_move_to_end = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager="ba", compiled="ab"),
     broken=Releases(fixed_in="2.16.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "reinsert": Control({"reinsert": True}, workaround="Pop the key and insert it again.")
     },

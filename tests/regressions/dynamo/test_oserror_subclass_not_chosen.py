@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_missing_file = regression(
     issue=None,
@@ -7,6 +7,7 @@ test_missing_file = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=2, compiled=3),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "subclass": Control(
             {"kind": "FileNotFoundError"}, workaround="Raise the subclass by its name."

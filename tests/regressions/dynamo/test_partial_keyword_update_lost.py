@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_keyword_replaced = regression(
     issue=None,
@@ -7,6 +7,7 @@ test_keyword_replaced = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=3, compiled=2),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "new_partial": Control(
             {"in_place": False}, workaround="Make a new partial with the new keyword."

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_patched = regression(
     issue=167400,
@@ -6,6 +6,7 @@ test_patched = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=2, compiled=-1),
     broken=Releases(fixed_in="2.12.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     fix=177521,
     controls={
         "outside": Control({"inside": False}, workaround="Patch the module before the call.")

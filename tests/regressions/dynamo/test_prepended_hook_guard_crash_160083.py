@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_prepended = regression(
     issue=160083,
@@ -6,6 +6,7 @@ test_prepended = regression(
     devices=("cpu", "cuda"),
     fails=Raises("TypeError", "'NoneType' object is not subscriptable", inside="<module>"),
     broken=Releases(fixed_in="2.12.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "appended": Control(
             {"prepend": False},

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_setter = regression(
     issue=176599,
@@ -6,5 +6,6 @@ test_setter = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=1, compiled=2),
     broken=Releases(fixed_in="2.12.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"method": Control({"assign": False}, workaround="Call the setter as a method.")},
 )

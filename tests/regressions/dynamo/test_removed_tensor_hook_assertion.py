@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_removed_at_once = regression(
     issue=None,
@@ -10,5 +10,6 @@ test_removed_at_once = regression(
         "2.13.0": Raises("AssertionError", r"idx must not be None"),
     },
     broken=Releases(since="2.11.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"kept": Control({"remove": False})},
 )

@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_both_branches = regression(
     issue=162313,
@@ -6,5 +6,6 @@ test_both_branches = regression(
     devices=("cpu", "cuda"),
     fails=Raises("KeyError", r"^\d+\n.*graph_break"),
     broken=Releases(fixed_in="2.9.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"one_branch": {"flags": (True, True)}},
 )

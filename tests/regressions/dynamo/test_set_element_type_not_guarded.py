@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_integers_then_floats = regression(
     issue=None,
@@ -7,5 +7,6 @@ test_integers_then_floats = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="dtype", eager="torch.float32", compiled="torch.int64"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"list": Control({"container": "list"}, workaround="Pass the numbers in a list.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_list_subclass = regression(
     issue=None,
@@ -7,6 +7,7 @@ test_list_subclass = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=6, compiled=3),
     broken=Releases(since="2.15.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={
         "generator": Control({"generator": True}, workaround="Give `sum` a generator expression.")
     },

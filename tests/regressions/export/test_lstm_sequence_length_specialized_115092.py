@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_dynamic_length = regression(
     issue=115092,
@@ -6,5 +6,6 @@ test_dynamic_length = regression(
     devices=("cpu", "cuda"),
     fails=Raises("UserError", r"You marked length as dynamic but your code specialized it"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="it needs cuDNN's RNN"),
     controls={"dynamic_batch": Control({"dim": 1})},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_zero_dim_index = regression(
     issue=182345,
@@ -9,5 +9,6 @@ test_zero_dim_index = regression(
         r"Could not extract specialized integer from data-dependent expression u0",
     ),
     broken=Releases(fixed_in="2.13.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"one_dim": Control({"index": [2]}, workaround="Give the index one dimension.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_returned = regression(
     issue=172026,
@@ -6,6 +6,7 @@ test_returned = regression(
     devices=("cpu", "cuda"),
     fails=Raises("NotImplementedError", "Cannot access storage of TensorWrapper"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "inside": Control(
             {"inside": True}, workaround="Call the pullback inside the compiled function."

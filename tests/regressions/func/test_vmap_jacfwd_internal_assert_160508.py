@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_slopes = regression(
     issue=160508,
@@ -11,6 +11,7 @@ test_slopes = regression(
         "2.14.1": Raises("Unsupported", r"(?s)Observed exception.*self\.is_inference\(\)"),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     same_bug_as=183015,
     controls={"reverse": Control({"forward": False}, workaround="Use `jacrev`.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_batched = regression(
     issue=129845,
@@ -9,5 +9,6 @@ test_batched = regression(
         "2.11.0": Raises("RuntimeError", "You tried to vmap over ApplyTemplate"),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"no_gradient": Control({"requires_grad": False})},
 )

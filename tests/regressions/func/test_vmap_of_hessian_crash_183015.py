@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_hessians = regression(
     issue=183015,
@@ -13,6 +13,7 @@ test_hessians = regression(
         ),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     same_bug_as=160508,
     controls={"reverse": Control({"forward": False}, workaround="Use `jacrev(jacrev(f))`.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_assertion = regression(
     issue=138141,
@@ -9,5 +9,6 @@ test_assertion = regression(
         "2.9.1": Raises("UncapturedHigherOrderOpError", "Assertion failed on symbolic shapes"),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"static": Control({"dynamic": False}, workaround="Compile with `dynamic=False`.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_second_use = regression(
     issue=191821,
@@ -6,5 +6,6 @@ test_second_use = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=2, compiled=1),
     broken=Releases(since="2.12.1", fixed_in="2.14.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"inlined": Control({"region": False})},
 )

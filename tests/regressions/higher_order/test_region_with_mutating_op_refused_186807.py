@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_called_once = regression(
     issue=186807,
@@ -12,6 +12,7 @@ test_called_once = regression(
         "2.9.0": Raises("RuntimeError", r"output has alias annotations: repro::increment"),
     },
     broken=Releases(fixed_in="2.13.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "no_region": Control({"region": False}, workaround="Leave out `nested_compile_region`.")
     },

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_int_counter = regression(
     issue=166525,
@@ -11,5 +11,6 @@ test_int_counter = regression(
         ),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"tensor_counter": Control({"tensor_counter": True}, workaround="Count in a tensor.")},
 )

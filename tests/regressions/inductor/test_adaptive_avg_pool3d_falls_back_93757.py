@@ -1,4 +1,4 @@
-from relapse import CodeLacks, Control, FailedClaim, Releases, regression
+from relapse import CodeLacks, Control, CudaRange, FailedClaim, Releases, regression
 
 GENERATED = CodeLacks("Inductor generates this op", r"aten\._adaptive_avg_pool3d\.default\(")
 
@@ -10,6 +10,7 @@ test_pooling_is_generated = regression(
     claims=GENERATED,
     fails=FailedClaim(GENERATED.says),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "mean": Control(
             {"as_mean": True}, workaround="Where the sizes divide, `unflatten` and take the `mean`."

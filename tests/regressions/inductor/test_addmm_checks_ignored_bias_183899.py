@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_misshapen_bias = regression(
     issue=183899,
@@ -10,6 +10,9 @@ test_misshapen_bias = regression(
     ),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange(
+        "measured", gpu="2.11.0", not_emulated="it rests on what eager's own CUDA kernel does"
+    ),
     controls={
         "fitting_bias": Control(
             {"bias_size": 11}, workaround="Give the bias a shape that broadcasts."

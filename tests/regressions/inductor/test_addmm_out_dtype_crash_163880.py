@@ -1,12 +1,16 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_float32_out = regression(
     issue=163880,
     layer="inductor",
     devices="cuda",
-    fails=Raises("TypeError", "'torch.dtype' and 'FakeTensor'", inside="addmm"),
-    broken=Releases(),
+    fails=(
+        Raises("TypeError", "'torch.dtype' and 'FakeTensor'", inside="addmm"),
+        Raises("TypeError", r"tuned_addmm\(\) takes 3 positional arguments"),
+    ),
+    broken=Releases(fixed_in="2.16.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "mm_then_add": Control(
             {"fused": False}, workaround="Call `mm` with the `out_dtype`, and add the bias."

@@ -1,4 +1,4 @@
-from relapse import Mismatch, Raises, Releases, regression
+from relapse import CudaRange, Mismatch, Raises, Releases, regression
 
 test_empty_list = regression(
     issue=None,
@@ -9,5 +9,6 @@ test_empty_list = regression(
         "2.10.0": Mismatch(aspect="shape", compiled=()),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"one_dim": {"dims": (0,)}},
 )

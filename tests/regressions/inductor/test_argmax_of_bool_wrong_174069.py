@@ -1,6 +1,6 @@
 import torch
 
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_one_true_row = regression(
     issue=174069,
@@ -8,7 +8,8 @@ test_one_true_row = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(eager=4, compiled=1),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"int32": Control({"dtype": torch.int32}, workaround="Cast the mask to int32 first.")},
 )

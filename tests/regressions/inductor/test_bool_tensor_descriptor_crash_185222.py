@@ -1,6 +1,6 @@
 import torch
 
-from relapse import Control, Needs, Raises, Releases, regression
+from relapse import Control, CudaRange, Needs, Raises, Releases, regression
 
 test_bool_cumsum = regression(
     issue=185222,
@@ -8,8 +8,9 @@ test_bool_cumsum = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("CompilationError", "Descriptor block shape must have at least 16 bytes"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     needs=Needs(torch="2.9.0", capability="9.0", because="tensor descriptors"),
     controls={
         "int32": {"dtype": torch.int32},

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_no_tokens = regression(
     issue=185535,
@@ -6,5 +6,6 @@ test_no_tokens = regression(
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", inside="_validate_dim", during="append"),
     broken=Releases(fixed_in="2.13.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"one_token": Control({"tokens": 1})},
 )

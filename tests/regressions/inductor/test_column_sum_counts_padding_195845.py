@@ -1,12 +1,13 @@
-from relapse import Hardware, Mismatch, Releases, regression
+from relapse import CudaRange, Hardware, Mismatch, Releases, regression
 
 test_odd_rows = regression(
     issue=195845,
     layer="inductor",
     devices="cuda",
     fails=Mismatch(eager=40961, compiled=range(40960, 40980)),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.16.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     rtol=0,
     atol=0,
     hardware=Hardware("the size of a tile depends on the number of SMs", gpu="9.0"),

@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_equal = regression(
     issue=None,
@@ -7,5 +7,6 @@ test_equal = regression(
     devices=("cpu", "cuda"),
     fails=Raises("AttributeError", "'complex' object has no attribute 'make_loader'"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"real": {"number": 2.0}},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_transposed = regression(
     issue=None,
@@ -6,6 +6,7 @@ test_transposed = regression(
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", r"Error in op: torch\.ops\.aten\.logical_and"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "contiguous": Control({"transposed": False}, workaround="Make the tensor contiguous.")
     },

@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_broadcast_constant = regression(
     issue=174891,
@@ -6,5 +6,6 @@ test_broadcast_constant = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(count=4, size=8, eager=0, compiled=1),
     broken=Releases(fixed_in="2.12.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"real": {"real": True}},
 )

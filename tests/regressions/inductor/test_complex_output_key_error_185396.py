@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 UNSUPPORTED = r"(?i)^(?=.*complex)(?=.*(unsupported|not support|not implemented))"
 
@@ -12,8 +12,9 @@ test_default_mode = regression(
         Raises(kind, UNSUPPORTED)
         for kind in ("InductorError", "Unsupported", "NotImplementedError", "RuntimeError")
     ],
-    broken=Releases(seen_on=("2.13.0.dev20260521",)),
+    broken=Releases(fixed_in="2.14.1", seen_on=("2.13.0.dev20260521",)),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "not_swapped": {"swap": False},
         "real_output": Control(

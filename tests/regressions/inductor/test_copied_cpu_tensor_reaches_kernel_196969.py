@@ -1,11 +1,12 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_returned_too = regression(
     issue=196969,
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", "invalid argument|cpu tensor", during="translation"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.16.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"not_returned": {"return_center": False}},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_bool_constant = regression(
     issue=189518,
@@ -7,6 +7,7 @@ test_bool_constant = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="dtype", eager="torch.float32", compiled="torch.int64"),
     broken=Releases(fixed_in="2.14.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "argument": Control({"constant": False}, workaround="Pass the tensor in as an argument.")
     },

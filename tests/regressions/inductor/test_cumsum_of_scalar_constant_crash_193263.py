@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_zero_dim = regression(
     issue=193263,
@@ -8,5 +8,6 @@ test_zero_dim = regression(
     devices=("cpu", "cuda"),
     fails=Raises("IndexError", "tuple index out of range", inside="repl"),
     broken=Releases(fixed_in="2.15.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"one_dim": Control({"shape": (1,)}, workaround="Give the constant one dimension.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_data_replaced_by_zeros = regression(
     issue=174187,
@@ -7,5 +7,6 @@ test_data_replaced_by_zeros = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(count=2, size=2, eager=3, compiled=0),
     broken=Releases(fixed_in="2.12.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"nonzero": {"fill": 2}},
 )

@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_beta_of_zero = regression(
     issue=196577,
@@ -6,5 +6,6 @@ test_beta_of_zero = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(count=24, size=24, eager=24, compiled=34),
     broken=Releases(fixed_in="2.15.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"default_beta": {"beta": 1}},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_floats = regression(
     issue=174386,
@@ -6,6 +6,7 @@ test_floats = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch("all_nan", eager=True, compiled=False),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "full_like": Control(
             {"empty": False}, workaround="Fill the tensor yourself, with `full_like`."

@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_three_dims = regression(
     issue=182200,
@@ -7,6 +7,7 @@ test_three_dims = regression(
     fails=Raises("AssertionError", "stride 8==40 at dim=0", during="backward"),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange("measured", gpu="2.11.0", not_emulated="it needs cuFFT"),
     rtol=1e-3,
     atol=1e-3,
     controls={"one_dim": {"dims": (2,)}},

@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_infinite_divisor = regression(
     issue=188048,
@@ -7,5 +7,6 @@ test_infinite_divisor = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=-1, compiled=-0.0),
     broken=Releases(fixed_in="2.14.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"finite": {"large": 1e30}},
 )

@@ -1,6 +1,6 @@
 import torch
 
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_gradient = regression(
     issue=185472,
@@ -8,5 +8,6 @@ test_gradient = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=1, compiled=0),
     broken=Releases(since="2.12.1", fixed_in="2.13.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"float32": {"dtype": torch.float32}},
 )

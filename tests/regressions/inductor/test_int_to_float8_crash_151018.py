@@ -1,14 +1,15 @@
 import torch
 
-from relapse import Control, Needs, Raises, Releases, regression
+from relapse import Control, CudaRange, Needs, Raises, Releases, regression
 
 test_cast = regression(
     issue=151018,
     layer="inductor",
     devices="cuda",
     fails=Raises("CompilationError", "cannot cast int32.* to .*fp8e5"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     needs=Needs(capability="8.9", because="float8"),
     controls={
         "from_float32": Control(

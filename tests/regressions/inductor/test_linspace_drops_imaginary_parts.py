@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_tensor_ends = regression(
     issue=None,
@@ -6,6 +6,7 @@ test_tensor_ends = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(eager={1, 2, 3}, compiled=0),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "numbers": Control({"tensors": False}, workaround="Give the ends as Python numbers.")
     },

@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_negative_base = regression(
     issue=None,
@@ -6,5 +6,6 @@ test_negative_base = regression(
     devices=("cpu", "cuda"),
     fails=Raises("NotImplementedError", inside="logspace"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"positive": {"base": 2}},
 )

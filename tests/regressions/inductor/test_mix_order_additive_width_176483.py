@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_sliced_columns = regression(
     issue=176483,
@@ -7,7 +7,8 @@ test_sliced_columns = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", r"256\]' is invalid for input of size", during="sum_both_ways"),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"all_columns": {"skip": 0}},
 )

@@ -1,12 +1,13 @@
-from relapse import Control, Hardware, Needs, Raises, Releases, regression
+from relapse import Control, CudaRange, Hardware, Needs, Raises, Releases, regression
 
 test_channel_scale = regression(
     issue=178080,
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", r"invalid gradient at index \d - got \[253\]"),
-    broken=Releases(),
-    measured_from="2.10.0",
+    broken=Releases(fixed_in="2.13.0"),
+    measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     rtol=0.01,  # the convolutions use TF32
     atol=0.01,
     hardware=Hardware("how a reduction is split depends on the number of SMs", gpu="9.0"),

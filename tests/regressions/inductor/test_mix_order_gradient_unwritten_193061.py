@@ -1,4 +1,4 @@
-from relapse import Control, Hardware, Mismatch, Needs, Releases, regression
+from relapse import Control, CudaRange, Hardware, Mismatch, Needs, Releases, regression
 
 test_chunked_table = regression(
     issue=193061,
@@ -6,8 +6,9 @@ test_chunked_table = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(size=4096),
-    broken=Releases(since="2.10.0"),
-    measured_from="2.9.1",
+    broken=Releases(fixed_in="2.16.0"),
+    measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     hardware=Hardware("how a reduction is split depends on the number of SMs", gpu="9.0"),
     controls={
         "unbind": Control({"unbind": True}, workaround="Split the table with `unbind`."),

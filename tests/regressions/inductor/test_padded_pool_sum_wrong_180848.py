@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_second_sample = regression(
     issue=180848,
@@ -6,8 +6,9 @@ test_second_sample = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(count=1, size=2, at=(1,)),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "32_channels": {"channels": 32},
         "no_padding": Control(

@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_sequence_offsets = regression(
     issue=189895,
@@ -8,5 +8,6 @@ test_sequence_offsets = regression(
     fails=Mismatch(eager=0, compiled=16384),
     broken=Releases(fixed_in="2.14.1"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"short": {"length": 128}},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_ones = regression(
     issue=174595,
@@ -8,6 +8,7 @@ test_ones = regression(
     fails=Mismatch(eager=True, compiled=False),
     broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "pinned_outside": Control(
             {"inside": False}, workaround="Pin it outside the compiled function."

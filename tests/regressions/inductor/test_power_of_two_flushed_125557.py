@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_subnormal_result = regression(
     issue=125557,
@@ -7,5 +7,6 @@ test_subnormal_result = regression(
     fails=Mismatch(eager=-127, compiled="-inf"),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange("measured", gpu="2.11.0", not_emulated="it needs flushed subnormals"),
     controls={"normal_result": {"exponent": -126.0}},
 )

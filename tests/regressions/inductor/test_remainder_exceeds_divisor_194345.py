@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_large_quotient = regression(
     issue=194345,
@@ -7,5 +7,8 @@ test_large_quotient = regression(
     fails=Mismatch(compiled=166.87),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange(
+        "measured", gpu="2.11.0", not_emulated="it needs the GPU's approximate division"
+    ),
     controls={"small_quotient": {"divisor": 2.0**32}},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_view = regression(
     issue=191449,
@@ -6,6 +6,7 @@ test_view = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="shape", eager=(1,), compiled=(4,)),
     broken=Releases(fixed_in="2.15.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"clone": Control({"alias": "clone"}, workaround="Resize a clone.")},
 )
 

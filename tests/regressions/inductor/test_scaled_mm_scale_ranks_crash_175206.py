@@ -1,12 +1,13 @@
-from relapse import Control, Needs, Raises, Releases, regression
+from relapse import Control, CudaRange, Needs, Raises, Releases, regression
 
 test_mixed_ranks = regression(
     issue=175206,
     layer="inductor",
     devices="cuda",
     fails=Raises("AssertionError", inside="adjust_kernel_inputs"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.14.1"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     needs=Needs(capability="8.9", sms=68),
     controls={"both_scalars": Control({"shape": ()}, workaround="Give both scales one shape.")},
 )

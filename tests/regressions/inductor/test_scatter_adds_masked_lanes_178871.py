@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_five_values = regression(
     issue=178871,
@@ -8,5 +8,6 @@ test_five_values = regression(
     fails=Mismatch(eager=5, compiled=8),
     broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"power_of_two": {"length": 8}},
 )

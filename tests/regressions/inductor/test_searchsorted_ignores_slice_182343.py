@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_sliced_boundaries = regression(
     issue=182343,
@@ -6,8 +6,9 @@ test_sliced_boundaries = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(count=3, size=3, largest=1),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "sliced_outside": Control(
             {"slice_inside": False}, workaround="Slice outside the compiled function."

@@ -1,4 +1,4 @@
-from relapse import Control, Flaky, Hardware, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Flaky, Hardware, Mismatch, Releases, regression
 
 test_shift_down = regression(
     issue=197829,
@@ -17,4 +17,5 @@ test_race = test_shift_down.but(
     controls={
         "other_tensor": Control({"in_place": False}, workaround="Shift into another tensor.")
     },
+    cuda=CudaRange("report", gpu="2.11.0", not_emulated="it is a race"),
 )

@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_length_129 = regression(
     issue=180221,
@@ -8,5 +8,6 @@ test_length_129 = regression(
     fails=Raises("TypeError", "not NoneType", inside="get_block_shape"),
     broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"length_128": {"length": 128}},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_product = regression(
     issue=187580,
@@ -7,5 +7,6 @@ test_product = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(count=2, size=3, eager="nan", compiled=0),
     broken=Releases(fixed_in="2.14.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"float_zero": Control({"zero": 0.0}, workaround="Multiply by `0.0`.")},
 )

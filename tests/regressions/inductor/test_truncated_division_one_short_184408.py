@@ -1,6 +1,6 @@
 import torch
 
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_exact_quotients = regression(
     issue=184408,
@@ -10,5 +10,8 @@ test_exact_quotients = regression(
     fails=Mismatch(eager=4, compiled=3),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange(
+        "measured", gpu="2.11.0", not_emulated="it needs the GPU's approximate division"
+    ),
     controls={"float64": Control({"dtype": torch.float64}, workaround="Divide in float64.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, Signal, regression
+from relapse import Control, CudaRange, Raises, Releases, Signal, regression
 
 test_gradient_of_sgn = regression(
     issue=197067,
@@ -12,4 +12,5 @@ test_on_cuda = test_gradient_of_sgn.but(
     devices="cuda",
     fails=Raises("AcceleratorError", "an illegal memory access", during="<lambda>"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
 )

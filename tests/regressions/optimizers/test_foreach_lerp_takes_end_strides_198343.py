@@ -1,4 +1,4 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_transposed_end = regression(
     issue=198343,
@@ -8,5 +8,6 @@ test_transposed_end = regression(
         "ValueError", r"Cannot view a tensor with shape torch.Size\(\[2, 3\]\) and strides \(1, 2\)"
     ),
     broken=Releases(since="2.14.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"small_weight": {"weight": 0.25}},
 )

@@ -1,4 +1,4 @@
-from relapse import FailedClaim, Releases, Returns, regression
+from relapse import CudaRange, FailedClaim, Releases, Returns, regression
 
 test_rate_reduced = regression(
     issue=163093,
@@ -7,5 +7,6 @@ test_rate_reduced = regression(
     devices=("cpu", "cuda"),
     fails=FailedClaim("the step is compiled once"),
     broken=Releases(fixed_in="2.10.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"rate_kept": {"patience": 5}},
 )

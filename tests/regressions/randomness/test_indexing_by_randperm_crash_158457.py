@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_whole_permutation = regression(
     issue=158457,
@@ -7,6 +7,7 @@ test_whole_permutation = regression(
     devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", r"Not all inputs to pattern found.*slice_shape"),
     broken=Releases(fixed_in="2.14.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "argsort": Control({"argsort": True}, workaround="Take the `argsort` of random numbers.")
     },

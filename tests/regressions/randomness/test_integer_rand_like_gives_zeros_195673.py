@@ -1,6 +1,6 @@
 import torch
 
-from relapse import Mismatch, Raises, Releases, regression
+from relapse import CudaRange, Mismatch, Raises, Releases, regression
 
 test_int64 = regression(
     issue=195673,
@@ -9,5 +9,8 @@ test_int64 = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="raises"),
     broken=Releases(fixed_in="2.16.0"),
+    cuda=CudaRange(
+        "cpu", gpu="2.11.0", not_emulated="it rests on what eager's own CUDA kernel does"
+    ),
     controls={"normal": {"draw": torch.randn_like}},
 )

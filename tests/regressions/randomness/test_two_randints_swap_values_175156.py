@@ -1,4 +1,4 @@
-from relapse import Control, FailedClaim, Releases, Returns, regression
+from relapse import Control, CudaRange, FailedClaim, Releases, Returns, regression
 
 test_used_in_reverse = regression(
     issue=175156,
@@ -7,6 +7,7 @@ test_used_in_reverse = regression(
     devices=("cpu", "cuda"),
     fails=FailedClaim("the draws are those of eager"),
     broken=Releases(fixed_in="2.12.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "not_reordered": Control({"reorder": False}, workaround="Turn off `reorder_for_locality`.")
     },

@@ -1,4 +1,4 @@
-from relapse import FailedClaim, Releases, Returns, regression
+from relapse import CudaRange, FailedClaim, Releases, Returns, regression
 
 test_first_unused = regression(
     issue=151524,
@@ -7,5 +7,6 @@ test_first_unused = regression(
     devices=("cpu", "cuda"),
     fails=FailedClaim("the draws are those of eager"),
     broken=Releases(fixed_in="2.10.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"both_used": {"used": True}},
 )

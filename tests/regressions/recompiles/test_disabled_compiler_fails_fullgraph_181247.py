@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_disabled = regression(
     issue=181247,
@@ -6,6 +6,7 @@ test_disabled = regression(
     devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", r"(?s)found no compiled frames.*Dynamo tracing is disabled"),
     broken=Releases(since="2.13.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     graphless=True,
     controls={"enabled": Control({"disable": False})},
 )

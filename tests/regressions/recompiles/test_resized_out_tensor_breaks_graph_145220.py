@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_empty_out = regression(
     issue=145220,
@@ -9,5 +9,6 @@ test_empty_out = regression(
         "2.9.1": Raises("Unsupported", "(?s)Shape mismatch with out= tensor variant.*method all"),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"right_size": Control({"size": 2}, workaround="Give `out` the shape of the result.")},
 )

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_swap = regression(
     issue=159958,
@@ -6,6 +6,7 @@ test_swap = regression(
     devices=("cpu", "cuda"),
     fails=Raises("Unsupported", "does not support tracing method __delattr__"),
     broken=Releases(fixed_in="2.9.1"),
+    cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={
         "functional": Control(
             {"swap": False}, workaround="Pass the computed weight to the functional form."

@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_tensor_bounds = regression(
     issue=158058,
@@ -9,6 +9,7 @@ test_tensor_bounds = regression(
         r"not in returned outputs FakeTensor\(.*size=\(u0 - u1,\)",
     ),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "python_bounds": Control(
             {"item": True}, workaround="Read the bounds with `tolist()` first."

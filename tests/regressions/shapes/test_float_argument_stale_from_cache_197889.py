@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_third_call = regression(
     issue=197889,
@@ -6,6 +6,7 @@ test_third_call = regression(
     devices=("cpu", "cuda"),
     fails=Mismatch("call 3", pattern=r"eager 1\.525\d+, compiled 1\.541\d+"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "static": Control(compile={"dynamic": False}, workaround="Compile with `dynamic=False`.")
     },

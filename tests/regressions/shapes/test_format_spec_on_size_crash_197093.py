@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_label = regression(
     issue=197093,
@@ -6,6 +6,7 @@ test_label = regression(
     devices=("cpu", "cuda"),
     fails=Raises("ValueError", "Unknown format code 'd' for object of type 'str'"),
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "formatted_outside": Control(
             {"spec": False}, workaround="Return the number, and format it outside."

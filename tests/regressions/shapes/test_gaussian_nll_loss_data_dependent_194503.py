@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_one_graph = regression(
     issue=194503,
@@ -9,5 +9,6 @@ test_one_graph = regression(
         "2.10.0": Raises("UserError", r"(?s)Could not guard on data-dependent.*gaussian_nll_loss"),
     },
     broken=Releases(),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"graph_break": Control({"fullgraph": False}, workaround="Allow a graph break.")},
 )

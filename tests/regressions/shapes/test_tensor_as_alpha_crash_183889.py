@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_alpha = regression(
     issue=183889,
@@ -6,6 +6,7 @@ test_alpha = regression(
     devices=("cpu", "cuda"),
     fails=Raises("PendingUnbackedSymbolNotFound", r"\{zuf0\}", during="add_scaled"),
     broken=Releases(fixed_in="2.13.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "multiplied": Control({"as_alpha": False}, workaround="Multiply by the tensor instead.")
     },

@@ -1,11 +1,12 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_2_pow_40 = regression(
     issue=126537,
     layer="inductor",
     devices="cuda",
     fails=Mismatch(compiled=2.14748e9),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"fits_int32": {"power": 20}},
 )

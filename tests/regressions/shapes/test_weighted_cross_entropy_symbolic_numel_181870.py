@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_class_weights = regression(
     issue=181870,
@@ -10,6 +10,7 @@ test_class_weights = regression(
         inside="cross_entropy",
     ),
     broken=Releases(fixed_in="2.13.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "unweighted": {"weighted": False},
         "static": Control(compile={"dynamic": False}, workaround="Compile with `dynamic=False`."),

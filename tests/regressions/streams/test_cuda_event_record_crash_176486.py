@@ -1,6 +1,6 @@
 import torch
 
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_side_stream = regression(
     issue=176486,
@@ -10,6 +10,9 @@ test_side_stream = regression(
     fails=Raises("RuntimeError", r"expected event to be a torch\.Event object"),
     broken=Releases(seen_on=("2.12.0.dev20260317",)),
     measured_from="2.11.0",
+    cuda=CudaRange(
+        "measured", gpu="2.11.0", not_emulated="it launches a kernel written in CUDA C++"
+    ),
     controls={
         "one_stream": Control(
             {"method": "on_one_stream"},
@@ -21,4 +24,6 @@ test_side_stream = regression(
 test_record_alone = test_side_stream.but(
     function="record_alone",
     controls={"generic_event": {"kind": torch.Event}},
+    broken=Releases(fixed_in="2.13.0", seen_on=("2.12.0.dev20260317",)),
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
 )

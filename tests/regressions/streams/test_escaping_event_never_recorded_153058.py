@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_timing_events = regression(
     issue=153058,
@@ -6,8 +6,9 @@ test_timing_events = regression(
     layer="dynamo",
     devices="cuda",
     fails=Raises("ValueError", "Both events must be recorded"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "made_outside": Control(
             {"made_outside": True}, workaround="Make the events outside the compiled function."

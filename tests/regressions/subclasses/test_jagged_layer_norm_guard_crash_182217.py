@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_layer_norm = regression(
     issue=182217,
@@ -12,5 +12,6 @@ test_layer_norm = regression(
         "2.10.0": Raises("IndexError", inside="issue_guard", during="normalize"),
     },
     broken=Releases(fixed_in="2.15.0"),
+    cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"dense": Control({"jagged": False}, workaround="Normalize the values themselves.")},
 )

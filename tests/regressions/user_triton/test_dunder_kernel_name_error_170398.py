@@ -1,4 +1,4 @@
-from relapse import Control, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_mangled_name = regression(
     issue=170398,
@@ -6,8 +6,9 @@ test_mangled_name = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("NameError", r"name '_Runner__fill_\d+' is not defined"),
-    broken=Releases(),
-    measured_from="2.9.1",
+    broken=Releases(fixed_in="2.13.0"),
+    measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "one_underscore": Control(
             {"underscores": 1}, workaround="Start the kernel's name with one underscore at most."

@@ -1,11 +1,12 @@
-from relapse import Raises, Releases, regression
+from relapse import CudaRange, Raises, Releases, regression
 
 test_accumulator = regression(
     issue=190340,
     layer="inductor",
     devices="cuda",
     fails=Raises("CompilationError", "initial type fp32 but is re-assigned to fp64"),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.16.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"int_argument": {"scale": 2}},
 )

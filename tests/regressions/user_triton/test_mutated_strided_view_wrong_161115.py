@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_left_columns = regression(
     issue=161115,
@@ -6,8 +6,9 @@ test_left_columns = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(size=64),
-    broken=Releases(),
+    broken=Releases(fixed_in="2.16.0"),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "contiguous": Control({"contiguous": True}, workaround="Make the view contiguous first."),
     },

@@ -1,4 +1,4 @@
-from relapse import Mismatch, Releases, regression
+from relapse import CudaRange, Mismatch, Releases, regression
 
 test_same_tensor = regression(
     issue=196657,
@@ -7,5 +7,6 @@ test_same_tensor = regression(
     fails=Mismatch(eager=3, compiled=2),
     broken=Releases(),
     measured_from="2.11.0",
+    cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"two_tensors": {"same": False}},
 )
