@@ -15,7 +15,7 @@ from relapse.model.program import Program
 from relapse.workflows import suite
 from relapse.workflows.hunt import drawing, following, hunting, mixing, record
 from relapse.workflows.hunt import report as report
-from relapse.workflows.hunt.causes import Cause, Known
+from relapse.workflows.hunt.causes import Cause, KnownCases
 from support.suites import Suite
 
 HALF_FIXED = '''"""A made-up bug.
@@ -39,7 +39,7 @@ def hunt_in(root, pool, rounds, **options):
     cases, folder = suite.load(root), record.Folder(root / "out")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hunting, "_ROUND", 6)
-        patch.setattr(following, "REDUCING", 0)
+        patch.setattr(following, "SECONDS_PER_LEAD", 0)
         patch.setitem(drawing._RARITY, "dtype", 1000)
         # Mixtures go through Inductor, whose real bugs are none of this test's business.
         patch.setattr(mixing, "_BATCH", 0)
@@ -97,7 +97,7 @@ def test_shards_merge_by_copying(hunted, relapse, tmp_path):
 
 def test_a_bug_that_a_broken_case_has_is_set_aside(hunted):
     broken = [Program.of(v) for v in hunted[1][0].variants() if v.role == "compiled"]
-    known, cause = Known(broken, survey=None), Cause("exception", "KeyError")
+    known, cause = KnownCases(broken, survey=None), Cause("exception", "KeyError")
     assert known.case_of(Failure("exception", "KeyError", "the bug"), cause) == "half_1001"
     assert known.case_of(Failure("exception", "KeyError", "another"), cause) == ""
 
@@ -114,9 +114,11 @@ def test_a_finding_is_set_aside_once_triage_blames_a_broken_case_s_operator(
         cases=(),
         arms=(),
     )
-    monkeypatch.setattr(following, "REDUCING", 0)
+    monkeypatch.setattr(following, "SECONDS_PER_LEAD", 0)
     monkeypatch.setattr(following, "_blamed", lambda f, *_: replace(f, culprit="aten.any.dims"))
-    monkeypatch.setattr(Known, "case_of", lambda *a: "any_1002" * (a[-1].operators == ("any",)))
+    monkeypatch.setattr(
+        KnownCases, "case_of", lambda *a: "any_1002" * (a[-1].operators == ("any",))
+    )
     folder = record.Folder(tmp_path)
     follower = following.Follower([], pool, Options(device="cpu"), folder)
     assert follower.follow(lead) == ("known", "any_1002")

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from relapse.judge.endings import Endings
-from relapse.judge.noise import Sorted, Suspect
+from relapse.judge.noise import SortedSuspects, Suspect
 from relapse.judge.settling import Settlement, how_it_broke_off
 from relapse.model.account import Account, Posting, Standing
 from relapse.model.outcome import Coverage
 from relapse.model.program import Program
 from relapse.model.trace import RESULT, Call, Graph, Replayed, Suppressed, Trace, Trouble, Unseen
 
-_NEVER = "was never compared:"
+_NEVER_COMPARED = "was never compared:"
 # A call stands as the first of these that one of its values has.
 _GRAVEST_FIRST = (Standing.UNPROVEN, Standing.DIFFERED, Standing.UNSAMPLED, Standing.SETTLED)
 
@@ -26,9 +26,9 @@ class Bookkeeping:
     eager: Trace
     compiled: Trace
     endings: Endings
-    sorted: Sorted = Sorted()  # the compiled run's differences
+    sorted: SortedSuspects = SortedSuspects()  # the compiled run's differences
     lockstep: Trace | None = None
-    residual: Sorted = Sorted()  # those of them that the run in lockstep has too
+    residual: SortedSuspects = SortedSuspects()  # those of them that the run in lockstep has too
 
     @cached_property
     def account(self) -> Account:
@@ -50,8 +50,9 @@ class Bookkeeping:
 
     @cached_property
     def _calls(self) -> list[tuple[Call, list[Posting]]]:
-        """Gives each call its own posting, and then one for each value that did not
-        simply agree.
+        """Lists each call with its postings.
+
+        The first is the call's own. One follows for each of its values that did not simply agree.
         """
         by_label = defaultdict(list)
         for call in self.compiled.all(Call):
@@ -66,10 +67,11 @@ class Bookkeeping:
             found.append((call, self._of_lone_call(call, "the eager run")))
         return found
 
-    def _of_lone_call(self, call: Call, lacking: str) -> list[Posting]:
+    def _of_lone_call(self, call: Call, other_run: str) -> list[Posting]:
+        """Accounts for a call that only one of the two runs made."""
         if call.raised and self.endings.has_failed(call):
             return [Posting(call.label, Standing.DIFFERED)]
-        return [Posting(call.label, Standing.UNSAMPLED, f"{lacking} has no such call")]
+        return [Posting(call.label, Standing.UNSAMPLED, f"{other_run} has no such call")]
 
     def _of_call(self, call: Call) -> list[Posting]:
         def whole(standing: Standing, why: str = "") -> list[Posting]:
@@ -90,7 +92,7 @@ class Bookkeeping:
         is_read_later = call.kind == "call" and RESULT in self.eager.calls
         unread = Standing.LEFT_OUT if is_read_later else Standing.UNPROVEN
         values = self._values.get(id(call), []) + [
-            Posting(call.owner, unread, f"{_NEVER} {what}, and could not be read")
+            Posting(call.owner, unread, f"{_NEVER_COMPARED} {what}, and could not be read")
             for what in call.unread
         ]
         standings = {posting.standing for posting in values}
@@ -124,13 +126,15 @@ class Bookkeeping:
         return found
 
     def _of_unexamined(self, suspect: Suspect) -> Posting:
-        disturbed, aside = self.sorted.broke_off, self.sorted.set_aside
+        """Accounts for a difference that the disturbed run did not get as far as."""
+        disturbed, aside = self.sorted.unfinished_run, self.sorted.set_aside
         if self.eager.was_cut_short and disturbed.was_cut_short and aside:
             return Posting(suspect.name, Standing.UNSAMPLED, "the time limit came first")
         why = f"differs, and the run that was to test it for noise {how_it_broke_off(disturbed)}"
         return Posting(suspect.name, Standing.UNPROVEN, why)
 
     def _unseen(self) -> Iterator[Posting]:
+        """Objects to code that was compiled out of sight, and to a run that compiled nothing."""
         for hidden in self.compiled.all(Suppressed):
             why = f"was left to eager, since suppress_errors hid a failure: {hidden.failure}"
             yield Posting(hidden.function, Standing.UNPROVEN, why)
@@ -151,7 +155,10 @@ class Bookkeeping:
             yield Posting("it", Standing.UNPROVEN, why)
 
     def _runs(self) -> Iterator[Posting]:
-        """A run that ended sooner than the others leaves open whatever would have come later."""
+        """Objects to a run in lockstep that ended sooner than the other runs.
+
+        Such a run leaves open whatever would have come later.
+        """
         lockstep, is_long = self.lockstep, self.eager.was_cut_short
         if lockstep is None or (lockstep.was_cut_short and is_long):
             return
@@ -165,7 +172,7 @@ class Bookkeeping:
             yield Posting(subject, Standing.UNPROVEN, how_it_broke_off(lockstep))
 
     def _functions(self) -> Iterator[Posting]:
-        """Each function that either run called needs one call that was compared."""
+        """Objects to each function that either run called, unless one of its calls was compared."""
         if getattr(self.program.entry, "eager_keywords", None) or self.endings.ends_as_accepted:
             return  # the runs are meant to part ways, and the result speaks for both
         by_owner = defaultdict(list)
@@ -175,9 +182,10 @@ class Bookkeeping:
             never_compiled = all(posting.standing is Standing.IN_EAGER for posting in postings)
             if not (never_compiled or any(posting.standing.is_compared for posting in postings)):
                 why = next(one.why for one in postings if one.standing is not Standing.IN_EAGER)
-                yield Posting(owner, Standing.UNPROVEN, f"{_NEVER} {why}")
+                yield Posting(owner, Standing.UNPROVEN, f"{_NEVER_COMPARED} {why}")
 
     def _graphs(self) -> Iterator[Posting]:
+        """Objects to each graph that ran, unless one of the calls that ran it was compared."""
         compared = {
             graph
             for call, (posting, *_) in self._calls
@@ -186,11 +194,12 @@ class Bookkeeping:
         for graph in self.compiled.all(Graph):
             subject = f"the graph that first ran in {graph.call}"
             if graph.id not in compared:
-                why = f"{_NEVER} none of the calls that ran it was"
+                why = f"{_NEVER_COMPARED} none of the calls that ran it was"
                 yield Posting(subject, Standing.UNPROVEN, why)
 
 
 def unseen_code(*traces: Trace) -> list[Posting]:
+    """Returns an objection to each piece of code that was compiled where Relapse cannot step in."""
     advice = "so it was never compared; --match judges a program by its failure alone"
     return [
         Posting(unseen.what, Standing.UNPROVEN, f"{unseen.why}, {advice}")
@@ -208,7 +217,7 @@ def account_of_replays(replays: Sequence[Replayed]) -> tuple[Account, Coverage]:
         for one in done
     ]
     postings += [
-        Posting(f"graph {one.graph}", Standing.UNPROVEN, f"{_NEVER} {one.skipped}")
+        Posting(f"graph {one.graph}", Standing.UNPROVEN, f"{_NEVER_COMPARED} {one.skipped}")
         for one in replays
         if one.graph not in graphs
     ]

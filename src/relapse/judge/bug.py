@@ -15,7 +15,7 @@ from relapse.model.program import Program
 from relapse.model.retries import Rate, tries_needed
 from relapse.model.signatures import Mismatch, Raises, Signature
 
-MOST_RUNS = 20  # that measure a rate
+MOST_RUNS = 20  # a rate is measured in at most this many runs
 _STEADY_RUNS = 5  # if this many all fail, more would add little
 # A miss only leaves a line that could have gone, so a search need not be surer than this.
 _SEARCH_CONFIDENCE = 0.9
@@ -52,7 +52,7 @@ class Bug:
     match: str | None = None  # this takes the place of the signatures
     rate: Rate | None = None  # as it was measured
     rate_is_declared: bool = False  # by a case, whose tries the judge works out itself
-    attempts: int | None = None  # that the user asked for
+    attempts: int | None = None  # the value of --attempts, if it was given
 
     @classmethod
     def of(

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from relapse.judge import emulated, endings
 from relapse.judge.accounting import Bookkeeping, account_of_replays, unseen_code
-from relapse.judge.endings import Found
-from relapse.judge.noise import MANY_RUNS, Noise, Sorted, Suspect, suspects_of
+from relapse.judge.endings import CompiledFailure
+from relapse.judge.noise import MANY_RUNS, Noise, SortedSuspects, Suspect, suspects_of
 from relapse.judge.notes import graph_notes, notes_on
 from relapse.judge.options import Options
 from relapse.judge.settling import calls_to_replay
@@ -27,8 +27,11 @@ from relapse.model.program import Program
 from relapse.model.signatures import Mismatch
 from relapse.model.trace import RESULT, BrokenHook, Call, Graph, Replayed, Trace, Trouble
 
-_CLOSE_CALL = 0.25  # of a tolerance; a fault deep inside a model may show no more than this
-_FIRST_CALLS = 3  # of a graph that sampling missed, since CUDA graphs replay from the third on
+# An error of this share of a tolerance is worth a run in lockstep, since a fault deep inside a
+# model may show no more than that.
+_CLOSE_CALL = 0.25
+# So many calls are recorded of a graph that sampling missed. CUDA graphs replay from the third on.
+_FIRST_CALLS = 3
 
 
 def decide(program: Program, options: Options, traces: Traces) -> Outcome | AnyRun:
@@ -47,7 +50,10 @@ def decide(program: Program, options: Options, traces: Traces) -> Outcome | AnyR
 
 
 def _concluded(account: Account, agreement: str) -> Outcome:
-    """This is the only place where a program is found to agree with eager."""
+    """Turns an account into an outcome.
+
+    This is the only place where a program is found to agree with eager.
+    """
     objection = account.objection
     return Outcome(State.UNPROVEN, objection) if objection else Outcome(State.PASSES, agreement)
 
@@ -71,13 +77,14 @@ def _of_runs(program: Program, options: Options, traces: Traces, against: EagerR
 
 
 def _not_run(trace: Trace) -> Outcome | None:
+    """Returns the outcome if a broken hook or a missing name kept the program from running."""
     for hook in trace.all(BrokenHook):
         return Outcome(State.VOID, hook.reason, trace=trace)
     return Outcome(State.SKIPPED, trace.end.lack) if trace.end.lack else None
 
 
 def _of_eager(program: Program, eager: Trace) -> Outcome | None:
-    """Returns None if there is a compiled run to make."""
+    """Returns the outcome if the eager run alone decides it, or else None."""
     failure, allowed = eager.failure, program.eager_raises
     if failure and failure.blames_machine:
         return Outcome(State.VOID, failure.machine_fault, failure, 1, trace=eager)
@@ -93,15 +100,16 @@ def _of_eager(program: Program, eager: Trace) -> Outcome | None:
 
 
 def _missed(compiled: Trace) -> tuple[str, ...]:
-    """Lists the first calls of each graph that sampling missed, and the backward
-    pass after each.
+    """Lists the labels of the calls that a second pair of runs must record.
+
+    They are the first calls of each graph that sampling missed, and the backward pass after each.
     """
-    if RESULT in compiled.calls:  # which speaks for them
+    if RESULT in compiled.calls:  # a repro's result speaks for all of its calls
         return ()
     calls, wanted = compiled.all(Call), dict[str, None]()
     for graph in compiled.all(Graph):
-        places = [at for at, call in enumerate(calls) if graph.id in call.ran][:_FIRST_CALLS]
-        own = [[calls[at], *_next_backward(calls, at)] for at in places]
+        positions = [at for at, call in enumerate(calls) if graph.id in call.ran][:_FIRST_CALLS]
+        own = [[calls[at], *_next_backward(calls, at)] for at in positions]
         if own and not all(call.compared or call.raised for call in own[0]):
             wanted |= {call.label: None for some in own for call in some}
     return tuple(wanted)
@@ -142,13 +150,13 @@ class _Weighing:
         self._has_tolerance = program.comparison.overruled_by(options.comparison).has_tolerance
         self._noise = Noise(traces, against, rounding=not self._has_tolerance)
         self._suspects = suspects_of(self._eager, self._compiled)
-        # It has what has been looked at so far.
+        # The books are added to as each further run is looked at.
         self._books = Bookkeeping(
             program=program,
             eager=self._eager,
             compiled=self._compiled,
             endings=self._endings,
-            sorted=Sorted(tuple(self._suspects)),
+            sorted=SortedSuspects(tuple(self._suspects)),
         )
 
     def outcome(self) -> Outcome:
@@ -181,7 +189,9 @@ class _Weighing:
             return no_room_for_deadline(self._program, self._options)
         if self._options.match and compiled.failure and not self._endings.ends_as_accepted:
             # It counts even if eager has it too.
-            failures.append(Found(compiled.failure, f"the program fails with {compiled.failure}"))
+            failures.append(
+                CompiledFailure(compiled.failure, f"the program fails with {compiled.failure}")
+            )
         for failure, reason, _ in failures:
             if self._counts(failure):
                 for call, difference, _ in (
@@ -192,8 +202,9 @@ class _Weighing:
         return None
 
     def _alone_lacks_memory(self) -> bool:
-        """Says whether eager fits twice and compiled does not, so that it is no
-        passing shortage.
+        """Says whether only the compiled run is short of memory.
+
+        Both runs are made a second time, to rule out a passing shortage.
         """
 
         def is_short(trace: Trace) -> bool:
@@ -205,13 +216,14 @@ class _Weighing:
         return is_short(self._traces.of(CompiledRun(again)))
 
     def _differed(self) -> Outcome | None:
+        """Looks for a value that differs, and for a failure other than the one asked about."""
         others, signatures = self._endings.failures, self._program.signatures
         # After a crash, the values only follow from it, unless they are what was asked about.
         is_asked = self._options.match or any(isinstance(s, Mismatch) for s in signatures or ())
         for found in self._mismatches() if is_asked or not others else ():
             if self._counts(found):
                 return Outcome(State.BUG, str(found), found)
-            others = [*others, Found(found, str(found))]
+            others = [*others, CompiledFailure(found, str(found))]
         if not others:
             return None
         failure, reason, _ = others[0]
@@ -236,11 +248,15 @@ class _Weighing:
         # With noise about, one disturbed run does not say which difference is the fault's.
         standing = _as_failures(self._books.sorted.standing)
         found = found if found and self._books.sorted.set_aside else standing or found
-        # Any noise moves a result that only counts wrong values, and yet it is the fault's sign.
+        # A repro may return a count of wrong values. Any noise moves that, so it is set aside, but
+        # once a fault has been found it is what the case's signature names.
         return [*filter(self._counts, of_result), *found] if found else []
 
     def _has_pinned_values(self, of_result: list[Failure]) -> bool:
-        """Says whether a signature spells out these very values, which no noise would hit upon."""
+        """Says whether a signature spells out these very values, which no noise would hit upon.
+
+        It does if it matches them, and stops matching once they are replaced by arbitrary ones.
+        """
         moved = [
             s._replace(difference=replace(s.difference, actual="0.318309", largest=0.271))
             for s in self._suspects
@@ -251,12 +267,12 @@ class _Weighing:
             for signature in self._program.signatures or ()
         )
 
-    def _sort(self, most_runs: int = MANY_RUNS) -> Sorted:
+    def _sort(self, most_runs: int = MANY_RUNS) -> SortedSuspects:
         found = self._noise.sort(self._compiled, redraw=True, most_runs=most_runs)
         self._books = replace(self._books, sorted=found)
         return found
 
-    def _is_in_doubt(self, found: Sorted) -> bool:
+    def _is_in_doubt(self, found: SortedSuspects) -> bool:
         """Says whether there is something that only lockstep could settle, or show to be a bug."""
         if found.set_aside or found.unexamined:
             return True
@@ -267,6 +283,7 @@ class _Weighing:
 
     @cached_property
     def _close_calls(self) -> list[Call]:
+        """Lists the calls with a value that used up a good part of its tolerance."""
         calls = () if self._has_tolerance else self._compiled.all(Call)
         return [call for call in calls if any(d.distance > _CLOSE_CALL for d in call.differences)]
 
@@ -277,7 +294,7 @@ class _Weighing:
         doubted = (s.call for s in self._suspects if not s.difference.is_inherited)
         sources = calls_to_replay(self._compiled, doubted).values()
         labels = tuple(call.label for some in sources for call in some)
-        # It may run its backward pass inside a compiled call.
+        # The program may run its backward pass inside a compiled call.
         has_gradients = any(d.role == "gradient" for call in calls for d in call.differences)
         backward = has_gradients or any(call.kind == "backward" for call in calls)
         lockstep = self._traces.of(LockstepRun(labels, backward, self._against))
@@ -285,8 +302,9 @@ class _Weighing:
         return lockstep
 
     def _faults_of_tracing(self) -> list[Failure]:
-        """The run in lockstep computes what eager does, so tracing is behind any
-        difference in it.
+        """Lists the differences that the run in lockstep has too, and noise does not explain.
+
+        That run computes what eager does, so tracing is behind any difference in it.
         """
         keys = {suspect.key for suspect in self._suspects}
         residual = self._noise.sort(self._in_lockstep(), redraw=False, only=keys)
@@ -294,6 +312,7 @@ class _Weighing:
         return _as_failures(residual.standing)
 
     def _agreed(self) -> Outcome:
+        """Returns the outcome of a run in which nothing was found, which need not be a pass."""
         program, compiled, ends = self._program, self._compiled, self._endings
         for trouble in compiled.all(Trouble):
             return Outcome(State.VOID, trouble.reason)
@@ -309,7 +328,10 @@ class _Weighing:
         return outcome if ends.accepted else self._of_statements() or outcome
 
     def _unmatched(self) -> Outcome:
-        """Under --match a clean end is enough, unless a difference that matches is left open."""
+        """Returns the outcome of a script in which --match found nothing.
+
+        A clean end is enough, unless a difference that matches is left open.
+        """
         found = self._books.sorted
         left_open = _as_failures((*found.set_aside, *found.unexamined))
         if any(map(self._counts, left_open)):
@@ -319,6 +341,7 @@ class _Weighing:
         return Outcome(State.PASSES, "the script finished cleanly")
 
     def _of_statements(self) -> Outcome | None:
+        """Returns the outcome if one of a case's preconditions or claims does not hold."""
         untrue = self._compiled.end.untrue
         for says in (one.says for one in self._program.preconditions if one.says in untrue):
             return Outcome(State.SKIPPED, f"it passed, but without its precondition: {says}")

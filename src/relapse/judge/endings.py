@@ -14,16 +14,24 @@ from relapse.model.trace import RESULT, Call, StoppedShort, Tested, Trace
 _CRASHES = ("signal", "hang", "timeout")
 
 
-class Found(NamedTuple):
+class CompiledFailure(NamedTuple):
+    """This is a failure of the compiled run, with the words that report it."""
+
     failure: Failure
     reason: str
-    call: Call | None = None  # that raised it, or failed to
+    call: Call | None = None  # the call that raised it, or that failed to raise
 
 
 @dataclass
 class Endings:
-    failures: list[Found] = field(default_factory=list)  # that eager does not have, gravest first
-    accepted: list[Found] = field(default_factory=list)  # diagnostics that the case takes as a fix
+    """This holds what the exceptions and exits of two runs amount to."""
+
+    failures: list[CompiledFailure] = field(
+        default_factory=list
+    )  # that eager does not have, gravest first
+    accepted: list[CompiledFailure] = field(
+        default_factory=list
+    )  # diagnostics that the case takes as a fix
     ends_as_accepted: bool = False  # one of those ended the program
     doubts: list[Outcome] = field(default_factory=list)  # why agreement would not be enough
     rejections: list[Call] = field(default_factory=list)  # of the same input, on both sides
@@ -39,6 +47,7 @@ class Endings:
 
 
 def weigh(program: Program, options: Options, eager: Trace, compiled: Trace) -> Endings:
+    """Compares how each call, each test and the whole program ended in the two runs."""
     endings = Endings()
     # An export's own guard is no bug, unless it is the very failure that was asked about.
     is_named = bool(program.signatures or options.match)
@@ -60,7 +69,7 @@ def weigh(program: Program, options: Options, eager: Trace, compiled: Trace) -> 
             endings.notes.append(f"{test} fails in eager too, so it was compared only that far")
         elif not any(map(failure.is_same_bug, refusals)):
             reason = f"{test} fails with {failure}"
-            endings.failures.append(Found(replace(failure, place=test), reason))
+            endings.failures.append(CompiledFailure(replace(failure, place=test), reason))
     _weigh_time(eager, compiled, options.limit, endings)
     _weigh_exit(program, eager, compiled, endings)
 
@@ -90,10 +99,10 @@ def _weigh_call(program: Program, eager: Trace, compiled: Trace, call: Call, int
         message = f"{lead}eager raises {expected}; compiled returns"
         missing = Failure("mismatch", "raises", message, role, expected=str(expected))
         missing = call.blamed_for(replace(missing, frames=expected.frames, rejection=expected))
-        into.failures.append(Found(missing, str(missing), call))
+        into.failures.append(CompiledFailure(missing, str(missing), call))
     elif expected is None:
         if reference or not (eager.failure or eager.was_stopped or raised_in(eager)):
-            into.failures.append(Found(failure, _raises(call, failure), call))
+            into.failures.append(CompiledFailure(failure, _raises(call, failure), call))
         else:
             reason = f"{_raises(call, failure)}, and the eager run never made that call"
             into.doubts.append(Outcome(State.EAGER_FAILS, reason, eager.failure or failure))
@@ -104,7 +113,7 @@ def _weigh_call(program: Program, eager: Trace, compiled: Trace, call: Call, int
         into.rejections.append(call)
     elif alike is False:
         reason = f"{_raises(call, failure)}, while eager rejects its input for another reason"
-        into.failures.append(Found(failure, f"{reason}: {expected}", call))
+        into.failures.append(CompiledFailure(failure, f"{reason}: {expected}", call))
     else:
         reason = f"{_raises(call, failure)}, and it is unclear whether eager's error means the same"
         into.doubts.append(Outcome(State.UNPROVEN, f"{reason}: {expected}", failure))
@@ -115,14 +124,17 @@ def _raises(call: Call, failure: Failure) -> str:
 
 
 def _weigh_time(eager: Trace, compiled: Trace, limit: float | None, into: Endings) -> None:
-    """A time limit is only a note if it cuts a long job that both runs were getting on with."""
+    """Decides whether a time limit that was met is a hang, a doubt or a note.
+
+    It is only a note if it cuts a long job that both runs were getting on with.
+    """
     made = sum(call.kind == "call" for call in compiled.all(Call))
     if compiled.was_cut_short:
         assert compiled.failure
         is_stuck = _is_stuck(eager, compiled, limit)
         if is_stuck and not eager.was_cut_short:
             into.failures.append(
-                Found(compiled.failure, f"the program fails with {compiled.failure}")
+                CompiledFailure(compiled.failure, f"the program fails with {compiled.failure}")
             )
         elif made and (is_stuck or not eager.was_cut_short):
             reason = (
@@ -147,7 +159,7 @@ def _weigh_exit(program: Program, eager: Trace, compiled: Trace, into: Endings) 
     if own and any(call.raised and own.is_same_bug(call.raised) for call in compiled.all(Call)):
         pass  # it has been weighed, as that call's
     elif own and (not expected or (own.kind in _CRASHES and not own.is_same_bug(expected))):
-        into.failures.append(Found(own, f"the program fails with {own}"))
+        into.failures.append(CompiledFailure(own, f"the program fails with {own}"))
     elif expected and own and not expected.is_same_bug(own):
         reason = f"it fails in eager too: {expected} (compiled: {own})"
         into.doubts.append(Outcome(State.EAGER_FAILS, reason, expected))

@@ -1,4 +1,4 @@
-"""--keep: save what a failed run printed and generated, before its folder goes."""
+"""This module serves --keep: it saves what a failed run printed and generated."""
 
 import re
 import shutil
@@ -11,7 +11,7 @@ _SOURCES = (".py", ".cpp", ".ttir", ".ptx")
 
 
 def keep(destination: Path, name: str, run: Path, failure: Failure | None, output: str) -> None:
-    """Write `destination/name/output.txt`, with the sources from the folder `run` beside it."""
+    """Writes `destination/name/output.txt`, with the sources from the folder `run` beside it."""
     folder = destination / re.sub(r"[^\w.-]+", "-", name).strip("-")
     said = (failure.traceback or failure.message or str(failure)) if failure else ""
     try:

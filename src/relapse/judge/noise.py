@@ -13,14 +13,18 @@ from relapse.model.failure import Difference, Item
 from relapse.model.trace import CHANGE, Call, Trace, Trouble
 from relapse.observe.tasks import Disturbance
 
-_SHARE = 1 / 100  # of a difference, by which a disturbance must move the same value
+# A disturbance explains a difference if it moves the same value by this share of that difference.
+_SHARE = 1 / 100
 _FEW_RUNS, MANY_RUNS = 2, 8  # disturbed runs; a discrete value can stand still by luck
-SLIGHT = 0.05  # of a value's size; runs that only rounding has parted begin by differing less
+# Two runs that only rounding has parted begin by differing less than this share of a value's size.
+SLIGHT = 0.05
 
 ValueKey = tuple[str, Item]  # a call's label and one of its items, the same in every run
 
 
 class Suspect(NamedTuple):
+    """This is one value of a call that differs from eager's by more than its tolerance."""
+
     call: Call
     difference: Difference
     noise: Difference | None = None  # how far a disturbed run moved the value, if it was seen to
@@ -35,11 +39,13 @@ class Suspect(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sorted:
-    standing: tuple[Suspect, ...] = ()
-    set_aside: tuple[Suspect, ...] = ()
+class SortedSuspects:
+    """This holds a run's suspects, by whether noise explains them."""
+
+    standing: tuple[Suspect, ...] = ()  # noise does not explain these
+    set_aside: tuple[Suspect, ...] = ()  # it may explain these, and lockstep must settle them
     unexamined: tuple[Suspect, ...] = ()  # a disturbed run broke off before it got to them
-    broke_off: Trace = Trace()  # that run
+    unfinished_run: Trace = Trace()  # the disturbed run that broke off
     by_rounding: frozenset[ValueKey] = frozenset()  # those set aside that nothing else moves
 
 
@@ -69,12 +75,16 @@ class Noise:
         redraw: bool,
         most_runs: int = MANY_RUNS,
         only: Collection[ValueKey] | None = None,
-    ) -> Sorted:
-        """`redraw` says that the run of `trace` had random numbers of its own."""
+    ) -> SortedSuspects:
+        """Sorts the suspects of `trace`, with up to `most_runs` disturbed runs.
+
+        `redraw` says that the run of `trace` had random numbers of its own. If `only` is given,
+        other values are passed over.
+        """
         eager = self.traces.of(self.against)
         suspects = [s for s in suspects_of(eager, trace) if only is None or s.key in only]
         other_work = _given_other_work(suspects)
-        found = Sorted(
+        found = SortedSuspects(
             tuple(s for s in suspects if id(s.call) not in other_work),
             tuple(s for s in suspects if id(s.call) in other_work),
         )
@@ -101,13 +111,13 @@ class Noise:
             disturbed = self.traces.of(DisturbedRun(disturbance, self.against))
             found = _explained_by(disturbed, found, eager, redraw)
             # A ReLU that tips on the last bit changes a whole gradient, and only now and then.
-            tips = any(d.role == "gradient" and d.size > 64 for d in doubtful)
-            if tips or found.set_aside or any(call.noisy for call in disturbed.all(Call)):
+            may_tip = any(d.role == "gradient" and d.size > 64 for d in doubtful)
+            if may_tip or found.set_aside or any(call.noisy for call in disturbed.all(Call)):
                 enough = MANY_RUNS
         is_gross = any(suspect.difference.relative > SLIGHT for suspect in found.set_aside)
         return self._with_repeat(found) if is_gross and not redraw else found
 
-    def _with_repeat(self, found: Sorted) -> Sorted:
+    def _with_repeat(self, found: SortedSuspects) -> SortedSuspects:
         """Tells rounding from a program that cannot be repeated, by a run that moves no bit."""
         labels = frozenset(suspect.call.label for suspect in found.set_aside)
         still = Disturbance(seed=1, labels=labels, rounding=False, redraw=False)
@@ -118,7 +128,10 @@ class Noise:
         return replace(found, by_rounding=frozenset(steady))
 
 
-def _explained_by(disturbed: Trace, so_far: Sorted, eager: Trace, redraw: bool) -> Sorted:
+def _explained_by(
+    disturbed: Trace, so_far: SortedSuspects, eager: Trace, redraw: bool
+) -> SortedSuspects:
+    """Sets aside those of the standing suspects that one more disturbed run explains."""
     moved = {_key(call, d): d for call in disturbed.all(Call) for d in call.differences}
     has_died = disturbed.death and not disturbed.was_stopped and disturbed.death != eager.death
     broke_off = bool(has_died or disturbed.was_cut_short or disturbed.all(Trouble))
@@ -134,11 +147,14 @@ def _explained_by(disturbed: Trace, so_far: Sorted, eager: Trace, redraw: bool) 
             unexamined.append(suspect)
         else:  # the disturbance took the program another way
             (set_aside if redraw or not disturbed.failure else standing).append(suspect)
-    found = Sorted(tuple(standing), tuple(set_aside), tuple(unexamined), so_far.broke_off)
-    return replace(found, broke_off=disturbed) if broke_off else found
+    found = SortedSuspects(
+        tuple(standing), tuple(set_aside), tuple(unexamined), so_far.unfinished_run
+    )
+    return replace(found, unfinished_run=disturbed) if broke_off else found
 
 
 def _explains(noise: Difference, difference: Difference) -> bool:
+    """Says whether a disturbed run moved a value far enough to explain its difference."""
     if difference.aspect in ("shape", "structure") and noise.aspect == "value":
         return False
     if (CHANGE in noise.item) != (CHANGE in difference.item):  # their tolerances are not alike
@@ -174,6 +190,7 @@ def _drift(eager: Trace, trace: Trace) -> tuple[tuple[str, str], ...]:
 
 
 def _delays(eager: Trace, trace: Trace) -> tuple[tuple[str, float], ...]:
+    """Lists the calls that took longer than in eager, each with the seconds to add to it."""
     return tuple(
         (call.label, round(1.2 * call.seconds, 2))
         for call in trace.all(Call)

@@ -67,7 +67,7 @@ class Pool:
 
     @cached_property
     def machine(self) -> Machine:
-        """Raises CannotTell if the build's torch does not import."""
+        """Describes the build's machine. It raises CannotTell if torch does not import."""
         with self.runner() as runner:
             return runner.machine
 
@@ -91,6 +91,7 @@ class Pool:
 
     @contextmanager
     def runner(self, isolation: Isolation | None = None) -> Iterator[Runner]:
+        """Lends a runner, and waits for one if all are busy."""
         key = self._idle.get(), isolation or self._isolation
         try:
             with self._lock:

@@ -52,6 +52,7 @@ class Runs:
         return self._no_further_than(self._run("the compiled run", task, self.compiled_folder))
 
     def _first_eager(self) -> Trace:
+        """Makes the eager run, or reuses the runner's last one if that was of the same task."""
         task, runner = self._task, self._runner
         text = Path(task.entry.path).read_bytes() if task.entry.path else b""
         question = pickle.dumps((text, task, self.options.limit))

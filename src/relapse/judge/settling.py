@@ -9,11 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from relapse.judge.noise import SLIGHT, Sorted, Suspect
+from relapse.judge.noise import SLIGHT, SortedSuspects, Suspect
 from relapse.model.account import Posting, Standing
 from relapse.model.trace import Call, Replayed, Trace, Trouble
 
-_NEVER = "was never compared:"
+_NEVER_COMPARED = "was never compared:"
 
 
 def calls_to_replay(compiled: Trace, doubted: Iterable[Call]) -> dict[int, list[Call]]:
@@ -40,9 +40,14 @@ def calls_to_replay(compiled: Trace, doubted: Iterable[Call]) -> dict[int, list[
 
 
 class Settlement:
-    """`residual` has those differences of the compiled run that the run in lockstep has too."""
+    """This says, of each difference that was set aside, whether lockstep has settled it.
 
-    def __init__(self, compiled: Trace, sorted_: Sorted, lockstep: Trace, residual: Sorted) -> None:
+    `residual` has those differences of the compiled run that the run in lockstep has too.
+    """
+
+    def __init__(
+        self, compiled: Trace, sorted_: SortedSuspects, lockstep: Trace, residual: SortedSuspects
+    ) -> None:
         self._lockstep = lockstep
         doubted = (s.call for s in sorted_.set_aside if not s.difference.is_inherited)
         self._required = calls_to_replay(compiled, doubted)
@@ -61,14 +66,13 @@ class Settlement:
         twin, required = self._lockstep.calls.get(call.label), self._required.get(id(call), ())
         if not (twin and twin.compared):
             if required or (twin and twin.raised):
-                why = (
-                    f"{_NEVER} {noisy}, and the run in lockstep {how_it_broke_off(self._lockstep)}"
-                )
+                ending = how_it_broke_off(self._lockstep)
+                why = f"{_NEVER_COMPARED} {noisy}, and the run in lockstep {ending}"
                 return Posting(call.owner, Standing.UNPROVEN, why)
             return Posting(suspect.name, Standing.UNSAMPLED, "the run in lockstep has no such call")
         for source in required:
             if refusal := self._why_not_replayed(source):
-                why = f"{_NEVER} {noisy}, and its graph cannot be replayed: {refusal}"
+                why = f"{_NEVER_COMPARED} {noisy}, and its graph cannot be replayed: {refusal}"
                 return Posting(source.owner, Standing.UNPROVEN, why)
         standing = self._of_tracing(suspect, twin)
         if standing is Standing.UNPROVEN:
@@ -82,8 +86,9 @@ class Settlement:
         return Posting(suspect.name, standing, "it varies between eager runs")
 
     def _of_tracing(self, suspect: Suspect, twin: Call) -> Standing:
-        """Says whether the run in lockstep, in its call `twin`, has cleared tracing
-        of this value.
+        """Says whether the run in lockstep has cleared tracing and guards of this difference.
+
+        `twin` is the suspect's call, as that run made it.
         """
         if suspect.key in self._unsorted:
             return Standing.UNPROVEN
@@ -104,6 +109,7 @@ class Settlement:
 
     @cached_property
     def _gross(self) -> Counter[str]:
+        """Counts, by call, the values that are far from eager's in the run in lockstep too."""
         return Counter(s.call.label for s in self._left.values() if s.difference.relative > SLIGHT)
 
     @cached_property

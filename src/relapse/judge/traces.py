@@ -40,7 +40,7 @@ AnyRun = EagerRun | CompiledRun | DisturbedRun | LockstepRun
 
 
 class NotMadeYet(Exception):
-    """A decision has asked for a run that is not among its traces."""
+    """This is raised when a decision asks for a run that is not among its traces."""
 
     def __init__(self, run: AnyRun) -> None:
         self.run = run

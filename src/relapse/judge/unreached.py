@@ -1,4 +1,7 @@
-"""Did a program stop short of a compiled function? Then its other calls do not speak for it."""
+"""This module finds out whether a program stopped short of one of its compiled functions.
+
+If it did, the calls that it made do not speak for the whole program.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -14,7 +17,10 @@ _NOT_TORCH = {"re", "regex", "py_compile", "builtins"}
 
 
 def unreached(script: str, eager: Trace, ending: Failure) -> str:
-    """Names the line at which it stops, and the compiled call that it never makes. Or is empty."""
+    """Names the line at which the program stops, and the compiled call that it never makes.
+
+    It returns "" if there is no such call.
+    """
     called = {entered.frame for entered in eager.all(Entered)}
     stop = next(reversed(ending.frames), None)
     stops = f"It stops at {_line(stop, script)}" if stop else "It stops"
@@ -42,7 +48,7 @@ def _line(frame: Frame, script: str) -> str:
 
 
 def _pending(tree: ast.Module, stop: int, called: set[int]) -> Iterator[int]:
-    """The lines after `stop` that lead to a function which was never compiled or never called."""
+    """Yields the lines after `stop` that lead to a function which was never compiled or called."""
     names: set[str] = set()
 
     def leads_there(node: ast.AST) -> bool:

@@ -128,6 +128,10 @@ class Program:
         )
 
     @property
+    def case_name(self) -> str:
+        return self.variant.case.name if self.variant else self.name
+
+    @property
     def variant_name(self) -> str:
         return self.variant.name if self.variant else SCRIPT_VARIANT
 

@@ -1,4 +1,4 @@
-"""From a live exception to a Failure."""
+"""This module describes a live exception as a Failure."""
 
 import traceback
 from dataclasses import replace
@@ -59,4 +59,5 @@ def describe(error: BaseException) -> Failure:
 
 
 def _both_ends(text: str, size: int = 4000) -> str:
+    """Shortens a long text to its first and last `size` characters."""
     return text if len(text) <= 2 * size else f"{text[:size]}\n[...]\n{text[-size:]}"

@@ -32,7 +32,7 @@ from relapse.observe.session import Session
 from relapse.observe.values import snapshot
 from relapse.observe.values.gradients import Gradients
 from relapse.observe.values.state import global_modes, state_of
-from relapse.observe.values.walking import NAMED_ITEMS, Found, walk
+from relapse.observe.values.walking import NAMED_ITEMS, NamedValues, walk
 from relapse.process.child import worker
 from relapse.process.tasks import CLOCK
 
@@ -47,18 +47,20 @@ class _Detail(NamedTuple):
 
 
 _FIRST_CALLS, _LATER_CALLS = _Detail(2**20, 2**17), _Detail(2**12, NAMED_ITEMS // 10)
-Values = dict[str, dict[Item, Any]]  # by role
+ValuesByRole = dict[str, dict[Item, Any]]  # by role
 
 
 class Reading(NamedTuple):
     """These find a call's values. Each takes the most objects to read of one container."""
 
-    after: Callable[[Any, int], Values]  # it first takes what the call returned
-    before: Callable[[int], Values] = lambda most: {}
+    after: Callable[[Any, int], ValuesByRole]  # it first takes what the call returned
+    before: Callable[[int], ValuesByRole] = lambda most: {}
     kind: Callable[[], Hashable] = lambda: None  # as `Sampling` takes it
 
 
 class Observer:
+    """This numbers each call of a program, copies its values, and hands them to the recorder."""
+
     def __init__(self, session: Session, repeater: Repeater) -> None:
         self.task = task = session.task
         self.write = session.write
@@ -73,7 +75,7 @@ class Observer:
         self._counts: collections.Counter[tuple[str, str]] = collections.Counter()
         self._gradients = Gradients()
         self._lock = threading.RLock()
-        self._graphs = 0  # that earlier calls have answered for
+        self._graphs = 0  # how many graphs had been made when the latest call ended
         self._current = threading.local()
         checker = None
         if task.lockstep and self.compiler:
@@ -85,9 +87,9 @@ class Observer:
         notice_other_entries(self.interception)
         os.register_at_fork(after_in_child=self._forked)
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         with self._own_work():
-            self.recorder.settle()
+            self.recorder.flush()
 
     def _forked(self) -> None:
         self._lock, self.recorder.waiting = threading.RLock(), []
@@ -111,7 +113,7 @@ class Observer:
 
         Each rank gets here by itself, but another process may be waited for.
         """
-        self.settle()
+        self.flush()
         self.write(Stopped())
         sys.stdout.flush()
         if not self._session.is_main and (everyone or not self._place().is_rank):
@@ -124,15 +126,15 @@ class Observer:
     def _call(self, name: str, model: Any, run: Callable[[], Any], args: Any, kwargs: Any) -> Any:
         given = {f"args[{index}]": value for index, value in enumerate(args)}
         given |= {f"kwargs[{key!r}]": value for key, value in kwargs.items()}
-        is_alone = not self._place().is_concurrent  # or another thread may be changing the state
+        is_alone = not self._place().is_concurrent  # else another thread may change the state
 
-        def within_reach(most: int) -> Values:
+        def within_reach(most: int) -> ValuesByRole:
             inputs = {
                 i: v for root, part in given.items() for i, v in walk((root,), part, most=most)
             }
             return {"input": inputs, "state": dict(state_of(model, most)) if is_alone else {}}
 
-        def after(returned: Any, most: int) -> Values:
+        def after(returned: Any, most: int) -> ValuesByRole:
             found = within_reach(most)
             found["output"] = dict(_with_tangents(walk(("output",), returned)))
             self._gradients.follow(found["input"] | found["state"])
@@ -143,7 +145,7 @@ class Observer:
         return self._numbered(Call(kind="call", label="", function=name), run, reading)
 
     def _backward(self, run: Callable[[], Any]) -> Any:
-        def after(returned: Any, most: int) -> Values:
+        def after(returned: Any, most: int) -> ValuesByRole:
             return {"gradient": dict(walk(("grads",), returned)) | self._gradients.now()}
 
         if not self._counts or whereabouts.is_own_thread():
@@ -201,7 +203,7 @@ class Observer:
         except Exception as error:
             with self._own_work():
                 self.recorder.waiting.append(Seen(ended(exceptions.describe(error))))
-                self.recorder.settle()
+                self.recorder.flush()
             raise
         with self._own_work():
             done, waiting = ended(None), self.recorder.waiting
@@ -213,7 +215,7 @@ class Observer:
                 waiting[-1] = Seen(done, before, after)
             elif number <= _MOST_WRITTEN or number % 1000 == 0 or done.graphs:
                 waiting.append(Seen(done))
-            self.recorder.settle_if_due()
+            self.recorder.flush_if_due()
         return returned
 
     def _is_chosen(self, call: Call, number: int, reading: Reading) -> bool:
@@ -223,13 +225,16 @@ class Observer:
             return self._sampling.chooses(call, number, reading.kind())
         return self.recorder.has_record(call)
 
-    def _take(self, find: Callable[[], Values], detail: _Detail) -> snapshot.Snapshot:
+    def _take(self, find: Callable[[], ValuesByRole], detail: _Detail) -> snapshot.Snapshot:
         with _without_function_modes():
             return snapshot.take(find(), detail.weight_elements)
 
     @contextmanager
     def _own_work(self) -> Iterator[None]:
-        """An error of ours must not reach the program, where it would pass for the compiler's."""
+        """Holds the lock while Relapse does its own work, and writes down any error in that.
+
+        An error of ours must not reach the program, where it would pass for the compiler's.
+        """
         try:
             with self._lock:
                 yield
@@ -242,7 +247,10 @@ class Observer:
 
 @contextmanager
 def _without_function_modes() -> Iterator[None]:
-    """The program's modes must not see our reads. Its subclasses must, since they hold the data."""
+    """Hides our reads from the program's function modes.
+
+    Its tensor subclasses must still see them, since they hold the data.
+    """
     in_force = torch.overrides._get_current_function_mode_stack()
     modes = [torch.overrides._pop_mode() for _ in in_force]
     try:
@@ -252,7 +260,7 @@ def _without_function_modes() -> Iterator[None]:
             torch.overrides._push_mode(mode)
 
 
-def _with_tangents(found: Found) -> Found:
+def _with_tangents(found: NamedValues) -> NamedValues:
     forward_ad = torch.autograd.forward_ad
     for item, value in found:
         yield item, value

@@ -47,7 +47,7 @@ def perform(task: Observe) -> None:
                 observer.exporting.call_the_rest()
         except Exception as error:
             end = replace(end, failure=exceptions.describe(error))
-        observer.settle()
+        observer.flush()
     if session.is_main:  # and not a fork of the program's that ran off its end
         session.write(replace(end, sources=own_code.imported()))
 
@@ -59,7 +59,7 @@ def join() -> None:
 
 
 def _start(session: Session) -> "list[Observer]":
-    """The list that this returns gets its one observer when the program imports torch."""
+    """Sets the observation up, and returns a list that gets the observer once torch is imported."""
     task, hooks, repeater = session.task, Hooks(session.write), Repeater(session)
     observers: list[Observer] = []
 

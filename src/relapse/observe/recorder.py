@@ -31,25 +31,28 @@ class Seen(NamedTuple):
 
 
 class Recorder:
-    """Its user holds a lock round each use."""
+    """This stores or compares the calls that have ended. Its caller holds a lock round each use."""
 
     def __init__(self, session: Session) -> None:
-        self.differed = False  # the latest call that was compared did, beyond tolerance
+        self.differed = False  # whether the latest compared call was beyond tolerance
         self.waiting: list[Seen] = []
         self._session, self._task = session, session.task
-        self._settled = 0.0
+        self._flushed_at = 0.0
         self._has_sampled = False
 
     def has_record(self, call: Call) -> bool:
         return self._file(call.label).exists()
 
-    def settle_if_due(self) -> None:
-        """Another process than the main one may end without a word, and so has nothing wait."""
-        may_wait = torch.cuda.is_initialized() and self._session.is_main
-        if not may_wait or time.monotonic() > self._settled + _GPU_LAG:
-            self.settle()
+    def flush_if_due(self) -> None:
+        """Deals with the waiting calls, unless their copies may stay on the GPU a while longer.
 
-    def settle(self) -> None:
+        Only the main process lets them wait, since any other may end without warning.
+        """
+        may_wait = torch.cuda.is_initialized() and self._session.is_main
+        if not may_wait or time.monotonic() > self._flushed_at + _GPU_LAG:
+            self.flush()
+
+    def flush(self) -> None:
         """Waits for the GPU, whose errors come late, and stores or compares what was copied."""
         if snapshot.is_capturing():
             return
@@ -58,13 +61,18 @@ class Recorder:
             if torch.cuda.is_initialized():
                 torch.cuda.synchronize()
         except RuntimeError as error:  # nothing can be read from a GPU that has faulted
-            waiting = [Seen(call) for call in _blamed([seen.call for seen in waiting], error)]
+            waiting = [
+                Seen(call) for call in _with_late_error([seen.call for seen in waiting], error)
+            ]
         with snapshot.unobserved():
             for call, before, after in waiting:
-                self._session.write(call if after is None else self._filed(call, before, after))
-        self._settled = time.monotonic()
+                self._session.write(
+                    call if after is None else self._stored_or_compared(call, before, after)
+                )
+        self._flushed_at = time.monotonic()
 
-    def _filed(self, call: Call, before: Snapshot | None, after: Snapshot) -> Call:
+    def _stored_or_compared(self, call: Call, before: Snapshot | None, after: Snapshot) -> Call:
+        """Stores a call's values or compares them with eager's, and says so in the call."""
         how = self._task.disturbance
         if how and how.labels is not None and call.label not in how.labels:
             return call
@@ -90,8 +98,9 @@ class Recorder:
         )
 
     def _files(self, call: Call, before: Snapshot | None) -> list[Path]:
-        """Work that is shared out may get another number next time, so it goes by
-        its inputs too.
+        """Lists the files that may hold eager's values of this call.
+
+        Work that is shared out may get another number next time, so it is filed by its inputs too.
         """
         names = [call.label]
         if call.concurrent and call.function and before:
@@ -114,7 +123,7 @@ def _digest_of_inputs(leaves: Snapshot) -> str:
     return digest.hexdigest()
 
 
-def _blamed(calls: list[Call], error: RuntimeError) -> list[Call]:
+def _with_late_error(calls: list[Call], error: RuntimeError) -> list[Call]:
     """Lays a late error of the GPU's on the latest compiled call, unless one has raised already."""
     own = [at for at, call in enumerate(calls) if call.kind != "result"] or [0]
     if calls and not any(calls[at].raised for at in own):

@@ -15,16 +15,19 @@ _MOST_KINDS = 8  # of call, for one function; Dynamo makes no more graphs than t
 
 
 class Sampling:
-    """`wanted` has the labels of calls that are recorded whatever they cost."""
+    """This chooses the calls to record. Those in `wanted` are recorded whatever they cost."""
 
     def __init__(self, wanted: Collection[str]) -> None:
-        self.bytes = 0  # that have been recorded
+        self.bytes = 0  # the size of what has been recorded so far
         self._wanted = frozenset(wanted)
         self._kinds: dict[str, set[Hashable]] = collections.defaultdict(set)
         self._new_in: set[str] = set()  # the places whose next backward pass follows a new kind
 
     def chooses(self, call: Call, number: int, kind: Hashable) -> bool:
-        """`number` says which call of its function this is, and `kind` is from `kind_of`."""
+        """Says whether to record a call.
+
+        `number` says which call of its function this is, and `kind` is from `kind_of`.
+        """
         known = self._kinds[call.owner]
         is_new = kind not in known and len(known) < _MOST_KINDS
         if is_new:

@@ -1,4 +1,4 @@
-"""What Relapse asks a child to do with a program."""
+"""This module says what Relapse can ask a child to do with a program."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -12,7 +12,7 @@ from relapse.process.tasks import ProgramTask
 
 @dataclass(frozen=True)
 class RunPlainly(ProgramTask[Failure | None]):
-    """Run a program as `python` would: nothing is seeded, intercepted or recorded."""
+    """Runs a program as `python` would: nothing is seeded, intercepted or recorded."""
 
     module = "relapse.observe.enter.entries"
     exits_as_usual = True
@@ -21,11 +21,11 @@ class RunPlainly(ProgramTask[Failure | None]):
 
 @dataclass(frozen=True, kw_only=True)
 class Disturbance:
-    """How an eager run is disturbed, to learn which of its values mean anything."""
+    """This says how an eager run is disturbed, to learn which of its values mean anything."""
 
     seed: int
     labels: frozenset[str] | None = None  # the calls whose values are compared, if not all
-    overlooks_unwritten: bool = False  # as the run in lockstep does, once it is known
+    overlooks_unwritten: bool = False  # ignore the elements that are known to be left unwritten
     rounding: bool = True  # move the last bits of every inexact result
     redraw: bool = True  # give compiled calls other random numbers
     # Each generator that the compiled run left unlike eager's, with the call after which it was so.
@@ -38,13 +38,13 @@ class Disturbance:
 
 @dataclass(frozen=True, kw_only=True)
 class Lockstep:
-    """Which calls of each graph are replayed, and what is done about a fault."""
+    """This says which calls of each graph are replayed, and what is done about a fault."""
 
-    first: int = 4  # calls; then the 8th, the 16th and so on
-    share: float = 0.25  # of the time, beyond which those later ones are passed over
+    first: int = 4  # so many calls are replayed, and then the 8th, the 16th and so on
+    share: float = 0.25  # the later ones are passed over while replays take this share of the time
     labels: tuple[str, ...] = ()  # calls that are replayed in any case
     backward: bool = True
-    custom_ops: bool = True  # may be run once more
+    custom_ops: bool = True  # whether a custom operator may be run once more
     memory: int = 0  # the bytes that a replay may take; by default, half of what is free
     locate: bool = True
     save_repro: str = ""
@@ -52,7 +52,7 @@ class Lockstep:
 
 @dataclass(frozen=True, kw_only=True)
 class Observe(ProgramTask[None]):
-    """Run a program, and write what it does to `journal`.
+    """Runs a program, and writes what it does to `journal`.
 
     A plain eager run leaves its values in the folder `record`. Any other compares its own.
     """
@@ -79,7 +79,10 @@ class Observe(ProgramTask[None]):
 
     @property
     def exits_as_usual(self) -> bool:
-        """A heap that compiled code has corrupted may show only then."""
+        """Says whether the interpreter shuts down in full, rather than at once.
+
+        A heap that compiled code has corrupted may show only then.
+        """
         return self.compiled
 
     @property

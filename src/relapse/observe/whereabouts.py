@@ -52,7 +52,5 @@ def _callers() -> set[str]:
 
 
 def is_own_thread() -> bool:
-    """Says whether this is where Relapse replays and compiles, which is no work of
-    the program's.
-    """
+    """Says whether this is the thread on which Relapse itself replays and compiles."""
     return threading.current_thread().name.startswith(OWN_THREAD)

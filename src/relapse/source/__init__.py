@@ -2,7 +2,7 @@
 
     syntax         asks questions of Python syntax, and builds it
     operators      names operators, however they are spelled
-    script         lays out a script that needs nothing but torch
+    writer         lays out a script that needs nothing but torch
     tensors        writes a tensor as an expression
     observations   holds what a script's eager run showed
     candidate      joins a script to its observations, and applies edits to it

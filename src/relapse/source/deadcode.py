@@ -1,4 +1,4 @@
-"""Find the statements whose results nothing reads."""
+"""This module finds the statements whose results nothing reads."""
 
 import ast
 from collections.abc import Callable, Container
@@ -28,7 +28,7 @@ def unread(tree: ast.Module, has_effect: HasEffect) -> Dead:
 
 
 def clear_away(tree: ast.Module, has_effect: HasEffect, spared: Container[ast.AST]) -> None:
-    """Remove dead statements until none is left but the `spared`."""
+    """Removes dead statements until none is left but the `spared`."""
     while True:
         analysis = _Liveness(tree, has_effect, spared)
         analysis.scope(tree.body)

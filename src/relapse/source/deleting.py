@@ -26,7 +26,7 @@ def is_check(statement: ast.AST) -> bool:
 
 
 def _leaving_sites(program: Candidate, statement: ast.stmt) -> Edit:
-    """Delete the statement, but go on making the compiled calls in it."""
+    """Returns the edit that deletes a statement, but keeps the compiled calls in it."""
     calls = [call for call in program.every(ast.Call, statement) if call in program.site_calls]
     outermost = [call for call in calls if not any(a in calls for a in program.ancestors(call))]
     return Edit({statement: [ast.Expr(call) for call in outermost]})
@@ -105,7 +105,7 @@ def delete_unreached(program: Candidate, until: int | None = None) -> Iterator[E
 
 
 def stop_after(program: Candidate, index: int) -> Iterator[Edit]:
-    """End the script with the site of that index. Its callers no longer get a result."""
+    """Ends the script with the site of that index. Its callers no longer get a result."""
     for call in program.sites[index].stack:
         statement = program.statement_of(call)
         simple = not any(syntax.blocks_of(statement)) and not program.is_conditional(call)
@@ -203,7 +203,7 @@ def drop_items(program: Candidate) -> Iterator[Edit]:
 
 
 def drop_returned_values(program: Candidate) -> Iterator[Edit]:
-    """Keep one of several, or drop one. Callers that unpack them follow suit."""
+    """Keeps one of several returned values, or drops one. Callers that unpack them follow suit."""
     for function in program.every(ast.FunctionDef):
         returned = getattr(function.body[-1], "value", None)
         if not isinstance(function.body[-1], ast.Return):

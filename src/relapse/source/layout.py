@@ -1,4 +1,4 @@
-"""Lay source out, by way of ruff."""
+"""This module formats source, by way of ruff."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""Make a script hand back the value in which it differed from eager.
+"""This module makes a script hand back the value in which it differed from eager.
 
 A failure names that value from the call's point of view, as in `args[1]['cache']` or
 `self.head.weight.grad`. Here it gets a name that the script itself can use.
@@ -54,7 +54,10 @@ def probes(program: Candidate, failure: Failure) -> Iterator[ValueProbe]:
 
 
 def _after(program: Candidate, site: Site, result: str, line: str) -> Edit:
-    """Run `line` as soon as the site's call has returned, with `result` for what it returned."""
+    """Returns the edit that runs `line` as soon as the site's call has returned.
+
+    `result` is the variable that holds what it returned.
+    """
     statement, probe = program.statement_of(site.call), syntax.statements(line)
     named = syntax.assigned_name(program.parent(site.call))
     if named or (isinstance(statement, ast.Expr) and result not in syntax.reads(*probe)):

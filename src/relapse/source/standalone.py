@@ -1,4 +1,6 @@
-"""Turn a reduced script into a check that fails under plain `python` just while its bug is there.
+"""This module turns a reduced script into a check that fails for as long as its bug is there.
+
+The check runs under plain `python`.
 
 A crash needs little. A wrong result needs the script to run twice, compiled and not, and to hand
 back the value that differed. There are several ways to arrange that, and not every bug survives
@@ -98,8 +100,8 @@ def harnesses(
         head, body = _split(program.edited([*probe.edits, *edits, *own]).body)
         body = _shortened([*start, *probe.opening, *body, ast.Return(probe.returned)])
         head = _still_needed(head, body)
-        homes = _homes(head, body)
-        for check, (outer, inner) in product(checks(program, failure, tool=tool), homes):
+        placements = _placements(head, body)
+        for check, (outer, inner) in product(checks(program, failure, tool=tool), placements):
             yield Harness(tuple(outer), tuple(inner), check.text, check.tolerance)
 
 
@@ -158,10 +160,13 @@ def _is_read_elsewhere(name: str, body: list[ast.stmt]) -> bool:
     )
 
 
-def _homes(
+def _placements(
     head: list[ast.stmt], body: list[ast.stmt]
 ) -> Iterator[tuple[list[ast.stmt], list[ast.stmt]]]:
-    """Yields homes for the script's globals: outside `run`, as its locals, or declared global."""
+    """Yields ways to divide a script between the top level and the function `run`.
+
+    Its globals stay outside `run`, or become its locals, or are declared global in it.
+    """
     outer, inner = list(head), []
     known = (syntax.BUILTINS | syntax.binds(head)) - syntax.binds(body) - {"compile"}
     for statement in body:

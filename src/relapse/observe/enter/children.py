@@ -61,7 +61,10 @@ class Children:
         }
 
     def _on_event(self, event: str, _: object) -> None:
-        """The eager run keeps the watch, since there no compiler starts processes of its own."""
+        """Starts the thread that looks for escaped processes, once the program launches one.
+
+        Only the eager run keeps this watch, since there no compiler starts processes of its own.
+        """
         if event not in _LAUNCHES or not self._session.is_recording or _is_torchs_own_launch():
             return
         if not (self._watcher and self._watcher.is_alive()):

@@ -1,4 +1,4 @@
-"""Run a program by its entry, as the user would.
+"""This module runs a program by its entry, as the user would.
 
 This module does not import torch: the program does, after whatever variables it sets first.
 """
@@ -26,7 +26,7 @@ def perform(task: RunPlainly) -> Failure | None:
 
 
 def run(entry: Entry, *, asserts: bool = True) -> Failure | None:
-    """Returns how it failed, if it did."""
+    """Runs the program, and returns how it failed, if it did."""
     try:
         if isinstance(entry, Module):
             _run_module(entry)
@@ -47,7 +47,10 @@ def run(entry: Entry, *, asserts: bool = True) -> Failure | None:
 def run_script(
     entry: Entry, tree: ast.Module | None = None, *, optimize: int = 0, **names: object
 ) -> None:
-    """`tree` takes the place of the file's own code, and `names` are given to it."""
+    """Runs a script as `__main__`.
+
+    `tree` takes the place of the file's own code, and `names` are given to it.
+    """
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     vars(main).update(names, __file__=entry.path)
     _prepare(entry)
@@ -91,7 +94,7 @@ def _prepare(entry: Entry) -> None:
 
 
 def _await_workers() -> None:
-    """As the interpreter would before it exits."""
+    """Waits for the program's threads and processes, as the interpreter does before it exits."""
     for thread in threading.enumerate():
         # An executor's idle threads end only when the interpreter does.
         pooled = thread.name.startswith("ThreadPool") or "Executor" in type(thread).__name__

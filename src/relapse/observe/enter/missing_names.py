@@ -1,4 +1,4 @@
-"""Does this build have the private names and config keys that a repro uses?"""
+"""This module checks that a build has the private names and config keys that a repro uses."""
 
 import importlib
 import sys
@@ -7,13 +7,13 @@ from types import ModuleType
 
 
 def first_lack(names: Iterable[str]) -> str:
-    """The reason for a skip, or nothing."""
+    """Returns the reason to skip the repro, or "" if the build has all these names."""
     missing = next(filter(None, map(_missing_part, names)), "")
     return missing and f"needs {missing}, which this build lacks"
 
 
 def _missing_part(name: str) -> str:
-    """The shortest start of `name` that leads nowhere."""
+    """Returns the shortest start of `name` that leads nowhere, or "" if there is none."""
     path, *parts = name.split(".")
     owner: object = sys.modules.get(path)
     for part in parts:

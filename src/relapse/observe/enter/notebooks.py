@@ -1,4 +1,4 @@
-"""Run a notebook's cells in IPython, as its kernel would."""
+"""This module runs a notebook's cells in IPython, as its kernel would."""
 
 import os
 import re
@@ -15,7 +15,7 @@ _INSTALLS = re.compile(r"\b(pip3?|conda|mamba|micromamba|uv|apt|apt-get)\b.*\b(u
 
 
 def run(notebook: Notebook) -> None:
-    """Raises what the first cell to fail raised."""
+    """Runs the cells in order, and raises what the first one to fail raised."""
     # The build need have nothing but torch. IPython is pure Python, so Relapse's own copy serves.
     try:
         from IPython.core.interactiveshell import InteractiveShell
@@ -39,7 +39,10 @@ def run(notebook: Notebook) -> None:
 
 
 def _stay_harmless(shell: Any) -> None:
-    """Relapse changes no install, and has no screen."""
+    """Turns off a notebook's installers and `%matplotlib`.
+
+    Relapse changes no install, and has no screen.
+    """
     system = shell.system
 
     def leave_out(command: str) -> None:

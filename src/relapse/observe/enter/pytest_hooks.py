@@ -1,4 +1,4 @@
-"""A pytest plugin for an observed run, which says how each test ended."""
+"""This is a pytest plugin for an observed run. It writes down each test that fails."""
 
 from typing import Any
 

@@ -99,6 +99,10 @@ class Repeater:
                     setattr(owner, name, patched)
 
     def _patch(self, owner: Any, name: str, handler: Callable[..., Any]) -> None:
+        """Has `handler` take the program's calls of a function.
+
+        It is given the real function, the file and line of the call, and then the arguments.
+        """
         real = getattr(owner, name)
 
         @functools.wraps(real)
@@ -164,7 +168,10 @@ class Repeater:
 
 
 class _Builtin:
-    """Like the built-in function that it stands for, this does not bind as a class's attribute."""
+    """This stands in for a built-in function.
+
+    Like that function, it does not become a method when it is a class's attribute.
+    """
 
     def __init__(self, function: Callable[..., Any], real: Any) -> None:
         self._function = function

@@ -1,4 +1,4 @@
-"""Call a repro's function. What it returns is compared, as its compiled calls are."""
+"""This module calls a repro's function, whose result is compared as its compiled calls are."""
 
 import inspect
 from dataclasses import replace
@@ -17,7 +17,7 @@ from relapse.observe.enter import entries
 from relapse.observe.enter.missing_names import first_lack
 from relapse.observe.enter.repeating import seed_generators
 from relapse.observe.intercept import compiler
-from relapse.observe.observer import Observer, Reading, Values
+from relapse.observe.observer import Observer, Reading, ValuesByRole
 from relapse.observe.values.walking import Outline, walk
 from relapse.source.private_names import option_names, private_names
 
@@ -26,7 +26,7 @@ def run(repro: Repro, observer: Observer) -> End:
     task, withheld = observer.task, dict[str, object]()
     claimed = [claim.item for claim in task.statements if isinstance(claim, Returns)]
     counts_graphs = any(isinstance(claim, CudaGraphRecorded) for claim in task.statements)
-    cuda_graphs = compiler.count_cuda_graphs() if counts_graphs and task.compiled else int
+    cuda_graphs = compiler.count_cuda_graphs() if counts_graphs and task.compiled else lambda: 0
 
     def call() -> dict[Any, Any]:
         seed_generators()
@@ -54,7 +54,7 @@ def run(repro: Repro, observer: Observer) -> End:
                 observer.write(Try())
                 observer.watching = False  # copies and waits would change a race's rate
             items = observer.observe(Call(kind="result", label=RESULT), call, Reading(_by_key))
-            observer.settle()
+            observer.flush()
             if observer.recorder.differed:
                 break
     except BaseException as error:
@@ -73,7 +73,7 @@ def run(repro: Repro, observer: Observer) -> End:
     return end
 
 
-def _by_key(items: dict[Any, Any], most: int) -> Values:
+def _by_key(items: dict[Any, Any], most: int) -> ValuesByRole:
     found = {str(key): dict(walk((str(key),), value)) for key, value in items.items()}
     keys: dict[Item, Any] = {("its keys",): Outline(str(list(items)), aspect="structure")}
     return found | {"result": keys | found.get("result", {})}

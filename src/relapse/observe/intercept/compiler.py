@@ -17,13 +17,15 @@ import torch
 from relapse.model.settings import Settings
 from relapse.source import writer
 
-_REAL = torch.compile
+_REAL_COMPILE = torch.compile  # taken now, since `Interception` then replaces it
 
 # Takes a back end, a graph, and the function that has the one compile the other.
 OnGraph = Callable[[Any, Any, Callable[..., Any]], Any]
 
 
 class Compiler:
+    """This compiles as `torch.compile` does, under a run's settings, and counts the graphs."""
+
     def __init__(self, settings: Settings) -> None:
         self.graphs = 0  # made through this object, by the back end that was asked for
         self.on_graph: OnGraph = lambda backend, graph, compile_graph: compile_graph(backend)
@@ -47,7 +49,7 @@ class Compiler:
             return optimize(backend=backend, **settings)
 
         with mock.patch.object(torch._dynamo, "optimize", watching):
-            return _REAL(model, **options)
+            return _REAL_COMPILE(model, **options)
 
     def configure(self) -> None:
         config = dict(self._settings.config)
@@ -58,8 +60,9 @@ class Compiler:
             setattr(pkgutil.resolve_name(owner), setting, value)
 
     def _overruled(self, options: dict[str, Any]) -> dict[str, Any]:
-        """Applies the settings. torch refuses `mode` beside `options`, and other
-        back ends either.
+        """Returns the program's options of `torch.compile`, with the settings applied.
+
+        torch refuses `mode` beside `options`, and a back end other than Inductor refuses both.
         """
         changes = dict(self._settings.compile)
         if "mode" in changes or changes.get("backend", "inductor") != "inductor":
@@ -143,7 +146,10 @@ def generated_code() -> str:
 
 
 def count_cuda_graphs() -> Callable[[], int]:
-    """From now on, counts the CUDA graphs that are recorded with Inductor's kernels in them."""
+    """Starts to count the CUDA graphs that are recorded with Inductor's kernels in them.
+
+    It returns the function that gives the count so far.
+    """
     from torch._inductor.cudagraph_trees import CUDAGraphTreeManager
 
     record, recorded = CUDAGraphTreeManager.record_function, []
@@ -154,4 +160,4 @@ def count_cuda_graphs() -> Callable[[], int]:
         return outputs
 
     CUDAGraphTreeManager.record_function = counting
-    return recorded.__len__
+    return lambda: len(recorded)

@@ -1,4 +1,4 @@
-"""Take one step of a bisection with PyTorch's CompilerBisector, and note each thing it decides on.
+"""This module takes one step of a search with PyTorch's CompilerBisector, and notes its choices.
 
 Its own loop, `do_bisect`, runs every step in one process and knows only pass and fail: a crash ends
 it, and another failure misleads it. So Relapse does the searching, and each step is a new child.
@@ -18,13 +18,17 @@ Write = Callable[[object], None]
 
 
 def start(steering: Steering, write: Write) -> None:
-    for module, patch in (("compiler_bisector", _steer), ("pattern_matcher", _watch_patterns)):
+    for module, patch in (
+        ("compiler_bisector", _take_over_bisector),
+        ("pattern_matcher", _watch_patterns),
+    ):
         Hooks(write).on_import(
             f"torch._inductor.{module}", functools.partial(patch, steering, write)
         )
 
 
-def _steer(steering: Steering, write: Write, module: Any) -> None:
+def _take_over_bisector(steering: Steering, write: Write, module: Any) -> None:
+    """Tells the bisector which steps to leave out, and writes down each that it is asked about."""
     os.environ["TORCH_BISECT_BACKEND"] = steering.backend
     if steering.subsystem:
         os.environ["TORCH_BISECT_SUBSYSTEM"] = steering.subsystem
@@ -45,14 +49,20 @@ def _steer(steering: Steering, write: Write, module: Any) -> None:
 
 
 def _step_name(debug_info: Callable[[], str]) -> str:
-    """The bisector knows a lowering by its node's name, such as "add_3", and an op by its repr."""
+    """Returns the name of the operator or pass that a step is about.
+
+    The bisector knows a lowering by its node's name, such as "add_3", and an op by its repr.
+    """
     if node := _captured(debug_info, "n"):
         return str(node.target)
     return str(_captured(debug_info, "op") or debug_info())
 
 
 def _watch_patterns(steering: Steering, write: Write, module: Any) -> None:
-    """To the bisector, a whole list of patterns is one step with a name like "pass_pattern_1"."""
+    """Writes down each pattern that is applied, and skips those that are to be left out.
+
+    To the bisector, a whole list of patterns is one step with a name like "pass_pattern_1".
+    """
 
     def noting(apply: Callable[..., None]) -> Callable[..., None]:
         def apply_unless_left_out(entry: Any, *args: Any) -> None:

@@ -43,6 +43,8 @@ class _ExportOrigin:
 
 
 class Exporting:
+    """This replaces the functions that export, save, load and package a model."""
+
     def __init__(
         self, interception: Interception, tracing: Tracing, checker: "Checker | None"
     ) -> None:
@@ -159,13 +161,13 @@ class Exporting:
 
     def _save(self, real: Any, ep: Any, f: Any, **options: Any) -> None:
         if origin := self._origin_of(ep):
-            self._file(f, origin)
+            self._remember_file(f, origin)
         if not isinstance(ep, UnexportedProgram):
             self._interception.unwatched(lambda: real(ep, f, **options))
 
     def _load(self, real: Any, f: Any, **options: Any) -> Any:
         load = functools.partial(real, f, **options)
-        if (origin := self._filed(f)) is None:
+        if (origin := self._origin_in_file(f)) is None:
             return load()
         return self._remember(
             self._interception.unwatched(load) if self._compiler else self._stand_in(load), origin
@@ -177,27 +179,30 @@ class Exporting:
             return package()
         path = options.get("package_path")
         path = self._step("package", origin, package, lambda: path or tempfile.mkstemp(".pt2")[1])
-        self._file(path, origin)
+        self._remember_file(path, origin)
         load = torch._inductor.aoti_load_package
         self._uncalled[id(origin.args)] = lambda: load(path)(*origin.args, **origin.kwargs)
         return path
 
     def _load_package(self, real: Any, path: Any, *args: Any, **options: Any) -> Any:
         load = functools.partial(real, path, *args, **options)
-        if (origin := self._filed(path)) is None:
+        if (origin := self._origin_in_file(path)) is None:
             return load()
         return self._runnable(
             self._interception.unwatched(load) if self._compiler else None, origin, "packaged {}"
         )
 
-    def _file(self, file: Any, origin: _ExportOrigin) -> None:
-        """A file keeps the weights as they are now. Eager makes it, but overwrites none."""
+    def _remember_file(self, file: Any, origin: _ExportOrigin) -> None:
+        """Remembers which module went into a file, with its weights as they are now.
+
+        The eager run makes an empty file in its place, but overwrites none.
+        """
         frozen = replace(origin, module=_copy_of(origin.module, weights=True))
         self._origins[_key(file)] = file, frozen
         if not self._compiler and isinstance(_key(file), str):
             Path(file).touch()
 
-    def _filed(self, file: Any) -> _ExportOrigin | None:
+    def _origin_in_file(self, file: Any) -> _ExportOrigin | None:
         if _key(file) not in self._origins:  # made elsewhere: there is nothing to compare it with
             self._interception.write(Unseen(f"the model ({file})"))
         return self._origins.get(_key(file), (None, None))[1]
@@ -205,8 +210,9 @@ class Exporting:
     def _runnable(
         self, real: Any, origin: _ExportOrigin, template: str, exported: Any = None
     ) -> Any:
-        """`exported` makes the real module, for a program that asks an eager run
-        about its graph.
+        """Returns what the program calls to run an exported or packaged model.
+
+        `exported` makes the real module, for a program that asks an eager run about its graph.
         """
         name, graph = (
             self._interception.name_for(origin.module, template),
@@ -230,7 +236,7 @@ class Exporting:
                     check(real, args, kwargs)
                 return run(*args, **kwargs)
             except Exception as error:
-                if is_unlike and _is_a_guards(error):
+                if is_unlike and _comes_from_a_guard(error):
                     self._latest.why = _MISFIT
                 raise
 
@@ -264,7 +270,7 @@ def _take_input_checks(module: Any) -> list[Any]:
     return [hooks.pop(key) for key in own]
 
 
-def _is_a_guards(error: Exception) -> bool:
+def _comes_from_a_guard(error: Exception) -> bool:
     modules = (
         frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
     )
@@ -307,7 +313,7 @@ def _in_lockstep(checker: "Checker", module: torch.nn.Module, exported: Any) -> 
 
 
 def _copy_of(module: torch.nn.Module, *, weights: bool, buffers: bool = False) -> torch.nn.Module:
-    """The copy has the module's own tensors, unless these are copied too."""
+    """Copies a module. The copy shares its tensors, unless `weights` or `buffers` is set."""
     shared = [] if weights else [*module.parameters(), *([] if buffers else module.buffers())]
     try:
         return copy.deepcopy(module, {id(tensor): tensor for tensor in shared})

@@ -57,7 +57,7 @@ class Interception:
         Hooks(write).on_import("torch._dynamo", self._watch_copies)
 
     def _watch_copies(self, dynamo: Any) -> None:
-        """A copy of a compiled module, or one that is unpickled, is compiled as well."""
+        """Intercepts copies of a compiled module too, and those that are unpickled."""
         kind = dynamo.eval_frame.OptimizedModule
         build = kind.__init__
 
@@ -138,6 +138,8 @@ class Interception:
         handler: Callable[..., Any],
         entered: Callable[[], None] = lambda: None,
     ) -> Any:
+        """Wraps `function` so that `handler` makes each call that is not inside another."""
+
         def intercepted(*args: Any, **kwargs: Any) -> Any:
             # Dynamo may be tracing this very function, from an outer compiled one.
             if torch.compiler.is_dynamo_compiling():

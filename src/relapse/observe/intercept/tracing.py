@@ -51,7 +51,11 @@ class Tracing:
         return f"{os.getpid()}.{next(self._numbers)}"
 
     def runs(self, graph: str, function: str = "a graph") -> None:
-        """A GPU's backward pass runs on another thread than the one that asked for it."""
+        """Notes that a graph is running, in each call that it runs for.
+
+        A backward pass counts on any thread, since on a GPU it runs on another than the one that
+        asked for it.
+        """
         thread, in_backward = threading.get_ident(), torch._C._current_graph_task_id() >= 0
         calls = [
             (call, graphs)

@@ -1,4 +1,4 @@
-"""Check each compiled graph on copies of the inputs that it really got.
+"""These modules check each compiled graph on copies of the inputs that it really got.
 
     graphs     which graphs and calls are checked, and what is said of each
     replay     runs one callable on copies, out of the program's sight

@@ -1,4 +1,4 @@
-"""Is compiled code further from float64 than rounding explains?
+"""This module says whether compiled code is further from float64 than rounding explains.
 
 Eager's own error is one sample of what rounding does. Where the compiled error exceeds it, eager
 runs with jittered results give more, since a ReLU or a maximum can tip on the last bit.
@@ -19,13 +19,16 @@ from relapse.observe.values.snapshot import Leaf
 JITTERS = 6
 # A value that lies on a ReLU's edge tips in about half of them, so six miss it now and then.
 MANY_JITTERS = 30
-_MOST_BY_TIPPING = 0.3  # a mean error beyond this is not worth so many
+_MOST_BY_TIPPING = 0.3  # a larger mean error is no tipping, and gets no further jitters
 _MOST_MEASURED = 2**20  # elements of one tensor
 _FLOOR = 1 / 8  # of the dtype's relative tolerance: so much error is nobody's fault
 
 
 class Errors(NamedTuple):
-    """Each element's error counts relative to its own size, or to the tensor's typical size."""
+    """This holds three measures of a tensor's error.
+
+    Each element's error counts relative to its own size, or to the tensor's typical size.
+    """
 
     mean: float  # the root mean square; for whole numbers, how many differ
     worst: float
@@ -38,6 +41,8 @@ _WORTH_SUSPECTING = Errors(0.002, 0.01, 0.004)  # since a suspicion costs a comp
 
 
 class Fault(NamedTuple):
+    """This is a value whose compiled error rounding does not explain."""
+
     key: Key
     difference: Difference
     proven: bool  # else it counts only if one operator shows it too
@@ -52,7 +57,11 @@ def faults(
     how: Comparison,
     jitters: int,
 ) -> list[Fault]:
-    """In the order of `eager`. The further replays are made only if they are needed."""
+    """Lists the values that compiled code gets wrong, in the order of `eager`.
+
+    `exact` replays in float64, and `jittered` with the last bits moved. They are called only if
+    they are needed.
+    """
     found: dict[Key, Fault] = {}
     suspects = []
     for key, want in eager.items():
@@ -80,7 +89,9 @@ def faults(
         else 0
     )
     scales = {
-        key: _Scale(compiled[key], eager[key], reference.get(key), least * (key.role == "gradient"))
+        key: _Scale(
+            compiled[key], eager[key], reference.get(key), least if key.role == "gradient" else 0
+        )
         for key in suspects
     }
     # Jitter is coarser than float32's own rounding, and would hide these.
@@ -119,7 +130,10 @@ def _is_close(got: torch.Tensor, want: torch.Tensor, how: Comparison) -> bool:
 def _part_to_measure(
     compiled: torch.Tensor, eager: torch.Tensor
 ) -> Callable[[torch.Tensor], torch.Tensor]:
-    """Of a large tensor: an even sample, and the stretch where the two differ most."""
+    """Returns the function that picks the elements to measure.
+
+    Of a large tensor, they are an even sample and the stretch where the two differ most.
+    """
     if eager.numel() <= _MOST_MEASURED or not eager.is_floating_point() or eager.element_size() < 2:
         return lambda tensor: tensor
     gap = (compiled - eager).abs_().nan_to_num_(math.inf)
@@ -135,7 +149,7 @@ def _part_to_measure(
 
 
 class _Scale:
-    """One value's compiled error, beside the largest that rounding has been seen to make."""
+    """This sets one value's compiled error beside the largest that rounding was seen to make."""
 
     def __init__(
         self, compiled: torch.Tensor, eager: torch.Tensor, exact: torch.Tensor | None, least: float
@@ -188,11 +202,15 @@ class _Scale:
 
     @property
     def may_have_tipped(self) -> bool:
+        """Says whether a ReLU or a maximum that went the other way could explain the error."""
         return self.exceeds(_PROVEN) and self._errors.mean < _MOST_BY_TIPPING
 
     @property
     def is_faintly_suspect(self) -> bool:
-        """As when a fault lies on a branch that adds a thousandth to a gradient."""
+        """Says whether the error is tiny, and yet well beyond eager's own.
+
+        That is so when a fault lies on a branch that adds a thousandth to a gradient.
+        """
         least = _PROVEN.mean * self._rounding.mean + self._floor.mean / 16
         return self._eager.numel() >= 64 and least < self._errors.mean < 8 * self._floor.mean
 

@@ -1,4 +1,4 @@
-"""Check the graphs of the process that we are in, and leave what it computes as it is."""
+"""This module checks the graphs of the current process, and leaves what it computes as it is."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager

@@ -1,6 +1,4 @@
-"""This module has lockstep judge what a graph did to an input, where the input
-itself dwarfs that.
-"""
+"""This module has lockstep judge a graph's change to an input, which the input may dwarf."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +9,7 @@ from relapse.observe.lockstep.replay import Key, Values
 from relapse.observe.values.compare import errors_of_change, widened
 
 
-def unlike(inputs: Sequence[Any], eager: Values, compiled: Values) -> list[int]:
+def changed_differently(inputs: Sequence[Any], eager: Values, compiled: Values) -> list[int]:
     """Lists the inputs that the two replays changed in unlike ways, by their index."""
     found = []
     for key, want in eager.items():
@@ -27,7 +25,7 @@ def unlike(inputs: Sequence[Any], eager: Values, compiled: Values) -> list[int]:
     return found
 
 
-def beside(inputs: Sequence[Any], chosen: Sequence[int], values: Values) -> Values:
+def with_each_change(inputs: Sequence[Any], chosen: Sequence[int], values: Values) -> Values:
     """Returns `values` with the change to each chosen input as one more value."""
     if not chosen:
         return values

@@ -1,4 +1,4 @@
-"""Which graphs and calls are checked in lockstep, and what is said of each."""
+"""This module chooses the graphs and calls to check in lockstep, and reports on each."""
 
 import collections
 import copy
@@ -28,7 +28,8 @@ from relapse.observe.values import snapshot
 # With these, Inductor calls eager's random operators, and leaves CUDA graphs' memory alone.
 _REPLAYABLE = {"fallback_random": True, "triton.cudagraphs": False}
 _SUFFIXES = {"gradient": ".grad", "change": CHANGE}
-_CHEAP = 10.0  # seconds of replays, beyond which only a graph's first call is sure of one
+_REFUSED_EARLIER = "it could not be replayed for an earlier function either"
+_CHEAP = 10.0  # once replays have taken so many seconds, only a graph's first call is sure of one
 
 
 @dataclass
@@ -47,7 +48,10 @@ class CheckedGraph:
 
 
 class Checker:
-    """`current` gives the program's call that is under way, and `report` hears of each replay."""
+    """This wraps each graph, so that some of its calls are replayed and compared.
+
+    `current` gives the program's call that is under way, and `report` hears of each replay.
+    """
 
     def __init__(
         self,
@@ -64,7 +68,10 @@ class Checker:
         self._started = 0.0
 
     def in_place_of(self, backend: Any, module: GraphModule, compile_graph: Function) -> Function:
-        """The program gets eager's results, so it keeps to the path of its eager run."""
+        """Compiles a graph only to check it.
+
+        The program gets eager's results, so it keeps to the path of its eager run.
+        """
         if whereabouts.is_own_thread():
             return compile_graph(backend)  # type: ignore[no-any-return]
         eager = _pristine(module)
@@ -73,7 +80,10 @@ class Checker:
         return self.checking(eager, eager, compiled, backend)
 
     def beside(self, backend: Any, module: GraphModule, compile_graph: Function) -> Function:
-        """The program gets the compiled results, as if nobody were watching."""
+        """Compiles a graph for the program, and checks it on the side.
+
+        The program gets the compiled results, as if nobody were watching.
+        """
         if whereabouts.is_own_thread():
             return compile_graph(backend)  # type: ignore[no-any-return]
         eager, compiled = _pristine(module), compile_graph(backend)
@@ -82,7 +92,10 @@ class Checker:
     def checking(
         self, run: Function, eager: Function, compiled: Function, backend: Any = None
     ) -> Function:
-        """`run`, after a check of `compiled` against `eager` on the calls that are chosen."""
+        """Returns a function that calls `run`.
+
+        On the calls that are chosen, it first checks `compiled` against `eager`.
+        """
         graph = CheckedGraph(next(self._numbers), eager, compiled, backend, shared=run is compiled)
         if isinstance(eager, GraphModule):
             graph.eager, graph.held = lifting.lifted(eager)
@@ -99,7 +112,7 @@ class Checker:
                     self._report(replayed)
             elif self.active and (call := self._current()).owner not in graph.calls:
                 graph.calls[call.owner] += 1
-                self._report(Replayed(graph=graph.number, call=call, skipped="as before"))
+                self._report(Replayed(graph=graph.number, call=call, skipped=_REFUSED_EARLIER))
             return run(*inputs)
 
         return checked
@@ -196,7 +209,7 @@ class Checker:
 
 
 def _pristine(module: GraphModule) -> GraphModule:
-    """A back end may rewrite the graph that it is given."""
+    """Copies a graph, since a back end may rewrite the one that it is given."""
     return GraphModule(module, copy.deepcopy(module.graph))
 
 
@@ -209,6 +222,7 @@ def _replayable(backend: Any) -> Any:
 
 
 def _needs_twin(graph: CheckedGraph, sample: Sample) -> bool:
+    """Says whether the graph must be compiled a second time, in a form that can be replayed."""
     if graph.held or not graph.shared:
         return bool(graph.held)
     if getattr(graph.backend, "compiler_name", "") == "cudagraphs":

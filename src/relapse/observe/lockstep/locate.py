@@ -1,4 +1,4 @@
-"""Find the first operator of a graph that goes wrong.
+"""This module finds the first operator of a graph that goes wrong.
 
 The graph is compiled once more, so that it gives up each operator's result, and the gradient that
 each operator hands to each of its inputs. Eager then runs with the compiled value put in place of
@@ -188,6 +188,8 @@ def _rounded_again(value: torch.Tensor) -> torch.Tensor:
 def _forced(
     graph: GraphModule, nodes: Sequence[Node], edges: Sequence[Edge], compiled: Values, first: int
 ) -> GraphModule:
+    """Returns a copy of the graph in which each operator is handed the compiled values."""
+
     def keep_and_replace(value: torch.Tensor, at: int) -> torch.Tensor:
         own, theirs = _keep(value, at), compiled[Key("output", at)]
         if 0 not in value.stride() and theirs.shape == value.shape:

@@ -1,4 +1,4 @@
-"""Dispatch modes under which a graph's replays can be compared."""
+"""This module has the dispatch modes under which a graph's replays can be compared."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,11 +16,11 @@ _RNG_WRAPPERS = ("run_and_save_rng_state", "run_with_rng_state")
 
 
 class NotReplayable(Exception):
-    """Running it once more could change the program, or would prove nothing."""
+    """This is raised where a replay could change the program, or would prove nothing."""
 
 
 class SameNumbers(Mode):
-    """What a random operator draws depends on `seed` and on its size, and on nothing else.
+    """This mode makes each random draw depend on `seed` and on its size, and on nothing else.
 
     So neither dtype nor layout matters, nor that a compiler reorders, drops or repeats a draw.
     It also stops a replay before any operator whose effects could reach the program.
@@ -82,7 +82,10 @@ class SameNumbers(Mode):
             raise NotReplayable(f"the custom operator {space}::{name} may have effects of its own")
 
     def _without_dropout(self, op: Any, args: Any, kwargs: Any) -> Any:
-        """No fused kernel takes float64, and no other way draws the same mask."""
+        """Runs fused attention with its dropout turned off.
+
+        No fused kernel takes float64, and no other way draws the same mask.
+        """
         names = [argument.name for argument in op._schema.arguments]
         given = dict(zip(names, args, strict=False)) | kwargs
         if given.get("dropout_p"):
@@ -127,7 +130,7 @@ class SameNumbers(Mode):
 
 
 class Float64(Mode):
-    """Every floating-point tensor is made in double precision, whatever dtype the graph names."""
+    """This mode makes every floating-point tensor double, whatever dtype the graph names."""
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, name = kwargs or {}, name_of(op)

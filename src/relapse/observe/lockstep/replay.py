@@ -1,4 +1,4 @@
-"""Run a graph on copies of its inputs, forward and backward, out of the program's sight."""
+"""This module replays a graph on copies of its inputs, out of the program's sight."""
 
 import collections
 import contextvars
@@ -74,7 +74,10 @@ def replay(
     wide: bool = False,
     shared: bool = False,
 ) -> Values:
-    """The gradients are for fixed random cotangents, of the outputs that have one in `like`.
+    """Runs a function on copies of `inputs`, and returns its outputs, inputs and gradients.
+
+    The gradients are for fixed random cotangents, of the outputs that have one in `like`. With
+    `wide`, the copies are in double precision.
 
     `shared` says that the program calls this very function too.
     """
@@ -147,14 +150,17 @@ def _gradients(
 
 
 class _Computed(torch.autograd.Function):  # type: ignore[misc]
-    """The same memory as a leaf, in a tensor that may be written to."""
+    """This gives a leaf's memory as a tensor that may be written to."""
 
     forward = staticmethod(lambda ctx, leaf: leaf.detach())
     backward = staticmethod(lambda ctx, gradient: gradient)
 
 
 def copies(inputs: Sequence[Any], wide: bool = False) -> tuple[list[Any], dict[int, torch.Tensor]]:
-    """Copies with the strides and the sharing of the inputs; and their leaves, by index."""
+    """Copies the inputs, with their strides and their sharing of memory.
+
+    It also returns the leaves that get the copies' gradients, by the input's index.
+    """
     by_storage = collections.defaultdict(list)
     for at, given in enumerate(inputs):
         if isinstance(given, torch.Tensor):

@@ -1,4 +1,4 @@
-"""One call's inputs, and the replays that are compared on them."""
+"""This module holds one call's inputs, and makes the replays that are compared on them."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -22,21 +22,24 @@ Function = Callable[..., Any]
 
 
 class Sample:
-    """Raises NotReplayable where the graph must be left alone."""
+    """This replays one call of a graph. It raises NotReplayable where that must not be done."""
 
     def __init__(
         self, graph: Any, inputs: Sequence[Any], seed: int, plan: Lockstep, how: Comparison
     ) -> None:
         refuse_odd_inputs(inputs)
         self.inputs, self.plan = inputs, plan
-        self.without_float64 = ""  # why it had to be judged more cheaply
+        self.without_float64 = ""  # why float64 could not be used, if it could not
         self.on_own_thread = ReplayThread()
         self._seed, self._how = seed, how
         self._undropped: set[torch.Size] = set()
         self._draws: set[tuple[str, int]] = set()
         self._met_tf32 = False
         self._held = _held_by(graph)
-        self._needed, self._room = _bytes_needed(graph, inputs), plan.memory or _room(inputs)
+        self._needed, self._room = (
+            _bytes_needed(graph, inputs),
+            plan.memory or _memory_to_spare(inputs),
+        )
         if self._needed > self._room:
             raise NotReplayable(f"a copy needs about {self._needed / 2**30:.2g} GiB of memory")
 
@@ -48,7 +51,7 @@ class Sample:
         return SameNumbers(self._seed, self.plan.custom_ops, self._undropped, self._held)
 
     def eager(self, graph: Function, inputs: Sequence[Any] | None = None) -> Values:
-        """It goes first, since it finds out whether the graph is safe to replay."""
+        """Replays the graph in eager. This goes first, since it finds out whether that is safe."""
         mode = self.same_numbers()
         values = self._replay(graph, inputs, [mode])
         self._draws, self._met_tf32 = mode.draws, mode.met_tf32
@@ -96,8 +99,12 @@ class Sample:
 
         with unobserved():
             given = self.inputs if inputs is None else inputs
-            unlike = () if self._how.has_tolerance else changes.unlike(given, eager, compiled)
-            judged = functools.partial(changes.beside, given, unlike)
+            unlike = (
+                ()
+                if self._how.has_tolerance
+                else changes.changed_differently(given, eager, compiled)
+            )
+            judged = functools.partial(changes.with_each_change, given, unlike)
             return accuracy.faults(
                 judged(compiled),
                 judged(eager),
@@ -108,7 +115,10 @@ class Sample:
             )
 
     def suspects_under_tf32(self, graph: Function, function: Function) -> list[Fault]:
-        """What TF32's rounding hides. It is no proof: a kernel may have TF32 compiled into it."""
+        """Replays without TF32, and lists the faults that its rounding hides.
+
+        They are no proof, since a kernel may have TF32 compiled into it.
+        """
         if self._met_tf32:
             with suppress(RuntimeError), without_tf32():
                 eager = self.eager(graph)
@@ -128,7 +138,10 @@ class Sample:
 
 
 def _held_by(graph: Any) -> list[torch.Tensor]:
-    """Dynamo leaves an optimizer's tensors in the graph, where they are no inputs."""
+    """Lists the tensors that a graph holds itself.
+
+    Dynamo leaves an optimizer's tensors in the graph, where they are no inputs.
+    """
     modules = graph.modules() if isinstance(graph, torch.fx.GraphModule) else ()
     owned = (
         value
@@ -139,7 +152,7 @@ def _held_by(graph: Any) -> list[torch.Tensor]:
 
 
 def _bytes_needed(graph: Any, inputs: Sequence[Any]) -> int:
-    """For the inputs and gradients of three replays, and what one of them computes."""
+    """Estimates the memory for three replays' inputs and gradients, and for one's results."""
     needed = 6 * sum(x.numel() * x.element_size() for x in inputs if isinstance(x, torch.Tensor))
     for node in graph.graph.nodes if isinstance(graph, torch.fx.GraphModule) else ():
         value = node.meta.get("example_value")
@@ -150,8 +163,8 @@ def _bytes_needed(graph: Any, inputs: Sequence[Any]) -> int:
     return int(needed)
 
 
-def _room(inputs: Sequence[Any]) -> int:
-    """Half of what is free, so that the program keeps room to grow."""
+def _memory_to_spare(inputs: Sequence[Any]) -> int:
+    """Returns half of the memory that is free, so that the program keeps room to grow."""
     if gpu := next((x.device for x in inputs if isinstance(x, torch.Tensor) and x.is_cuda), None):
         idle = torch.cuda.memory_reserved(gpu) - torch.cuda.memory_allocated(gpu)
         return int(torch.cuda.mem_get_info(gpu)[0] + idle) // 2

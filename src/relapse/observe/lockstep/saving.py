@@ -1,4 +1,4 @@
-"""Write a faulty graph and its inputs as a script that needs nothing but torch."""
+"""This module writes a faulty graph and its inputs as a script that needs nothing but torch."""
 
 import ast
 import copy

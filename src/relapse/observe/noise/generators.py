@@ -1,4 +1,4 @@
-"""The global random generators of Python, NumPy and torch."""
+"""This module reads, seeds and restores the global random generators of Python, NumPy and torch."""
 
 import ctypes
 import pickle
@@ -48,7 +48,9 @@ def kept(
     seed: int | None = None,
     unless: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[set[str]]:
-    """Each is put back afterwards, `unless` it is to stay moved. Meanwhile it may have a `seed`.
+    """Puts each generator back after the block, `unless` it is to stay moved.
+
+    If a `seed` is given, each starts the block from that.
 
     Yields the names of those that are drawn from, which it fills in at the end.
     """

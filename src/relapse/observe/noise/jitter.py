@@ -1,4 +1,4 @@
-"""Move the last bits of every inexact result, as another order of operations would."""
+"""This module moves the last bits of every inexact result, as another order of operations would."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,8 @@ EXACT = frozenset(
     unsqueeze transpose t as_strided detach
     """.split()  # noqa: SIM905
 )
-# dtype: its bits as an integer, the most steps it is moved, and low bits that are 0 if it is exact
+# Each dtype has the integer type of its bits, the most steps by which a value is moved, and a mask
+# of low bits. A value in which those are all 0 is taken to be exact, and stays as it is.
 _GRAIN = {
     torch.float64: (torch.int64, 16, 0xFF),
     torch.float32: (torch.int32, 16, 0xFF),
@@ -43,7 +44,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
 
 
 def written_by(op: Any, args: Any, kwargs: Any) -> list[torch.Tensor]:
-    """The arguments that it changes."""
+    """Lists the tensors among an operator's arguments that it changes."""
     declared = op._schema.arguments if hasattr(op, "_schema") else ()
     given = {a.name: value for a, value in zip(declared, args, strict=False)} | kwargs
     written = [given.get(a.name) for a in declared if a.alias_info and a.alias_info.is_write]
@@ -51,7 +52,9 @@ def written_by(op: Any, args: Any, kwargs: Any) -> list[torch.Tensor]:
 
 
 class Jitter(Mode):
-    """It also spoils uninitialised memory, with NaN where the dtype has one.
+    """This mode moves the last bits of each result, and marks uninitialised memory.
+
+    The mark is NaN, where the dtype has one.
 
     With `gently`, half-precision values move about as far as their own rounding moved them.
     """
@@ -107,7 +110,7 @@ def _is_writable(tensor: Any) -> bool:
 
 
 def is_rounded_to_tf32(result: Any, op: str) -> bool:
-    """Might the operator that gave it have rounded its factors to ten bits?"""
+    """Says whether the operator that gave `result` may have rounded its factors to ten bits."""
     if not (isinstance(result, torch.Tensor) and result.is_cuda and result.dtype == torch.float32):
         return False
     try:
@@ -120,7 +123,10 @@ def is_rounded_to_tf32(result: Any, op: str) -> bool:
 
 @contextmanager
 def without_tf32() -> Iterator[None]:
-    """For the whole process. Raises RuntimeError in one that has set `fp32_precision`."""
+    """Turns TF32 off in the whole process, for the length of the block.
+
+    It raises RuntimeError in a process that has set `fp32_precision`.
+    """
     convolutions, products = torch.backends.cudnn.allow_tf32, torch.get_float32_matmul_precision()
     torch.backends.cudnn.allow_tf32 = False
     torch.set_float32_matmul_precision("highest")

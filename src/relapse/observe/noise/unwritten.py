@@ -14,9 +14,7 @@ from relapse.observe.values.snapshot import Leaf, Snapshot
 
 
 def note(eager: Snapshot, disturbed: Snapshot, record: Path) -> None:
-    """Stores, beside the eager run's `record` of a call, where the first disturbed
-    run has marks.
-    """
+    """Stores which elements the first disturbed run left unwritten, beside eager's `record`."""
     file, masks = _beside(record), Snapshot()
     if file.exists():
         return

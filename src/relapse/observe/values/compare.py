@@ -50,8 +50,10 @@ def compare(eager: Snapshot, other: Snapshot, how: Comparison) -> Compared:
 
 
 def _why_unread(want: Leaf, got: Leaf | None) -> str:
-    """A lock or an open file that a call can merely reach is no value of its, and
-    needs no reading.
+    """Says why a value could not be compared, or gives "" if that is no obstacle.
+
+    A lock or an open file that a call can merely reach is not one of its values, and needs no
+    reading.
     """
     is_result, theirs, ours = want.role not in SIDE_ROLES, want.value, got and got.value
     if got is None:

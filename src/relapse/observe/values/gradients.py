@@ -1,4 +1,4 @@
-"""Keep track of the tensors that a later backward pass would leave a gradient in."""
+"""This module keeps track of the tensors that a later backward pass would leave a gradient in."""
 
 import weakref
 from collections.abc import Iterator, Mapping
@@ -24,7 +24,7 @@ class Gradients:
                         self._followed[id(leaf)] = (*name, ".grad"), weakref.ref(leaf)
 
     def now(self) -> dict[Item, Any]:
-        """Of tensors that share a name, the one most recently met."""
+        """Returns each gradient by name. Of tensors that share a name, the latest one counts."""
         known = list(self._followed.items())
         self._followed = {key: kept for key, kept in known if kept[1]() is not None}
         alive = ((item, reference()) for _, (item, reference) in known)
@@ -32,7 +32,7 @@ class Gradients:
 
 
 def _leaves_behind(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
-    """The tensor, if it is a leaf; else the leaves a few eager operations before it."""
+    """Yields the tensor if it is a leaf, or else the leaves a few eager operations before it."""
     if tensor.is_leaf:
         yield tensor
         return

@@ -81,7 +81,7 @@ class _Span(NamedTuple):
 
 @contextmanager
 def unobserved() -> Iterator[None]:
-    """None of the program's modes applies to what Relapse itself does with tensors."""
+    """Turns off the program's modes, so that none applies to what Relapse does with tensors."""
     with (
         torch.no_grad(),
         torch._C._DisableAutocast(),

@@ -1,6 +1,4 @@
-"""This module finds the state that a compiled callable can change: its module,
-closure and globals.
-"""
+"""This module finds the state that a compiled callable can change: module, closure and globals."""
 
 import functools
 import types
@@ -11,10 +9,10 @@ from typing import Any
 import torch
 
 from relapse.observe import own_code
-from relapse.observe.values.walking import Found, walk
+from relapse.observe.values.walking import NamedValues, walk
 
 
-def state_of(model: Any, most: int) -> Found:
+def state_of(model: Any, most: int) -> NamedValues:
     roots: dict[str, Any] = {}
     _gather(model, roots, set())
     for name, value in roots.items():

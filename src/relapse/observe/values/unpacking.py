@@ -5,10 +5,10 @@ from typing import Any
 import torch
 
 from relapse.model.failure import Item
-from relapse.observe.values.walking import Found, Outline
+from relapse.observe.values.walking import NamedValues, Outline
 
 
-def plain_tensors(item: Item, tensor: torch.Tensor) -> Found:
+def plain_tensors(item: Item, tensor: torch.Tensor) -> NamedValues:
     """Gives a sparse, nested, quantized or wrapped tensor as an outline and its parts."""
     functorch = torch._C._functorch
     while functorch.is_batchedtensor(tensor) or functorch.is_gradtrackingtensor(tensor):

@@ -41,7 +41,7 @@ _HIDDEN = ("__", "_torchdynamo", "_dynamo", "_is_torch_compile", "_compiled_call
 _KERNEL = ("triton.compiler.compiler", "CompiledKernel")
 _COMPILER = ("torch.fx", "torch._dynamo", "torch._inductor", "torch._subclasses", "sympy")
 
-Found = Iterator[tuple[Item, Any]]
+NamedValues = Iterator[tuple[Item, Any]]
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Floats(NamedTuple):
     values: torch.Tensor
 
 
-def walk(item: Item, value: Any, *, most: int | None = None) -> Found:
+def walk(item: Item, value: Any, *, most: int | None = None) -> NamedValues:
     """Gives every tensor, plain value and container in `value`, in time linear in their number.
 
     A result is read whole, closures included. Give `most` for what a call merely has within
@@ -109,7 +109,10 @@ class _WalkEnd(NamedTuple):
 
 
 class _Walk:
-    """Of a library's objects only the tensors count: their counters and flags rightly differ."""
+    """This is one walk through a value.
+
+    Of a library's objects only the tensors count: their counters and flags rightly differ.
+    """
 
     def __init__(self, most: int | None) -> None:
         self._most, self._is_result = most, most is None
@@ -118,7 +121,7 @@ class _Walk:
         self._open: set[int] = set()
         self._count = 0
 
-    def into(self, item: Item, value: Any) -> Found:
+    def into(self, item: Item, value: Any) -> NamedValues:
         stack: list[_WalkStep | _WalkEnd] = [_WalkStep(item, value, 0)]
         while stack:
             step = stack.pop()
@@ -144,7 +147,7 @@ class _Walk:
             else:
                 yield from self._opened(step, stack)
 
-    def _opened(self, step: _WalkStep, stack: list[_WalkStep | _WalkEnd]) -> Found:
+    def _opened(self, step: _WalkStep, stack: list[_WalkStep | _WalkEnd]) -> NamedValues:
         """Gives the object's outline, and puts what it holds on the stack."""
         (item, value, in_library), key = step, id(step.value)
         first = self._first.get(key)

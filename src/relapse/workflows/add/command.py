@@ -1,4 +1,4 @@
-"""relapse add"""
+"""This module is the command `relapse add`."""
 
 import sys
 from dataclasses import replace

@@ -30,5 +30,5 @@ def settings_for(variables: Mapping[str, str], build: Build) -> dict[str, object
             for env in ({}, variables)
         )
     if usual is None or changed is None:
-        raise CannotTell(f"torch does not start with {', '.join(variables)}. Unset that.")
+        raise CannotTell(f"torch does not start with {', '.join(variables)} set. Unset that.")
     return {name: value for name, value in changed.items() if usual.get(name) != value}

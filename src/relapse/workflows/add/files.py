@@ -137,7 +137,10 @@ def signature_of(failure: Failure, limit: float | None) -> Signature:
 
 
 def _mismatch_of(failure: Failure) -> Mismatch:
-    """Pin the values that rounding cannot have touched, if the wrong one is such."""
+    """Returns a wrong result's signature.
+
+    It has the values too if they are round ones, which rounding cannot have touched.
+    """
     signature = Mismatch(", ".join(failure.roles), failure.name)
     if failure.name == "raises" or not _ROUND.fullmatch(failure.actual):
         return signature
@@ -150,7 +153,7 @@ def _mismatch_of(failure: Failure) -> Mismatch:
 
 
 def _literal(text: str) -> object:
-    """Give the value that `text` spells, or the text where it has no literal, as "nan" has not."""
+    """Returns the value that `text` spells, or the text itself if it is no literal, like "nan"."""
     try:
         value = ast.literal_eval(text)
     except ValueError:

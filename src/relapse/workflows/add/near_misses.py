@@ -79,7 +79,7 @@ def switches(program: Candidate, candidates: Candidates) -> list[Switch]:
         if outcome.answer is Answer.ABSENT and nodes.isdisjoint(touched) and not named:
             chosen.append(switch)
             touched |= nodes
-    # For want of better, one that Dynamo handles rightly by leaving it to eager.
+    # If there is no better one, a switch will do that makes Dynamo leave the function to eager.
     graphless = [by_source[source] for source, outcome in outcomes.items() if not outcome.failure]
     return chosen[:_MOST_KEPT] or graphless[:1]
 

@@ -1,4 +1,7 @@
-"""Read a report. It is a stranger's text: nothing in it is run, and no author is taken from it."""
+"""This module reads a report.
+
+That is a stranger's text: nothing in it is run, and no author is taken from it.
+"""
 
 import json
 import re
@@ -33,7 +36,7 @@ class Block:
     trouble: str = ""  # why it is no Python
 
     @property
-    def promise(self) -> tuple[bool, bool, bool]:
+    def likeness_to_a_repro(self) -> tuple[bool, bool, bool]:
         """Says how much it looks like a whole repro."""
         return not self.trouble, "compile" in self.code, "import torch" in self.code
 
@@ -48,7 +51,7 @@ class Report:
     def block(self, number: int | None) -> Block:
         """Returns the block that was asked for, or else the first of the most promising."""
         if number is None:
-            chosen = max(self.blocks, key=lambda block: block.promise)
+            chosen = max(self.blocks, key=lambda block: block.likeness_to_a_repro)
         elif number <= len(self.blocks):
             chosen = self.blocks[number - 1]
         else:
@@ -90,7 +93,7 @@ def _from_gh(path: Path, text: str) -> Report:
         case {"body": str(body)}:
             for field, kind in (("number", int), ("comments", list)):
                 if not isinstance(issue.get(field), kind | None):
-                    raise RelapseError(f"In {path}, `{field}` is no {kind.__name__}. {advice}")
+                    raise RelapseError(f"In {path}, `{field}` has the wrong type. {advice}")
             comments = [c.get("body") for c in issue.get("comments") or () if isinstance(c, dict)]
             number, link = issue.get("number"), str(issue.get("url"))
             return Report(
@@ -103,12 +106,12 @@ def _from_gh(path: Path, text: str) -> Report:
 
 
 def _tokens(text: str) -> list[Token]:
-    """Parse Markdown's blocks. People also indent a fence, or put it right after `<details>`."""
+    """Parses Markdown's blocks. People also indent a fence, or put it right after `<details>`."""
     return MarkdownIt().disable(["code", "html_block", "inline"]).parse(text)
 
 
 def _title(text: str) -> str:
-    """Find the first heading, unless code comes before it."""
+    """Returns the first heading, unless code comes before it."""
     prose = takewhile(lambda token: token.type != "fence", _tokens(text))
     headings = (
         words.content.rpartition("\n")[2]

@@ -1,1 +1,1 @@
-"""Find the build in which a bug came or went."""
+"""`relapse bisect` finds the build in which a bug came or went."""

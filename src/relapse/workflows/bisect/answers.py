@@ -35,7 +35,17 @@ from relapse.workflows.run.testing import digest_under
 
 SCHEMA = 3
 _MOST_TRIES = 10**6
-_TELLING = ("CXX", "CC", "LD_", "PYTHONPATH", "ATEN_", "CUDA_", "OMP_", "TORCH", "PYTORCH_")
+_RELEVANT_VARIABLES = (
+    "CXX",
+    "CC",
+    "LD_",
+    "PYTHONPATH",
+    "ATEN_",
+    "CUDA_",
+    "OMP_",
+    "TORCH",
+    "PYTORCH_",
+)
 
 
 @dataclass(frozen=True)
@@ -55,13 +65,13 @@ class BuildAnswer:
 
     @property
     def is_sound(self) -> bool:
-        """Says whether this could have been stored. A version that is none raises RelapseError."""
+        """Says whether Relapse could have stored this. A malformed version raises RelapseError."""
         outcome, rate = self.outcome, self.outcome.rate
         return bool(
             self.machine
             and self.machine.version
             and (outcome.failure is None) == (outcome.state is State.PASSES)
-            and outcome.tries >= (outcome.state in (State.PASSES, State.BUG))
+            and outcome.tries >= (1 if outcome.state in (State.PASSES, State.BUG) else 0)
             and (rate is None or 0 < rate.hits <= rate.tries <= _MOST_TRIES)
         )
 
@@ -95,7 +105,9 @@ class Question:
         return (*running, comparison.rtol, comparison.atol, comparison.strides)
 
     def _setting(self) -> tuple[object, ...]:
-        variables = sorted(item for item in os.environ.items() if item[0].startswith(_TELLING))
+        variables = sorted(
+            item for item in os.environ.items() if item[0].startswith(_RELEVANT_VARIABLES)
+        )
         return sorted(self.env.items()), sorted(self.packages), variables
 
     def digests(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""relapse bisect"""
+"""This module is the command `relapse bisect`."""
 
 import textwrap
 from pathlib import Path

@@ -29,7 +29,11 @@ def laid_over(checkout: Checkout | None, build: Build) -> Iterator[tuple[Build, 
 def qualify(
     outcome: Outcome, checkout: Checkout, machine: Machine, *, any_failure_counts: bool
 ) -> Outcome:
-    """Say what was left untested. Python that does not fit the wheel is no bug of the commit's."""
+    """Adds notes on what was left untested.
+
+    It also withdraws a failure of Python that does not fit the wheel, which is not the commit's
+    bug.
+    """
     outcome = replace(outcome, notes=(*outcome.notes, *_untested(checkout, machine)))
     failure = outcome.failure
     if failure and any_failure_counts and wants_other_binaries(failure.message):

@@ -1,4 +1,4 @@
-"""relapse check"""
+"""This module is the command `relapse check`."""
 
 import os
 import sys
@@ -95,4 +95,4 @@ def _refuse_unfit(file: Path, target: Target) -> None:
         raise RelapseError(f"{file} is the program itself, which is never changed. Name another.")
     weights = file.with_suffix(".pt")
     if weights.exists() and not (file.exists() and b'with_suffix(".pt")' in file.read_bytes()):
-        raise RelapseError(f"Its tensors would replace {weights}. Give --save-repro another name.")
+        raise RelapseError(f"The repro would replace {weights}. Give --save-repro another name.")

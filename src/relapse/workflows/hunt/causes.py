@@ -71,11 +71,11 @@ class Cause:
         A program that does all that this one does, and little more, fails for its reason.
         """
         more = {*other.operators} - {*self.operators}
-        covers = {*self.traits} <= {*other.traits} and len(more) <= bool(self.operators)
+        covers = {*self.traits} <= {*other.traits} and len(more) <= (1 if self.operators else 0)
         return self.symptom == other.symptom and covers
 
 
-class Known:
+class KnownCases:
     """Searches the cases that may be broken on this build."""
 
     def __init__(self, broken: Sequence[Program], survey: Callable[[Program], Candidate]) -> None:
@@ -94,5 +94,5 @@ class Known:
                     and (its := cause.of_program(self._surveyed(at))).operators
                     and its.explains(cause)
                 ):
-                    return program.name.partition("::")[0]
+                    return program.case_name
         return ""

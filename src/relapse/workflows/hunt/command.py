@@ -1,4 +1,4 @@
-"""relapse hunt"""
+"""This module is the command `relapse hunt`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from relapse.storage.files import write_whole
 from relapse.storage.ledger import sole_use_of
 from relapse.workflows import suite
 from relapse.workflows.hunt import report as report
+from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.hunting import Hunt
 from relapse.workflows.hunt.measuring import measure
 from relapse.workflows.hunt.record import Folder, write_keeping
@@ -99,6 +100,6 @@ def command(
         show(report.summary(found).rstrip())
     if interrupted:
         raise typer.Exit(_INTERRUPTED)
-    if not (found["findings"] or found["tally"].get("agreed")):
+    if not (found["findings"] or found["tally"].get(HuntEnding.AGREED.value)):
         raise CannotTell("No program could be compared with eager. Give a larger --budget.")
     raise typer.Exit(bool(found["findings"]))

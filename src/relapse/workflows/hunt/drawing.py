@@ -28,7 +28,7 @@ from relapse.workflows.vary.neighbours import Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of, written_out
 from relapse.workflows.vary.trials import Origin
 
-# Against 1 for any other kind of change. These cost a long build, or seldom make a new program.
+# These kinds of change cost a long build, or seldom make a new program. Any other has weight 1.
 _RARITY = {"cpp_wrapper": 0.1, "export": 0.2, "mode": 0.2, "device": 0.0}
 # This stands for any script. Its text is given to the bench each time that it is run.
 A_SCRIPT = replace(
@@ -88,10 +88,10 @@ class Drawer:
         return [way, *swept], [self._a_mixture(*one, bench) for one in batch]
 
     def _a_variation(self, chance: random.Random, bench: Bench) -> Drawn:
-        names = [program.name.partition("::")[0] for program in self.seeds]
+        names = [program.case_name for program in self.seeds]
         (at,) = chance.choices(range(len(names)), list(map(self.progress.weight, names)))
         origin = _origin(Neighbour.of(self.seeds[at]), bench)
-        neighbour = self._wandered(origin, chance.choice((1, 2, 2, 3)), chance, bench)
+        neighbour = self._changed_at_random(origin, chance.choice((1, 2, 2, 3)), chance, bench)
         choices = (names[at], *(change.kind for change in neighbour.changes))
         words = f"a variation of {names[at]}, with {neighbour.words}"
         outcome = origin.judge(neighbour, bench)
@@ -137,9 +137,10 @@ class Drawer:
         )
         return Drawn(HuntEnding.FAILED, choices, lead)
 
-    def _wandered(
+    def _changed_at_random(
         self, origin: Origin, steps: int, chance: random.Random, bench: Bench
     ) -> Neighbour:
+        """Makes up to `steps` random changes, and keeps those that leave it running."""
         neighbour, surveyed = origin.itself, origin.surveyed
         for _ in range(steps):
             by_kind = defaultdict(list)

@@ -15,7 +15,7 @@ from relapse.model.outcome import State
 from relapse.model.program import Program, Target
 from relapse.source.candidate import Candidate
 from relapse.source.preparing import backend_of
-from relapse.workflows.hunt.causes import Cause, Known
+from relapse.workflows.hunt.causes import Cause, KnownCases
 from relapse.workflows.hunt.drawing import A_SCRIPT
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.record import Finding, Folder, Lead
@@ -27,7 +27,7 @@ from relapse.workflows.triage.experiments import Inquiry
 from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin
 
-REDUCING = 20.0  # seconds for each lead
+SECONDS_PER_LEAD = 20.0  # the time that reducing one lead may take
 
 
 class Follower:
@@ -37,7 +37,7 @@ class Follower:
         self, broken: Sequence[Program], pool: Pool, options: Options, folder: Folder
     ) -> None:
         self._pool, self._options, self._folder = pool, options, folder
-        self._known = Known(broken, self._survey)
+        self._known = KnownCases(broken, self._survey)
 
     def follow(self, lead: Lead) -> tuple[HuntEnding, str]:
         """Returns how the lead ended, and the name of the case or finding that has its cause."""
@@ -67,7 +67,7 @@ class Follower:
             candidates = Candidates(bench, Path(folder), program.entry.surroundings)
             minimizer, script = Minimizer(candidates, bench.options.say, lambda _: None), ""
             with suppress(CannotTell):  # it may show only as a repro, which returns more
-                reached = minimizer.reduce(program.entry, REDUCING)
+                reached = minimizer.reduce(program.entry, SECONDS_PER_LEAD)
                 reduced = self._reduced(lead, reached.source, bench)
                 if owner := self._owner_of(reduced or lead):
                     return HuntEnding.KNOWN, owner

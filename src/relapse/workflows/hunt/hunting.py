@@ -21,7 +21,7 @@ from relapse.source import syntax
 from relapse.workflows.hunt import record
 from relapse.workflows.hunt.drawing import Drawer, Drawn
 from relapse.workflows.hunt.endings import HuntEnding
-from relapse.workflows.hunt.following import REDUCING, Follower
+from relapse.workflows.hunt.following import SECONDS_PER_LEAD, Follower
 from relapse.workflows.hunt.mixing import Mixer
 from relapse.workflows.hunt.record import Folder, Lead, Progress
 
@@ -99,7 +99,7 @@ class Hunt:
         def draw(number: int) -> None:
             # The last round leaves time to look into what it has found.
             leads = sum(bool(one.lead) for _, some in list(drawn.values()) for one in some)
-            if time.monotonic() + REDUCING * leads < self._deadline:
+            if time.monotonic() + SECONDS_PER_LEAD * leads < self._deadline:
                 drawn[number] = self._drawer.draw(f"{self._name} {progress.rounds} {number}")
 
         drawn: dict[int, tuple[list[str], list[Drawn]]] = {}

@@ -32,7 +32,7 @@ class Line(NamedTuple):
         return "" if self.fragment.role == "mutation" else self.names[0]
 
 
-def making(inputs: Mapping[str, str]) -> Iterator[str]:
+def lines_that_make(inputs: Mapping[str, str]) -> Iterator[str]:
     """Yields the lines that make these inputs.
 
     Each is seeded by its first letter, so it keeps its values when the others are left out.
@@ -74,7 +74,9 @@ class Mixture:
     def preparation(self) -> str:
         """Returns the statements that make its arguments."""
         read = {name for line in (*self.before, *self.lines) for name in line.names}
-        made = making({name: recipe for name, recipe in self.inputs.items() if name in read})
+        made = lines_that_make(
+            {name: recipe for name, recipe in self.inputs.items() if name in read}
+        )
         return "\n".join((*made, *(line.text for line in self.before)))
 
     @property

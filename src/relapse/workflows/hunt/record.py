@@ -17,6 +17,7 @@ from relapse.storage.abridging import to_json
 from relapse.storage.conversion import from_json
 from relapse.storage.files import set_aside, write_whole
 from relapse.workflows.hunt.causes import Cause
+from relapse.workflows.hunt.endings import HuntEnding
 
 T = TypeVar("T", "Finding", "Progress")
 SCHEMA = 2
@@ -32,7 +33,9 @@ class Lead:
     checked: str = ""  # one that fails while the bug is there, if one was made
     origin: str  # in words
     cases: tuple[str, ...]  # that it came from
-    arms: tuple[str, ...]  # the choices that led to it
+    # An arm is a choice that a draw can make: a way to draw, a case, a kind of change or a
+    # fragment. These are the ones that led to this program.
+    arms: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +59,7 @@ class Finding:
         return replace(self, releases={**self.releases, release: answer}, unconfirmed=rest)
 
     def of_older_judge(self) -> "Finding":
+        """Marks the releases that it passed on as due to be measured again."""
         passed = (name for name, answer in self.releases.items() if answer is Answer.ABSENT)
         return replace(self, unconfirmed=tuple(passed))
 
@@ -74,9 +78,9 @@ class Progress:
     waiting: list[Lead] = field(default_factory=list)
 
     def of_older_judge(self) -> "Progress":
-        """Count its agreements apart, since they no longer show that the build is clean."""
+        """Counts its agreements apart, since they no longer show that the build is clean."""
         tally = self.tally.copy()
-        if agreed := tally.pop("agreed", 0):
+        if agreed := tally.pop(HuntEnding.AGREED.value, 0):
             tally["agreed under an older judge"] += agreed
         return replace(self, tally=tally)
 
@@ -111,7 +115,7 @@ class Folder:
         ]
 
     def add(self, finding: Finding) -> None:
-        """Save a finding. A repro that is there stays, since its reader may have edited it."""
+        """Saves a finding. A repro that is there stays, since its reader may have edited it."""
         repro = self.place_of(finding) / "repro.py"
         saved = repro.with_name("finding.json")
         if (
@@ -123,7 +127,7 @@ class Folder:
         write(self.place_of(finding) / "finding.json", finding)
 
     def remove(self, finding: Finding) -> None:
-        """Delete what `add` wrote, and the folder if nothing else is in it."""
+        """Deletes what `add` wrote, and the folder if nothing else is in it."""
         place = self.place_of(finding)
         for name in ("finding.json", "repro.py"):
             (place / name).unlink(missing_ok=True)
@@ -132,7 +136,7 @@ class Folder:
 
 
 def write_keeping(file: Path, text: str, former: str | None = None) -> None:
-    """Write a file. Keep a copy of what it held, unless that is the `former` text of ours."""
+    """Writes a file, and keeps a copy of what it held unless that is our own `former` text."""
     if file.is_file() and file.read_text("utf-8", "replace") not in (text, former):
         set_aside(file)
     write_whole(file, text)

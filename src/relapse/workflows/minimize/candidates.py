@@ -32,7 +32,7 @@ class Way(Enum):
 
 
 class OutOfTime(Exception):
-    """The budget is spent."""
+    """This is raised when the budget is spent."""
 
 
 class Candidates:
@@ -92,7 +92,7 @@ class Candidates:
             if outcome.answer is Answer.PRESENT:
                 break
             if way is not Way.SPAWN:
-                say(f"not seen in {way.value}")
+                say(f"the bug does not show in {way.value}")
         return outcome, (time.monotonic() - started) / max(outcome.tries, 1)
 
     def aim_at(self, failure: Failure, checks: OwnChecks, source: str, seconds: float) -> None:

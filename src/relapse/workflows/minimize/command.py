@@ -1,4 +1,4 @@
-"""relapse minimize"""
+"""This module is the command `relapse minimize`."""
 
 import os
 import time

@@ -17,7 +17,7 @@ def imported(program: Candidate, folder: Path) -> list[str]:
 
 
 def absorb(program: Candidate, folder: Path, absorbed: set[str]) -> Iterator[Edit]:
-    """Paste in the modules that lie beside the script, so that the result needs none of them."""
+    """Pastes in the modules that lie beside the script, so that the result needs none of them."""
     for statement in program.tree.body:
         match statement:
             case ast.Import(names=[alias]):

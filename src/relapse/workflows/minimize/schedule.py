@@ -16,7 +16,7 @@ _LONGEST_INLINED = 800  # lines
 _SHORT_ENOUGH = 14  # lines; there is no need to trade clarity for any fewer
 
 # These may make the script longer, for the sake of what they let the others take out.
-_OPENING = (
+_MAY_GROW = (
     values.use_fresh_inputs,
     values.use_fresh_members,
     values.use_fresh_intermediates,
@@ -97,7 +97,7 @@ class Reduction:
         return Candidate(source, self._oracle.survey(source))
 
     def take(self, step: str, source: str) -> bool:
-        """Move to `source` if it shows the bug, whatever its size."""
+        """Moves to `source` if it shows the bug, whatever its size."""
         if not self._oracle.shows(source):
             return False
         if source != self.current:
@@ -136,7 +136,7 @@ class Reduction:
             all(map(shows_with, reversed(cheaper[1:])))
 
     def strip_at_once(self, site: int | None) -> None:
-        """Strip the script, stop it at the failing call and inline everything, all in one run.
+        """Strips the script, stops it at the failing call and inlines everything, in one run.
 
         `site` is that call's index. Where the failure does not say, the first is a fair guess.
         """
@@ -259,7 +259,7 @@ class Reduction:
 
         edits = [e for e in one(program) if self._checks.allow(program, e)]
         edits = [edit for edit in edits if key(edit) not in self._refused]
-        sweep = EditSearch(program, edits, self._oracle, may_grow=one in _OPENING)
+        sweep = EditSearch(program, edits, self._oracle, may_grow=one in _MAY_GROW)
         sweep.run(partial(self._accept, name))
         self._refused.update(map(key, sweep.refused))
         return self.current != program.source

@@ -1,4 +1,4 @@
-"""Find out which of a pass's edits can stay, in few compiled runs.
+"""This module finds out which of a pass's edits can stay, in few compiled runs.
 
 An eager run costs a tenth of a compiled one or less, so edits are sifted by eager runs first, and
 those that are left are tried together.
@@ -112,7 +112,9 @@ def deepest_cut(
     oracle: Oracle,
     accept: Callable[[str], None],
 ) -> None:
-    """Search cuts that go ever deeper, so that once one loses the bug the rest would too.
+    """Finds the deepest cut that keeps the bug.
+
+    The cuts go ever deeper, so once one loses the bug the rest would too.
 
     Each cut is a choice of edits, of which the first that works in eager is taken.
     """

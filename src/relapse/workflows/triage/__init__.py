@@ -30,7 +30,7 @@ class Triage:
     reason: str
     blame: Blame
     options: Mapping[str, tuple[Experiment, ...]]  # by the option of torch.compile that was changed
-    extent: Neighbourhood | None  # how the program fares with one thing in its source changed
+    neighbourhood: Neighbourhood | None  # how it fares with one thing in its source changed
     workarounds: tuple[Workaround, ...]
     similar: tuple[Resemblance, ...]
     notes: tuple[str, ...]
@@ -68,7 +68,7 @@ def investigate(inquiry: Inquiry, budget: float = 0) -> Triage:
         reason=inquiry.reason,
         blame=blamed,
         options=varied,
-        extent=_extent(inquiry, budget),
+        neighbourhood=_neighbourhood(inquiry, budget),
         workarounds=found,
         similar=similar_cases(inquiry.program.entry, inquiry.failure, blamed.layer),
         notes=tuple(inquiry.notes),
@@ -76,7 +76,7 @@ def investigate(inquiry: Inquiry, budget: float = 0) -> Triage:
     )
 
 
-def _extent(inquiry: Inquiry, budget: float) -> Neighbourhood | None:
+def _neighbourhood(inquiry: Inquiry, budget: float) -> Neighbourhood | None:
     run = inquiry.outcome.trace
     if (
         not isinstance(inquiry.program.entry, Repro | Script)
@@ -85,11 +85,11 @@ def _extent(inquiry: Inquiry, budget: float) -> Neighbourhood | None:
         return None
     deadline, bench = time.monotonic() + budget, inquiry.without_pattern
     try:
-        extent = neighbourhood_of(Neighbour.of(inquiry.program), inquiry.outcome, bench)
+        neighbourhood = neighbourhood_of(Neighbour.of(inquiry.program), inquiry.outcome, bench)
     except CannotTell as error:
         inquiry.notes.append(str(error))
         return None
-    if extent.origin:  # its options have been varied already
-        extent.origin = replace(extent.origin, compiles=())
-    try_neighbours([extent], bench, deadline, scripts=False)
-    return extent
+    if neighbourhood.origin:  # its options have been varied already
+        neighbourhood.origin = replace(neighbourhood.origin, compiles=())
+    try_neighbours([neighbourhood], bench, deadline, scripts=False)
+    return neighbourhood

@@ -1,4 +1,4 @@
-"""relapse triage"""
+"""This module is the command `relapse triage`."""
 
 from typing import Annotated
 

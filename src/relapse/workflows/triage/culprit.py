@@ -81,9 +81,8 @@ class StepSearch:
         # Two runs can confirm a good guess, where halving takes five or more.
         busy = [index for index, step in enumerate(steps) if step.patterns]
         guesses = [busy[-1], busy[-1] + 1] if busy else []
-        if (
-            self._inquiry.failure.wrappers and self._steps[-1] is steps[-1]
-        ):  # compilation died in it
+        # If compilation raised, it most likely did so in its last step.
+        if self._inquiry.failure.wrappers and self._steps[-1] is steps[-1]:
             guesses.insert(0, len(steps) - 1)
         while (count := _next(answers, guesses)) is not None:
             change = f"with {count} of {len(steps)} {subsystem}"
@@ -103,7 +102,7 @@ class StepSearch:
         """Tries each pass that runs at two stages, which does its harm at whichever is left on."""
         stages: dict[str, list[str]] = defaultdict(list)
         for stage, name in dict.fromkeys((step.subsystem, step.name) for step in self._steps):
-            if stage in _PASSES and not name.startswith("pass_pattern"):  # only namesakes
+            if stage in _PASSES and not name.startswith("pass_pattern"):  # those only share a name
                 stages[name].append(stage)
         guilty = self._guilty([name for name in stages if len(stages[name]) > 1])
         return Culprit(", ".join(stages[guilty]), (guilty,)) if guilty else None

@@ -12,7 +12,7 @@ from relapse.model.trace import Trace
 
 
 class NotShown(CannotTell):
-    """The target ran, and showed no bug."""
+    """This is raised when the target ran, and showed no bug."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Inquiry:
                 return program, outcomes[-1]
         ran = [outcome for outcome in outcomes if outcome.state is not State.SKIPPED]
         if not ran:
-            raise CannotTell(f"There is nothing to triage here: skipped: {outcomes[0].reason}")
+            raise CannotTell(f"There is nothing to triage, as it is skipped: {outcomes[0].reason}")
         raise NotShown(
             f"There is nothing to triage on torch {self.bench.pool.machine.torch}: "
             f"{ran[0].reason}. "

@@ -47,7 +47,7 @@ def as_json(triage: Triage) -> dict[str, Any]:
             option: {"matters": matters(experiments), "trials": list(map(_described, experiments))}
             for option, experiments in triage.options.items()
         },
-        "neighbours": triage.extent and report.neighbours(triage.extent),
+        "neighbours": triage.neighbourhood and report.neighbours(triage.neighbourhood),
         "workarounds": [workaround.text for workaround in triage.workarounds],
         "similar": [
             {"case": n.case.name, "link": n.case.link, "same_signature": n.same_signature}
@@ -94,8 +94,8 @@ def _findings(triage: Triage) -> Iterator[str]:
     words = {True: "matters", False: "does not matter", None: "may matter"}
     if said := [f"`{option}` {words[matters(own)]}" for option, own in triage.options.items()]:
         yield f"- **Options:** {'; '.join(said)}"
-    if triage.extent:
-        yield from report.what_matters(triage.extent)
+    if triage.neighbourhood:
+        yield from report.what_matters(triage.neighbourhood)
 
 
 def _layer(blame: Blame) -> str:

@@ -1,4 +1,4 @@
-"""relapse vary"""
+"""This module is the command `relapse vary`."""
 
 import re
 from collections.abc import Sequence

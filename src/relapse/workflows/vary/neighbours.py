@@ -36,7 +36,7 @@ class Neighbour:
         entry = program.entry
         if not isinstance(entry, Repro | Script):
             raise RelapseError(
-                f"{program.name} is no single file, so it cannot be varied. Make a script of it, "
+                f"{program.name} is not one file, so it cannot be varied. Make a script of it, "
                 "as `relapse check --save-repro` does of a faulty graph."
             )
         tree = parse_script(Path(entry.path))

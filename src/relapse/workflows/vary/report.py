@@ -19,13 +19,13 @@ _TALLY = {
 _MOST_NAMED = 4  # changes of one kind, in a bug's extent
 
 
-def neighbours(extent: Neighbourhood) -> list[dict[str, Any]]:
-    return [_described(extent, trial) for trial in extent.trials]
+def neighbours(neighbourhood: Neighbourhood) -> list[dict[str, Any]]:
+    return [_described(neighbourhood, trial) for trial in neighbourhood.trials]
 
 
-def _described(extent: Neighbourhood, trial: Trial) -> dict[str, Any]:
+def _described(neighbourhood: Neighbourhood, trial: Trial) -> dict[str, Any]:
     return {
-        "target": extent.program.label,
+        "target": neighbourhood.program.label,
         "kind": trial.neighbour.changes[-1].kind,
         "change": trial.neighbour.words,
         "answer": "fails" if trial.failed else "passes" if trial.compared else "not compared",
@@ -33,7 +33,7 @@ def _described(extent: Neighbourhood, trial: Trial) -> dict[str, Any]:
     }
 
 
-def document(extents: Sequence[Neighbourhood], files: Mapping[str, Path]) -> dict[str, Any]:
+def document(neighbourhoods: Sequence[Neighbourhood], files: Mapping[str, Path]) -> dict[str, Any]:
     return {
         "targets": [
             {
@@ -42,7 +42,7 @@ def document(extents: Sequence[Neighbourhood], files: Mapping[str, Path]) -> dic
                 "reason": one.outcome.reason,
                 "untried": one.untried,
             }
-            for one in extents
+            for one in neighbourhoods
         ],
         "findings": [
             {
@@ -54,47 +54,54 @@ def document(extents: Sequence[Neighbourhood], files: Mapping[str, Path]) -> dic
                 "stands_alone": trial.stands_alone,
                 "file": str(files[trial.script]),
             }
-            for one in extents
+            for one in neighbourhoods
             for trial in one.findings
         ],
-        "neighbours": [described for one in extents for described in neighbours(one)],
+        "neighbours": [described for one in neighbourhoods for described in neighbours(one)],
     }
 
 
-def markdown(extents: Sequence[Neighbourhood], files: Mapping[str, Path]) -> str:
-    return "\n\n".join("\n".join(_section(extent, files)) for extent in extents)
+def markdown(neighbourhoods: Sequence[Neighbourhood], files: Mapping[str, Path]) -> str:
+    return "\n\n".join(
+        "\n".join(_section(neighbourhood, files)) for neighbourhood in neighbourhoods
+    )
 
 
-def _section(extent: Neighbourhood, files: Mapping[str, Path]) -> Iterator[str]:
-    yield f"## {markup.code(extent.program.label)}\n"
-    if not extent.origin:
-        yield f"It could not be judged, and was not varied: {markup.code(extent.outcome.reason)}"
+def _section(neighbourhood: Neighbourhood, files: Mapping[str, Path]) -> Iterator[str]:
+    yield f"## {markup.code(neighbourhood.program.label)}\n"
+    if not neighbourhood.origin:
+        reason = markup.code(neighbourhood.outcome.reason)
+        yield f"It could not be judged, and was not varied: {reason}"
         return
-    passes = extent.outcome.state is State.PASSES
-    yield "It passes." if passes else f"It fails: {markup.code(extent.outcome.summary)}"
-    yield tally(extent)
+    passes = neighbourhood.outcome.state is State.PASSES
+    yield "It passes." if passes else f"It fails: {markup.code(neighbourhood.outcome.summary)}"
+    yield tally(neighbourhood)
     if not passes:
-        yield from ("", *what_matters(extent))
-    if extent.findings:
+        yield from ("", *what_matters(neighbourhood))
+    if neighbourhood.findings:
         rows = (
             (markup.prose(trial.neighbour.words), _failure(trial), _script(trial, files))
-            for trial in extent.findings
+            for trial in neighbourhood.findings
         )
         yield from ("", *markup.table(("Change", "Failure", "Script"), rows))
 
 
-def tally(extent: Neighbourhood) -> str:
-    counts = Counter(_TALLY.get(t.outcome.state, "not compared") for t in extent.trials)
+def tally(neighbourhood: Neighbourhood) -> str:
+    counts = Counter(_TALLY.get(t.outcome.state, "not compared") for t in neighbourhood.trials)
     parts = ", ".join(f"{count} {words}" for words, count in counts.most_common()) or "none"
-    untried = f" A larger --budget would try {extent.untried} more." if extent.untried else ""
+    untried = (
+        f" A larger --budget would try {neighbourhood.untried} more."
+        if neighbourhood.untried
+        else ""
+    )
     return f"Neighbours: {parts}.{untried}"
 
 
-def what_matters(extent: Neighbourhood) -> Iterator[str]:
+def what_matters(neighbourhood: Neighbourhood) -> Iterator[str]:
     """Lists the changes that end the bug, and those that it survives."""
     for state, heading in ((State.PASSES, "It goes away with"), (State.BUG, "It stays with")):
         by_kind = defaultdict(list)
-        for trial in (trial for trial in extent.trials if trial.outcome.state is state):
+        for trial in (trial for trial in neighbourhood.trials if trial.outcome.state is state):
             by_kind[trial.neighbour.changes[-1].kind].append(markup.prose(trial.neighbour.words))
         if by_kind:
             yield f"- **{heading}:**"

@@ -23,7 +23,7 @@ from relapse.workflows.vary.neighbours import Compiles, Neighbour, changes_of
 from relapse.workflows.vary.scripts import script_of
 from relapse.workflows.vary.variations.variation import Variation
 
-# Once more in eager, with uninitialised memory spoilt and each operator vetted.
+# This run is eager's once more, with uninitialised memory marked and each operator vetted.
 _VETTING = Disturbance(
     seed=1,
     rounding=False,
@@ -59,7 +59,8 @@ class Trial:
     def outcome_after(self, before: Outcome) -> Outcome:
         """Says how it ended after a change, given that it was compared `before` the change.
 
-        A search excuses a hang or a refusal, since the program may be to blame. This one was not.
+        A search excuses a hang or a refusal, since the program may be to blame. Here it is not,
+        since it ran before the change.
         """
         if self.compared:
             return self.outcome
@@ -182,6 +183,7 @@ def _differs(trace: Trace, *roles: str) -> bool:
 
 
 def _excuse(program: Program, outcome: Outcome, own: bool) -> str:
+    """Says why a neighbour's failure proves no bug, or gives "" if there is no such reason."""
     failure = outcome.failure
     assert failure
     if failure.kind == "timeout":

@@ -45,7 +45,7 @@ def gather(
     *,
     reverse: bool,
 ) -> Change:
-    """Raises CannotTell for a change that no overlay can hold."""
+    """Fetches and reads the patches. It raises CannotTell for a change that no overlay can hold."""
     local = [Checkout.at(checkout).patch(base)] if checkout else []
     local += map(patches.read, files)
     fetched = [pulls.fetch(number) for number in numbers]
@@ -67,23 +67,23 @@ def gather(
 def fit(change: Change, wheel: Reader) -> Fitted:
     # A stack lands from the bottom, and a later PR may have rewritten an earlier one's lines.
     landed = [n for n, patch in enumerate(change.below, 1) if _is_in(patch, wheel)]
-    lacking, assumed = _not_landed(change.below[max(landed, default=0) :], wheel)
+    missing, assumed = _not_landed(change.below[max(landed, default=0) :], wheel)
     try:
-        for patch in lacking:
+        for patch in missing:
             _refuse_what_cannot_be_laid_over(patch)
         top = change.patches[0]
         dated = [
-            replace(p, base_date=top.base_date, first_nightly=top.first_nightly) for p in lacking
+            replace(p, base_date=top.base_date, first_nightly=top.first_nightly) for p in missing
         ]
         before = _apply_in_turn(dated, wheel)
     except CannotTell as error:
         raise CannotTell(
-            f"Its ghstack stack has {', '.join(patch.label for patch in lacking)} below it, which "
+            f"Its ghstack stack has {', '.join(patch.label for patch in missing)} below it, which "
             f"must go on both sides. {error}\nIf the build has what the PR needs of them, save its "
             "diff and give that to --patch."
         ) from None
     after = _apply_in_turn(change.patches, _over(before, wheel))
-    return Fitted(replace(change, below=lacking, assumed=assumed), before, after)
+    return Fitted(replace(change, below=missing, assumed=assumed), before, after)
 
 
 def _not_landed(

@@ -1,4 +1,4 @@
-"""relapse verify"""
+"""This module is the command `relapse verify`."""
 
 import sys
 from pathlib import Path

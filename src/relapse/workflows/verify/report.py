@@ -155,10 +155,10 @@ def _suite(rows: list[Row]) -> Iterator[str]:
     for effect, heading in _OTHER_CASES.items():
         if chosen := [row for row in rows if row.effect is effect]:
             yield f"{heading}:"
-            yield _bullets(f"{_code(row.probe)}: {_code(_telling(row))}" for row in chosen)
+            yield _bullets(f"{_code(row.probe)}: {_code(_detail_of(row))}" for row in chosen)
 
 
-def _telling(row: Row) -> str:
+def _detail_of(row: Row) -> str:
     if row.effect is Effect.UNKNOWN:
         return row.obstacle
     return (row.before if row.effect is Effect.FIXED else row.after).summary

@@ -37,7 +37,7 @@ Tests = Sequence[tuple[Probe, Program]]
 class _Before(NamedTuple):
     machine: Machine
     outcomes: list[Outcome]
-    extents: dict[Probe, Neighbourhood]  # of the targets that showed their bug
+    neighbourhoods: dict[Probe, Neighbourhood]  # of the targets that showed their bug
 
 
 def plan(targets: Sequence[Target], suite: Sequence[Program], device: str | None) -> Tests:
@@ -91,19 +91,19 @@ class Verifier:
             outcomes = self._run("before", pool, None)
             bench = _without_pattern(Bench(pool, self.options))
             deadline = time.monotonic() + (self.varying or 0)
-            extents = {
+            neighbourhoods = {
                 probe: neighbourhood_of(Neighbour.of(program), outcome, bench)
                 for (probe, program), outcome in zip(self.tests, outcomes, strict=True)
                 if self.varying is not None and (probe.role, outcome.state) == ("target", State.BUG)
             }
-            try_neighbours(list(extents.values()), bench, deadline, scripts=False)
-            return _Before(pool.machine, outcomes, extents)
+            try_neighbours(list(neighbourhoods.values()), bench, deadline, scripts=False)
+            return _Before(pool.machine, outcomes, neighbourhoods)
 
     def _after(self, build: Build, env: Mapping[str, str], before: _Before) -> Verification:
         with self._pool(build, env) as pool:
             rows = self._rows(before.outcomes, self._run("after", pool, before.outcomes))
             found = Verification(
-                rows=(*rows, *self._neighbours_again(before.extents, pool)),
+                rows=(*rows, *self._neighbours_again(before.neighbourhoods, pool)),
                 before=before.machine,
                 after=pool.machine,
                 device=self.options.device,
@@ -122,7 +122,7 @@ class Verifier:
         )
 
     def _neighbours_again(
-        self, extents: Mapping[Probe, Neighbourhood], pool: Pool
+        self, neighbourhoods: Mapping[Probe, Neighbourhood], pool: Pool
     ) -> Iterator[Row]:
         bench = _without_pattern(Bench(pool, self.options))
 
@@ -136,10 +136,10 @@ class Verifier:
             return Row(probe, old.outcome, after, same, new.script)
 
         jobs = [
-            (probe, extent.origin, trial)
-            for probe, extent in extents.items()
-            for trial in extent.trials
-            if extent.origin and trial.compared
+            (probe, neighbourhood.origin, trial)
+            for probe, neighbourhood in neighbourhoods.items()
+            for trial in neighbourhood.trials
+            if neighbourhood.origin and trial.compared
         ]
         return pool.threads.map(again, jobs)
 

@@ -1,4 +1,7 @@
-"""Python imports this in each interpreter that an observed program starts, to observe that too."""
+"""This module has an interpreter that an observed program starts join the session.
+
+Python imports it on starting, since its folder is first on PYTHONPATH.
+"""
 
 import importlib.machinery
 import importlib.util

@@ -1,4 +1,4 @@
-"""Build the C++ kernels of many graphs as one library, and with little optimisation.
+"""This module builds the C++ kernels of many graphs as one library, with little optimisation.
 
 Inductor runs the C++ compiler once for each kernel, which takes several times as long as all else.
 This is for screening alone: no failure is reported unless it also shows without it.
@@ -17,7 +17,7 @@ _FLAGS = ("-Og", "-g0")
 
 
 class NotBuiltYet(Exception):
-    """A kernel was called too soon. Call `build`, and run its graph again."""
+    """This is raised by a kernel that is called too soon. Call `build`, and run its graph again."""
 
 
 class BatchedKernels:

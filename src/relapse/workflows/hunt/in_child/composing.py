@@ -1,4 +1,4 @@
-"""Put programs together, one line at a time, from fragments that eager accepts.
+"""This module puts programs together, one line at a time, from fragments that eager accepts.
 
 It is asked on the CPU, since on a GPU one index out of range would fail every line after it.
 """
@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 from relapse.workflows.hunt.in_child import operands
-from relapse.workflows.hunt.mixtures import Fragment, Line, Mixture, making
+from relapse.workflows.hunt.mixtures import Fragment, Line, Mixture, lines_that_make
 from relapse.workflows.hunt.tasks import Compose
 from relapse.workflows.vary.in_child.definedness import Definedness
 
@@ -32,9 +32,9 @@ def perform(task: Compose) -> list[Mixture]:
     return [mixture.on(task.device) for mixture in mixtures if mixture]
 
 
-def made(inputs: Mapping[str, str]) -> dict[str, Any]:
+def values_of(inputs: Mapping[str, str]) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    _run("\n".join(making(inputs)), values)
+    _run("\n".join(lines_that_make(inputs)), values)
     return values
 
 
@@ -56,10 +56,10 @@ class _Composer:
         chance = self._chance
         dynamic, backward = chance.random() < 0.2, chance.random() < 0.25
         inputs = operands.inputs(chance, backward)
-        values, lines = made(inputs), list[Line]()
+        values, lines = values_of(inputs), list[Line]()
         for role in chance.choices(_ROLES, k=chance.choice(_LENGTHS)):
             for line in self._lines(role, [name for name in values if name not in inputs]):
-                if runs(line, values) and (after := soundly(inputs, [*lines, line])):
+                if does_run(line, values) and (after := values_if_defined(inputs, [*lines, line])):
                     values = after
                     lines.append(line)
                     break
@@ -91,7 +91,7 @@ def lines_of(
             yield Line(f"{assigned}[{chance.randrange(2)}]", fragment)  # of several results
 
 
-def runs(line: Line, values: Mapping[str, Any]) -> bool:
+def does_run(line: Line, values: Mapping[str, Any]) -> bool:
     """Says whether a line runs, which spares most lines the whole test. It may spoil `values`."""
     after = dict(values)
     with suppress(Exception):
@@ -100,14 +100,14 @@ def runs(line: Line, values: Mapping[str, Any]) -> bool:
     return False
 
 
-def soundly(inputs: Mapping[str, str], lines: Sequence[Line]) -> dict[str, Any] | None:
+def values_if_defined(inputs: Mapping[str, str], lines: Sequence[Line]) -> dict[str, Any] | None:
     """Returns the values that the lines leave, if those are defined."""
-    values, objections = made(inputs), list[str]()
+    values, objections = values_of(inputs), list[str]()
     with suppress(Exception):
         with Definedness(objections.append):
             _run("\n".join(line.text for line in lines), values)
         tensors = [value for value in values.values() if isinstance(value, torch.Tensor)]
-        given = made(inputs).values()
+        given = values_of(inputs).values()
         # A NaN that was put in tests how it spreads. One that comes about only hides other values.
         has_edges = not all(torch.as_tensor(value).isfinite().all() for value in given)
         if not objections and (has_edges or all(x.isfinite().all() for x in tensors)):

@@ -1,4 +1,4 @@
-"""Turn the schema of each public operator into calls with holes for their arguments."""
+"""This module turns the schema of each public operator into calls with holes for arguments."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Try many mixtures in one process, and say which of them deserve the judge's time."""
+"""This module tries many mixtures in one process, and says which deserve the judge's time."""
 
 import linecache
 import os
@@ -73,7 +73,7 @@ class _Screening:
         self._compiled, self._graphs = eval(mixture.compiled, self._names), 0
         try:
             self._eager = self._run(self._names["f"])
-            if _differ(self._eager, self._run(partial(_shaken, self._names["f"]))):
+            if _differ(self._eager, self._run(partial(_jittered, self._names["f"]))):
                 self.ending = HuntEnding.NOT_COMPARED  # rounding decides its result
         except Exception:
             self.ending = HuntEnding.NOT_VALID
@@ -127,7 +127,7 @@ def _graphs() -> int:
     return int(torch._dynamo.utils.counters["aot_autograd"]["ok"])
 
 
-def _shaken(function: Callable[..., Any], *args: Any) -> Any:
+def _jittered(function: Callable[..., Any], *args: Any) -> Any:
     with Jitter(seed=1, gently=True):
         return function(*args)
 

@@ -1,4 +1,4 @@
-"""Call one operator many times in one function, each time on inputs of its own.
+"""This module calls one operator many times in one function, each time on inputs of its own.
 
 A mixture's inputs are chosen before its operators, so it seldom has a convolution or a loss, which
 few inputs fit. Here the inputs are searched for.
@@ -11,7 +11,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from relapse.workflows.hunt.in_child import operands
-from relapse.workflows.hunt.in_child.composing import lines_of, made, runs, soundly
+from relapse.workflows.hunt.in_child.composing import (
+    does_run,
+    lines_of,
+    values_if_defined,
+    values_of,
+)
 from relapse.workflows.hunt.in_child.screening import is_steady
 from relapse.workflows.hunt.mixtures import NAME, Fragment, Line, Mixture
 from relapse.workflows.hunt.tasks import Sweep
@@ -35,7 +40,7 @@ def perform(task: Sweep) -> list[Mixture]:
     warnings.simplefilter("ignore")
     chance, forms, calls = random.Random(task.seed), list(task.forms), list[_SweptCall]()
     drawn = [operands.inputs(chance, task.backward) for _ in range(_SETS_OF_INPUTS)]
-    stock = [_Inputs(recipes, made(recipes)) for recipes in drawn]
+    stock = [_Inputs(recipes, values_of(recipes)) for recipes in drawn]
     while forms and len(calls) < _CALLS:
         form = chance.choice(forms)
         if call := _a_call(form, chance.sample(stock, len(stock)), chance, task):
@@ -51,10 +56,10 @@ def _a_call(
     """Searches for a call that can be compared, since any other would spoil the whole mixture."""
     for recipes, values in stock:
         for line in lines_of(form, [], chance, _FILLINGS_TRIED):
-            if not runs(line, values):
+            if not does_run(line, values):
                 continue
             call = _SweptCall({name: recipes[name] for name in recipes if name in line.names}, line)
-            after = soundly(call.recipes, [line])
+            after = values_if_defined(call.recipes, [line])
             if not after or (task.backward and not after[line.result].requires_grad):
                 continue
             if is_steady(_side_by_side([call], task.backward).on("cpu")):

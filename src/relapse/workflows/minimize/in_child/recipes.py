@@ -1,4 +1,4 @@
-"""Describe a live value, and write the expression that makes one like it."""
+"""This module describes a live value, and writes its recipe: source that makes one like it."""
 
 import ast
 import math

@@ -1,4 +1,4 @@
-"""Run a script eager, with a hook before each statement and around each expression."""
+"""This module runs a script in eager, with a hook at each statement and each expression."""
 
 import ast
 import collections
@@ -20,7 +20,7 @@ from relapse.source.observations import SURVEYED, Event, Observations, Span, Val
 from relapse.workflows.minimize.in_child.recipes import Describer
 from relapse.workflows.minimize.tasks import Survey
 
-_LOOKS = 8  # at one expression; a long loop seldom shows anything new after that
+_MOST_LOOKS = 8  # at one expression; a long loop seldom shows anything new after that
 
 
 def perform(task: Survey) -> Observations:
@@ -116,7 +116,7 @@ class _Surveyor:
         if self._inside is not None:  # a lambda's statement is not, so expressions count too
             self._compiled.add(index)
         self._looks[index] += 1
-        if self._looks[index] <= _LOOKS:
+        if self._looks[index] <= _MOST_LOOKS:
             self._note_devices([value])
             seen = self._describer.describe(value)
             self._values[index] = _in_common(self._values.get(index, seen), seen)

@@ -1,1 +1,1 @@
-"""Each pass is a function from a program to the edits that it proposes, named for their effect."""
+"""These are the passes. Each takes a program and proposes edits, and is named for their effect."""

@@ -66,7 +66,7 @@ def end_early(program: Candidate, function: ast.FunctionDef) -> list[Iterator[Ed
 def _straight_to_backward(
     program: Candidate, function: ast.FunctionDef
 ) -> dict[ast.AST, list[ast.stmt]]:
-    """Call backward on what the function returns, in place of the script's own loss."""
+    """Calls backward on what the function returns, in place of the script's own loss."""
     if len(program.sites) < 2:
         return {}
     forward, backward = program.sites[-2:]
@@ -79,7 +79,7 @@ def _straight_to_backward(
 
 
 def begin_late(program: Candidate, function: ast.FunctionDef) -> list[Iterator[Edit]]:
-    """Hand the rest of the function fresh values like those that the beginning made."""
+    """Cuts off the function's beginning, and hands the rest fresh values like those it made."""
     steps = _steps(function.body)
 
     def at(cut: int) -> Iterator[Edit]:

@@ -113,7 +113,7 @@ def enter_modes_inside(program: Candidate) -> Iterator[Edit]:
 
 
 def _returning_into(name: str, block: list[ast.stmt]) -> list[ast.stmt]:
-    """Turn each `return` that ends the block into an assignment."""
+    """Turns each `return` that ends the block into an assignment."""
     match block[-1:]:
         case [ast.Return(value=value)]:
             block[-1] = syntax.assign(name, value or ast.Constant(None))

@@ -50,7 +50,7 @@ def _loops(program: Candidate, until: int | None = None) -> Iterator[tuple[ast.F
 
 
 def end_loops_at(program: Candidate, index: int) -> Iterator[Edit]:
-    """Leave out the turns that came after the site of that index."""
+    """Leaves out the turns that came after the site of that index."""
     in_all = dict(_loops(program))
     for loop, turns in _loops(program, index):
         if program.is_compiled(loop) or not program.holds_site(loop):

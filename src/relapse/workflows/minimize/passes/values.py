@@ -14,7 +14,10 @@ _OPERATIONS = ast.Call | ast.BinOp | ast.UnaryOp | ast.Subscript | ast.Compare |
 def hoisted(
     program: Candidate, node: ast.AST, definitions: Sequence[ast.stmt]
 ) -> dict[ast.stmt, Sequence[ast.stmt]]:
-    """Put these at the top level. Made inside a compiled call, a tensor would be no graph input."""
+    """Places definitions at the top level, before the statement that holds `node`.
+
+    A tensor that was made inside a compiled call would not be an input of its graph.
+    """
     return {
         next(s for s in program.tree.body if s in (node, *program.ancestors(node))): definitions
     }
@@ -48,7 +51,7 @@ def _replaceable(program: Candidate) -> list[ast.expr]:
 
 
 def use_fresh_inputs(program: Candidate) -> Iterator[Edit]:
-    """Outside compiled code, make each tensor and object on the spot."""
+    """Makes each tensor and object on the spot, outside compiled code."""
     for node in _replaceable(program):
         value = program.value(node)
         if not value.recipe or value.kind == "constant" or program.is_compiled(node):
@@ -62,7 +65,7 @@ def use_fresh_inputs(program: Candidate) -> Iterator[Edit]:
 
 
 def use_fresh_members(program: Candidate) -> Iterator[Edit]:
-    """Make `self.weight` or `model.head` a variable of its own, so that its owner can go."""
+    """Makes `self.weight` or `model.head` a variable of its own, so that its owner can go."""
     uses: dict[tuple[ast.AST | None, str], list[ast.expr]] = defaultdict(list)
     for node in program.every(ast.expr):
         value = program.value(node)
@@ -106,7 +109,7 @@ def fold_constants(program: Candidate) -> Iterator[Edit]:
 
 
 def skip_operations(program: Candidate) -> Iterator[Edit]:
-    """Put an operand in its operation's place: `x` for `x.relu()`, `net` for `net.eval()`."""
+    """Puts an operand in its operation's place: `x` for `x.relu()`, `net` for `net.eval()`."""
     for node in program.every(ast.expr):
         value = program.value(node)
         if not isinstance(node, _OPERATIONS) or node in program.site_calls:

@@ -177,7 +177,7 @@ def use_lambdas(program: Candidate) -> Iterator[Edit]:
 
 
 def import_torch_alone(program: Candidate) -> Iterator[Edit]:
-    """Spell out `nn.` and `F.`, so that their imports can go."""
+    """Spells out `nn.` and `F.`, so that their imports can go."""
     for alias in program.every(ast.alias):
         name = syntax.imported_as(alias)
         full, statement = program.imports[name], program.statement_of(alias)
@@ -189,7 +189,7 @@ def import_torch_alone(program: Candidate) -> Iterator[Edit]:
 
 
 def tidy_names(program: Candidate) -> Iterator[Edit]:
-    """Take the numbers off names that inlining made, and call what is never read `_`."""
+    """Takes the numbers off names that inlining made, and calls what is never read `_`."""
     free = program.new_names()
     renamed = {}
     for name in sorted(syntax.names_in(program.tree)):

@@ -1,4 +1,4 @@
-"""Notice an operator whose result PyTorch leaves undefined: no compiler can get that wrong."""
+"""This module notices an operator whose result is undefined, which no compiler can get wrong."""
 
 from collections.abc import Callable
 from contextlib import suppress
