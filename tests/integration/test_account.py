@@ -260,6 +260,86 @@ def test_an_exported_graph_that_the_program_edits_is_not_held_against_the_export
     assert outcome.state is State.UNPROVEN and "edited" in outcome.reason, outcome.reason
 
 
+STEEPER = 'spoiling("tanh", lambda y: y + ({} - 1) * (y - y.detach()))'
+
+
+@FAULTY
+def test_a_gradient_that_flows_on_into_eager_layers_is_compared(judge, factor, answer):
+    outcome = judge(f"""
+        layers = torch.nn.Sequential(*(torch.nn.Linear(4, 4) for _ in range(2)))
+        loss = torch.compile(lambda y: y.tanh().sum(), backend={STEEPER.format(factor)})
+        loss(layers(torch.randn(3, 4))).backward()
+    """)
+    assert outcome.answer.value == answer, outcome.reason
+
+
+@FAULTY
+def test_each_layer_that_is_compiled_apart_has_its_own_gradients(judge, factor, answer):
+    outcome = judge(f"""
+        class Layer(torch.nn.Linear):
+            def forward(self, x):
+                return x @ self.weight.tanh()
+        first = torch.compile(Layer(4, 4), backend={STEEPER.format(factor)})
+        torch.compile(Layer(4, 4), backend="eager")(first(torch.randn(3, 4))).sum().backward()
+    """)
+    assert outcome.answer.value == answer, outcome.reason
+
+
+@pytest.mark.parametrize(("skipped", "answer"), [(False, "absent"), (True, "present")])
+@pytest.mark.parametrize("caller", ["fast(x)", "ThreadPoolExecutor(1).submit(fast, x).result()"])
+def test_what_a_hook_keeps_is_compared_on_any_one_thread(judge, caller, skipped, answer):
+    outcome = judge(f"""
+        from concurrent.futures import ThreadPoolExecutor
+        kept, net, x = [], torch.nn.Sequential(torch.nn.Tanh()), torch.ones(2)
+        def keep(module, inputs, output):
+            if not ({skipped} and torch.compiler.is_compiling()):
+                kept.append(output)
+        net[0].register_forward_hook(keep)
+        fast = torch.compile(net, backend="eager")
+        {caller}
+    """)
+    assert outcome.answer.value == answer, outcome.reason
+
+
+@FAULTY
+def test_a_later_call_behind_dropout_is_replayed_while_that_is_cheap(judge, factor, answer):
+    outcome = judge(f"""
+        def backend(graph, _):
+            def run(*inputs):
+                shifted and torch.rand(1)
+                return [y * ({factor} if inputs[0][0] == 6 else 1) for y in graph(*inputs)]
+            shifted = not torch._inductor.config.fallback_random
+            return run
+        step = torch.compile(lambda x: torch.dropout(x, 0.5, True), backend=backend)
+        for number in range(1, 8):
+            step(torch.full((64,), float(number)))
+    """)
+    assert outcome.answer.value == answer, outcome.reason
+
+
+def test_a_child_that_dies_in_a_later_call_is_not_overlooked(judge):
+    outcome = judge("""
+        dying = faulty(lambda y, x: os._exit(3) if x[0] == 2 else y)
+        if not (child := os.fork()):
+            step = torch.compile(lambda x: x + 1, backend=dying)
+            for number in range(3):
+                step(torch.full((2,), float(number)))
+            os._exit(0)
+        os.waitpid(child, 0)
+    """)
+    assert outcome.state is State.UNPROVEN and "never ended" in outcome.reason, outcome.reason
+
+
+def test_graphs_that_torch_names_otherwise_give_no_verdict(judge):
+    outcome = judge("""
+        import torch._dynamo.output_graph as graphs
+        name = graphs.unique_id
+        graphs.unique_id = lambda stem, **how: name(stem.replace("compiled_fn", "graph"), **how)
+        torch.compile(torch.cos, backend="eager")(torch.ones(2))
+    """)
+    assert outcome.state is State.VOID and "__compiled_fn" in outcome.reason, outcome.reason
+
+
 RENAMING = """
 import importlib, operator, os, pathlib
 

@@ -158,7 +158,12 @@ TABLE = {
     "faint noise lies over a gross error": (
         replace(unrepeatable(off(), noise=off(200)), repeated=None),
         State.UNPROVEN,
-        "tracing or guards",
+        "differs once it is traced",
+    ),
+    "faint noise lies over one wrong element": (
+        unrepeatable(off(50, relative=0.01), noise=off(1)),
+        State.UNPROVEN,
+        "differs once it is traced",
     ),
     "a timer is within reach": (unrepeatable(TIMER), State.PASSES, "agrees"),
     "code is compiled unseen": (

@@ -1,6 +1,6 @@
 """This module draws up the account, from each call of the eager run and each graph that ran."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,17 @@ from relapse.judge.settling import Settlement, how_it_broke_off
 from relapse.model.account import Account, Posting, Standing
 from relapse.model.outcome import Coverage
 from relapse.model.program import Program
-from relapse.model.trace import RESULT, Call, Graph, Replayed, Suppressed, Trace, Trouble, Unseen
+from relapse.model.trace import (
+    RESULT,
+    Begun,
+    Call,
+    Graph,
+    Replayed,
+    Suppressed,
+    Trace,
+    Trouble,
+    Unseen,
+)
 
 _NEVER_COMPARED = "was never compared:"
 # A call stands as the first of these that one of its values has.
@@ -34,7 +44,14 @@ class Bookkeeping:
     def account(self) -> Account:
         calls = (posting for _, postings in self._calls for posting in postings)
         return Account(
-            (*self._unseen(), *calls, *self._runs(), *self._functions(), *self._graphs())
+            (
+                *self._unseen(),
+                *calls,
+                *self._runs(),
+                *self._unfinished(),
+                *self._functions(),
+                *self._graphs(),
+            )
         )
 
     @property
@@ -170,6 +187,17 @@ class Bookkeeping:
         if lockstep.all(Trouble) or not is_the_programs:
             subject = "the run in lockstep, which was to settle what noise leaves open,"
             yield Posting(subject, Standing.UNPROVEN, how_it_broke_off(lockstep))
+
+    def _unfinished(self) -> Iterator[Posting]:
+        """Finds a call in which a child process died or hung, as it did not in eager."""
+
+        def left_open(trace: Trace) -> Counter[str]:
+            ended = Counter(call.owner for call in trace.all(Call) if call.is_announced)
+            return Counter(begun.owner for begun in trace.all(Begun)) - ended
+
+        if not (self.compiled.was_stopped or self.compiled.was_cut_short):
+            for owner in left_open(self.compiled) - left_open(self.eager):
+                yield Posting(owner, Standing.UNPROVEN, "has a call that began and never ended")
 
     def _functions(self) -> Iterator[Posting]:
         """Objects to each function that either run called, unless one of its calls was compared."""

@@ -308,8 +308,11 @@ class _Weighing:
         """
         keys = {suspect.key for suspect in self._suspects}
         residual = self._noise.sort(self._in_lockstep(), redraw=False, only=keys)
+        faults = _as_failures(residual.standing)
+        if not faults:  # nothing will look at these again, so noise must explain them well
+            residual = self._noise.sort(self._in_lockstep(), redraw=False, only=keys, share=1 / 10)
         self._books = replace(self._books, residual=residual)
-        return _as_failures(residual.standing)
+        return faults
 
     def _agreed(self) -> Outcome:
         """Returns the outcome of a run in which nothing was found, which need not be a pass."""

@@ -75,11 +75,12 @@ class Noise:
         redraw: bool,
         most_runs: int = MANY_RUNS,
         only: Collection[ValueKey] | None = None,
+        share: float = _SHARE,
     ) -> SortedSuspects:
         """Sorts the suspects of `trace`, with up to `most_runs` disturbed runs.
 
         `redraw` says that the run of `trace` had random numbers of its own. If `only` is given,
-        other values are passed over.
+        other values are passed over. Noise must move a value by `share` of its difference.
         """
         eager = self.traces.of(self.against)
         suspects = [s for s in suspects_of(eager, trace) if only is None or s.key in only]
@@ -109,7 +110,7 @@ class Noise:
                 delays=_delays(eager, trace) if is_timed else (),
             )
             disturbed = self.traces.of(DisturbedRun(disturbance, self.against))
-            found = _explained_by(disturbed, found, eager, redraw)
+            found = _explained_by(disturbed, found, eager, redraw, share)
             # A ReLU that tips on the last bit changes a whole gradient, and only now and then.
             may_tip = any(d.role == "gradient" and d.size > 64 for d in doubtful)
             if may_tip or found.set_aside or any(call.noisy for call in disturbed.all(Call)):
@@ -129,7 +130,7 @@ class Noise:
 
 
 def _explained_by(
-    disturbed: Trace, so_far: SortedSuspects, eager: Trace, redraw: bool
+    disturbed: Trace, so_far: SortedSuspects, eager: Trace, redraw: bool, share: float
 ) -> SortedSuspects:
     """Sets aside those of the standing suspects that one more disturbed run explains."""
     moved = {_key(call, d): d for call in disturbed.all(Call) for d in call.differences}
@@ -141,7 +142,7 @@ def _explained_by(
         if not _can_be_noise(suspect.difference):
             standing.append(suspect)
         elif reached and reached.compared:
-            is_noise = noise and _explains(noise, suspect.difference)
+            is_noise = noise and _explains(noise, suspect.difference, share)
             (set_aside if is_noise else standing).append(suspect._replace(noise=noise))
         elif broke_off:
             unexamined.append(suspect)
@@ -153,16 +154,16 @@ def _explained_by(
     return replace(found, unfinished_run=disturbed) if broke_off else found
 
 
-def _explains(noise: Difference, difference: Difference) -> bool:
+def _explains(noise: Difference, difference: Difference, share: float) -> bool:
     """Says whether a disturbed run moved a value far enough to explain its difference."""
     if difference.aspect in ("shape", "structure") and noise.aspect == "value":
         return False
     if (CHANGE in noise.item) != (CHANGE in difference.item):  # their tolerances are not alike
-        return noise.aspect != "value" or noise.largest >= _SHARE * difference.largest
+        return noise.aspect != "value" or noise.largest >= share * difference.largest
     # A plain value that varies between eager runs, such as a timing, has no scale to go by.
     if noise.is_beyond_tolerance and (not difference.size or difference.aspect == "signed_zero"):
         return True
-    return noise.distance >= _SHARE * difference.distance
+    return noise.distance >= share * difference.distance
 
 
 def _key(call: Call, difference: Difference) -> ValueKey:

@@ -77,6 +77,7 @@ class Runs:
         save = self.options.save_repro
         plan = Lockstep(
             labels=run.labels,
+            every_call_for=2.0,
             backward=run.backward,
             memory=environment.lockstep_memory(),
             locate=self.options.locate,

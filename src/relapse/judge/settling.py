@@ -74,6 +74,9 @@ class Settlement:
             if refusal := self._why_not_replayed(source):
                 why = f"{_NEVER_COMPARED} {noisy}, and its graph cannot be replayed: {refusal}"
                 return Posting(source.owner, Standing.UNPROVEN, why)
+        if suspect.key in self._unsorted:
+            why = "differs once it is traced, by more than noise has been seen to explain"
+            return Posting(suspect.name, Standing.UNPROVEN, why)
         standing = self._of_tracing(suspect, twin)
         if standing is Standing.UNPROVEN:
             why = (
@@ -90,8 +93,6 @@ class Settlement:
 
         `twin` is the suspect's call, as that run made it.
         """
-        if suspect.key in self._unsorted:
-            return Standing.UNPROVEN
         left = self._left.get(suspect.key)
         if left is None or left.difference.relative <= SLIGHT:
             return Standing.SETTLED

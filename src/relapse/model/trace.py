@@ -39,6 +39,7 @@ class Call:
     generators: Mapping[str, int] = field(default_factory=dict)  # their states afterwards
     noisy: bool = False  # a disturbed run has drawn random numbers, or used half precision
 
+    is_announced: bool = False  # a Begun was written for it
     compared: bool = False  # its values were compared or, in the eager run, recorded
     values: int = 0
     differences: tuple[Difference, ...] = ()  # those within tolerance too, unless they are tiny
@@ -93,6 +94,13 @@ class Entered:
     """This records that what was compiled at this frame was called for the first time."""
 
     frame: Frame | None
+
+
+@dataclass(frozen=True)
+class Begun:
+    """A call that is to be compared begins in a process whose death the program may overlook."""
+
+    owner: str
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class Hooks:
             try:
                 operator.attrgetter(hook)(module)
             except AttributeError:
-                self._broken(f"it has no {name}.{hook}")
+                self.broken(f"it has no {name}.{hook}")
                 os._exit(0)  # nothing that the program goes on to do could be judged
 
     def on_import(self, name: str, step_in: Callable[[Any], None]) -> None:
@@ -73,9 +73,9 @@ class Hooks:
             try:
                 step_in(module)
             except Exception as error:
-                self._broken(f"stepping into {name} raised {error!r}")
+                self.broken(f"stepping into {name} raised {error!r}")
 
         once_imported(name, guarded)
 
-    def _broken(self, why: str) -> None:
+    def broken(self, why: str) -> None:
         self._write(BrokenHook(f"Relapse cannot observe this torch: {why}. Upgrade Relapse"))

@@ -9,14 +9,14 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
 
 from relapse.model.failure import Failure, Item
-from relapse.model.trace import Call, Replayed, Stopped, Trouble, label_of
+from relapse.model.trace import Begun, Call, Replayed, Stopped, Trouble, label_of
 from relapse.observe import exceptions, whereabouts
 from relapse.observe.enter.repeating import Repeater
 from relapse.observe.intercept import compiler
@@ -74,6 +74,7 @@ class Observer:
         self._disturber = task.disturbance and Disturber(task.disturbance, self.write)
         self._counts: collections.Counter[tuple[str, str]] = collections.Counter()
         self._gradients = Gradients()
+        self._threads: set[str] = set()  # that have made a compiled call
         self._lock = threading.RLock()
         self._graphs = 0  # how many graphs had been made when the latest call ended
         self._current = threading.local()
@@ -126,31 +127,45 @@ class Observer:
     def _call(self, name: str, model: Any, run: Callable[[], Any], args: Any, kwargs: Any) -> Any:
         given = {f"args[{index}]": value for index, value in enumerate(args)}
         given |= {f"kwargs[{key!r}]": value for key, value in kwargs.items()}
-        is_alone = not self._place().is_concurrent  # else another thread may change the state
+        self._threads.add(threading.current_thread().name)
+
+        def is_alone() -> bool:
+            """Says whether the state is this call's alone to change, as far as can be seen."""
+            is_only_thread = self._session.is_main and len(self._threads) == 1
+            return is_only_thread or not self._place().is_concurrent
 
         def within_reach(most: int) -> ValuesByRole:
             inputs = {
                 i: v for root, part in given.items() for i, v in walk((root,), part, most=most)
             }
-            return {"input": inputs, "state": dict(state_of(model, most)) if is_alone else {}}
+            return {"input": inputs, "state": dict(state_of(model, most)) if is_alone() else {}}
 
         def after(returned: Any, most: int) -> ValuesByRole:
             found = within_reach(most)
             found["output"] = dict(_with_tangents(walk(("output",), returned)))
-            self._gradients.follow(found["input"] | found["state"])
+            self._gradients.follow(name, found["input"] | found["state"])
             # The call may have run a backward pass itself.
-            return found | {"gradient": self._gradients.now() if is_alone else {}}
+            return found | {"gradient": self._gradients.now() if is_alone() else {}}
 
         reading = Reading(after, within_reach, functools.partial(kind_of, model, args, kwargs))
         return self._numbered(Call(kind="call", label="", function=name), run, reading)
 
-    def _backward(self, run: Callable[[], Any]) -> Any:
+    def _backward(self, run: Callable[[], Any], roots: Any) -> Any:
+        others: list[dict[Item, Any]] = []
+
+        def before(most: int) -> ValuesByRole:
+            if not self._place().is_concurrent:
+                others.append(hooks.enter_context(self._gradients.of_other_weights(roots)))
+            return {}
+
         def after(returned: Any, most: int) -> ValuesByRole:
-            return {"gradient": dict(walk(("grads",), returned)) | self._gradients.now()}
+            found = dict(walk(("grads",), returned)) | self._gradients.now()
+            return {"gradient": found | dict(sorted(others[0].items()) if others else ())}
 
         if not self._counts or whereabouts.is_own_thread():
             return run()
-        return self._numbered(Call(kind="backward", label=""), run, Reading(after))
+        with ExitStack() as hooks:
+            return self._numbered(Call(kind="backward", label=""), run, Reading(after, before))
 
     def _numbered(self, call: Call, run: Callable[[], Any], reading: Reading) -> Any:
         if not self.watching:
@@ -177,6 +192,9 @@ class Observer:
         with self._own_work():
             if self._is_chosen(call, number, reading):
                 before = self._take(functools.partial(reading.before, detail.objects), detail)
+            if not self._session.is_main and before is not None:
+                self.write(Begun(call.owner))
+                call = replace(call, is_announced=True)
         modes, traces, started = global_modes(), self._tracing.traces, time.monotonic()
         fallbacks = compiler.fallbacks() if traces else 0
 

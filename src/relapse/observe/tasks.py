@@ -40,6 +40,7 @@ class Disturbance:
 class Lockstep:
     """This says which calls of each graph are replayed, and what is done about a fault."""
 
+    every_call_for: float = 0.0  # seconds of replays, within which no call is passed over
     first: int = 4  # so many calls are replayed, and then the 8th, the 16th and so on
     share: float = 0.25  # the later ones are passed over while replays take this share of the time
     labels: tuple[str, ...] = ()  # calls that are replayed in any case

@@ -20,7 +20,7 @@ from relapse.observe.intercept.compiler import Compiler
 _ON_BEHALF = ("torch.nn.modules.module", "torch.compiler")
 
 OnCall = Callable[[str, Any, Callable[[], Any], Any, Any], Any]
-OnBackward = Callable[[Callable[[], Any]], Any]
+OnBackward = Callable[[Callable[[], Any], Any], Any]  # it also takes the tensors to start from
 
 
 class Interception:
@@ -52,7 +52,9 @@ class Interception:
             return self.compile(model, **options)
 
         torch.compile = compile
-        self._backward = self._outermost(real_backward, lambda run, *_: on_backward(run))
+        self._backward = self._outermost(
+            real_backward, lambda run, args, _: on_backward(run, args[0])
+        )
         torch.autograd._engine_run_backward = self._backward
         Hooks(write).on_import("torch._dynamo", self._watch_copies)
 

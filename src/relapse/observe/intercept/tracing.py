@@ -32,10 +32,10 @@ class Tracing:
         # The calls that are under way, outermost first, each with its thread and its graphs.
         self._open: list[tuple[Call, int, dict[str, None]]] = []
         self._graphs_before = threading.local()
+        self._hooks, self._has_installed = Hooks(self._write), False
         if compiler := interception.compiler:
-            hooks = Hooks(self._write)
-            hooks.on_import("torch._dynamo", functools.partial(self._step_in, compiler))
-            hooks.on_import("torch._dynamo", compiler.watch_forced_backends)
+            self._hooks.on_import("torch._dynamo", functools.partial(self._step_in, compiler))
+            self._hooks.on_import("torch._dynamo", compiler.watch_forced_backends)
 
     @contextmanager
     def during(self, call: Call) -> Iterator[dict[str, None]]:
@@ -83,16 +83,20 @@ class Tracing:
             if not (self._interception.is_busy or own_code.is_machinery(code.co_filename)):
                 self._unseen(_named(code))
             try:
-                return trace(code, *args, **kwargs)
+                guarded = trace(code, *args, **kwargs)
             except Exception as error:
                 if dynamo.config.suppress_errors and not isinstance(error, dynamo.exc.Unsupported):
                     self._write(Suppressed(code.co_name, exceptions.describe(error)))
                 raise
+            has_graph = compiler.graphs > self._graphs_before.count
+            if has_graph and getattr(guarded, "guarded_code", None) and not self._has_installed:
+                self._hooks.broken(f"it no longer names its graphs {_GRAPH}")
+            return guarded
 
         @functools.wraps(install)
         def installed(output: Any, name: str, value: Any, *args: Any, **kwargs: Any) -> Any:
             if name.startswith(_GRAPH) and not whereabouts.is_own_thread():
-                before = self._graphs_before
+                before, self._has_installed = self._graphs_before, True
                 # This stance hands each first call to a back end of torch's choice.
                 if dynamo.eval_frame._stance.stance == "aot_eager_then_compile":
                     compiler.graphs = max(compiler.graphs, before.count + 1)

@@ -121,6 +121,7 @@ class Checker:
         if snapshot.is_capturing():
             return False
         is_early = number <= self._plan.first and self.seconds < _CHEAP
+        is_early |= self.seconds < self._plan.every_call_for
         if number == 1 or is_early or call.label in self._plan.labels:
             return True
         elapsed = time.monotonic() - self._started

@@ -33,7 +33,8 @@ def _gather(target: Any, roots: dict[str, Any], seen: set[int]) -> None:
     elif kind is not types.FunctionType:
         roots.setdefault("self", target)
         if issubclass(kind, torch.nn.Module):
-            _gather(kind.forward, roots, seen)
+            for function in _code_of(target):
+                _gather(function, roots, seen)
     elif hasattr(target, "__wrapped__"):
         _gather(target.__wrapped__, roots, seen)
     elif own_code.is_own(target.__code__.co_filename):
@@ -42,6 +43,14 @@ def _gather(target: Any, roots: dict[str, Any], seen: set[int]) -> None:
                 _gather(value, roots, seen)
             elif not name.startswith("__"):
                 roots.setdefault(name, value)
+
+
+def _code_of(module: torch.nn.Module) -> Iterator[Any]:
+    """Yields the `forward` of a module and of each one inside it, and their forward hooks."""
+    for part in torch.nn.Module.modules(module):
+        yield type(part).forward
+        for hooks in ("_forward_pre_hooks", "_forward_hooks"):
+            yield from vars(part).get(hooks, {}).values()
 
 
 def _names_used_by(function: types.FunctionType) -> Iterator[tuple[str, Any]]:

@@ -33,6 +33,7 @@ _HOLDERS = (
     *(types.SimpleNamespace, argparse.Namespace),
     *(collections.UserDict, collections.UserList, collections.ChainMap),
 )
+_TORCH_CONSTANTS = {("torch", name) for name in ("layout", "memory_format", "qscheme")}
 _ITERATORS: tuple[type, ...] = (type(iter([])), type(iter(())))
 _STATELESS = (types.ModuleType, types.BuiltinFunctionType, type)
 _MODULE_MACHINERY = frozenset(vars(torch.nn.Module())) - {"training"}
@@ -136,6 +137,8 @@ class _Walk:
             elif kind in _PLAIN or issubclass(kind, _SPELLED if kind.__module__ != "numpy" else ()):
                 if not in_library:
                     yield item, value if kind in _PLAIN else Outline(str(value))
+            elif (kind.__module__, kind.__name__) in _TORCH_CONSTANTS:
+                yield from () if in_library else [(item, Outline(str(value)))]
             elif (kind.__module__, kind.__name__) == _KERNEL:
                 yield from () if in_library else [(item, None)]
             elif kind.__module__ == "numpy" and hasattr(kind, "dtype"):

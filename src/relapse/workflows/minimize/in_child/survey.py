@@ -137,7 +137,7 @@ class _Surveyor:
             self._compiled.update(inside)
             self._inside = None
 
-    def _backward(self, run: Callable[[], Any]) -> Any:
+    def _backward(self, run: Callable[[], Any], roots: Any) -> Any:
         if not self._counts:
             return run()
         self._counts["backward pass"] += 1
