@@ -11,7 +11,7 @@ from relapse.model.entries import Script
 from relapse.model.program import Program
 from relapse.model.settings import Settings
 
-FORKING = SimpleNamespace(isolation="fork", env={})
+FORKING = SimpleNamespace(isolation="fork", env={}, machine=SimpleNamespace(is_emulated=False))
 ON_GPU = Settings(device="cuda")
 
 
