@@ -6,7 +6,7 @@ test_bfloat16 = regression(
     devices="cuda",
     fails=Raises("NoValidChoicesError", "No choices exist", during="backward"),
     broken=Releases(fixed_in="2.14.1"),
-    measured_from="2.11.0",
+    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     rtol=0.05,
     atol=0.05,

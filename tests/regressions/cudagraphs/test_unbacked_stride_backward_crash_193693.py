@@ -6,7 +6,7 @@ test_transposed_selection = regression(
     devices="cuda",
     fails=Raises("GuardOnDataDependentSymNode", r"Eq\(Max\(1, u\d+\), 1\).*complex_memory_overlap"),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
+    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "not_transposed": {"transpose": False},

@@ -5,7 +5,7 @@ test_odd_rows = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(eager=40961, compiled=range(40960, 40980)),
-    broken=Releases(fixed_in="2.16.0"),
+    broken=Releases(fixed_in="2.15.0"),
     measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     rtol=0,

@@ -8,7 +8,7 @@ test_int8 = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("AttributeError", "'ExternKernelSchedulerNode' object has no attribute 'group'"),
-    broken=Releases(fixed_in="2.16.0"),
+    broken=Releases(fixed_in="2.15.0"),
     measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"float32": {"dtype": torch.float32}},

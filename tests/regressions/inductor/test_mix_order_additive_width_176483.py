@@ -7,7 +7,7 @@ test_sliced_columns = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", r"256\]' is invalid for input of size", during="sum_both_ways"),
-    broken=Releases(fixed_in="2.13.0"),
+    broken=Releases(fixed_in="2.12.1"),
     measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"all_columns": {"skip": 0}},

@@ -4,7 +4,7 @@ test_channel_scale = regression(
     issue=178080,
     layer="inductor",
     devices="cuda",
-    fails=Raises("RuntimeError", r"invalid gradient at index \d - got \[253\]"),
+    fails=Raises("RuntimeError", r"invalid gradient at index \d - got \[(1, )?253\]"),
     broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),

@@ -5,7 +5,7 @@ test_2_pow_40 = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(compiled=2.14748e9),
-    broken=Releases(fixed_in="2.13.0"),
+    broken=Releases(fixed_in="2.12.1"),
     measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"fits_int32": {"power": 20}},

@@ -24,6 +24,6 @@ test_side_stream = regression(
 test_record_alone = test_side_stream.but(
     function="record_alone",
     controls={"generic_event": {"kind": torch.Event}},
-    broken=Releases(fixed_in="2.13.0", seen_on=("2.12.0.dev20260317",)),
+    broken=Releases(fixed_in="2.12.1", seen_on=("2.12.0.dev20260317",)),
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
 )

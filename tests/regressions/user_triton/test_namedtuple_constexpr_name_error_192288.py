@@ -5,7 +5,7 @@ test_namedtuple = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("NameError", "name 'Pair' is not defined"),
-    broken=Releases(fixed_in="2.16.0"),
+    broken=Releases(fixed_in="2.15.0"),
     measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     needs=Needs(torch="2.10.0", because="Dynamo takes a named tuple as a kernel's argument"),
