@@ -5,7 +5,7 @@ import time
 import psutil
 import pytest
 
-from relapse.model.entries import Script
+from relapse.model.entries import OF_A_CASE, Script
 from relapse.observe.tasks import RunPlainly
 from relapse.process.runner import Runner
 from support.soak import STRAY
@@ -29,7 +29,7 @@ def run(runner, tmp_path):
         repro = tmp_path / "repro.py"
         repro.write_text(REPRO.format(line))
         with runner.workspace() as space:
-            task = RunPlainly(Script(path=str(repro), folder=str(tmp_path)))
+            task = RunPlainly(Script(path=str(repro), folder=str(tmp_path), surroundings=OF_A_CASE))
             return runner.run(task, space / "run", env=env, standby=True)
 
     return run
