@@ -62,8 +62,8 @@ def imported() -> tuple[str, ...]:
     """Lists the program's own files among the modules that are loaded."""
     modules = list(sys.modules.values())
     files = (vars(module).get("__file__") for module in modules if hasattr(module, "__dict__"))
-    return tuple(
-        file
-        for file in files
-        if isinstance(file, str) and "-packages/" not in file and file[:1] == "/" and is_own(file)
-    )
+    paths = (file for file in files if isinstance(file, str) and file[:1] == "/")
+    # There are thousands, so those that are plainly not its own go by their text alone.
+    elsewhere = f"{_STANDARD}/", f"{_RELAPSE}/"
+    rest = (file for file in paths if "-packages/" not in file and not file.startswith(elsewhere))
+    return tuple(filter(is_own, rest))
