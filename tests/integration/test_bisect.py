@@ -156,3 +156,31 @@ def test_a_bad_range_is_wrong_usage(index, script, relapse, flags, said):
     done = relapse("bisect", script, *flags)
     assert (done.returncode, done.stdout) == (128, "")
     assert said in done.stderr
+
+
+WRITING = """
+import os, sqlite3, subprocess
+import torch
+torch.save(1, "model.pt")
+with open("log.txt", "a") as log:
+    log.write("more")
+os.rename("old.txt", "new.txt")
+with sqlite3.connect("runs.db") as database:
+    database.execute("create table runs (loss)")
+subprocess.run(["rm", "keep.txt"], check=True)
+"""
+
+
+def test_a_bisection_leaves_the_files_of_its_job_as_they_were(index, relapse, tmp_path):
+    work = tmp_path / "work"
+    work.mkdir()
+    (work / "job.py").write_text(WRITING + SCRIPT)
+    for name in ("model.pt", "log.txt", "old.txt", "keep.txt"):
+        (work / name).write_text(name)
+    before = {file: file.read_bytes() for file in work.iterdir()}
+    for day in (1, 2):
+        index.add_nightly(nightly(day), BUG if day == 2 else None)
+    span = "--nightlies=2026-04-01..2026-04-02", "--index", f"{index.url}/whl/nightly"
+    done = relapse("bisect", "job.py", *span, "--attempts=1", cwd=work)
+    assert f"broke in {nightly(2)}" in done.stdout, done.stdout + done.stderr
+    assert {file: file.read_bytes() for file in work.iterdir()} == before
