@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 
+from relapse.model.costs.counts import Tally, tally_of
 from relapse.model.failure import Failure
 from relapse.model.retries import Rate
 from relapse.model.text import counted
@@ -72,6 +73,11 @@ class Outcome:
     def summary(self) -> str:
         """Returns the reason, without a word on whether the failure is the one asked about."""
         return str(self.failure) if self.state is State.FAILS and self.failure else self.reason
+
+    @property
+    def tally(self) -> Tally:
+        """Returns what Dynamo did in the run that decided."""
+        return tally_of(self.trace)
 
     @property
     def answer(self) -> Answer:

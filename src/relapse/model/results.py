@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from relapse.model.case import Role
+from relapse.model.costs.counts import Counts
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome, State
@@ -29,6 +30,7 @@ class Result:
     digest: str = ""  # a hash of what was run, and how
     sources: Mapping[str, str] = field(default_factory=dict)  # a hash of each file that it imported
     judge: int = 1  # the value that JUDGE had when it ran
+    counts: Counts | None = None  # None where nothing counted them, as in an older file
 
     @property
     def id(self) -> str:

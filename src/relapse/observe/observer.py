@@ -18,6 +18,7 @@ import torch
 from relapse.model.failure import Failure, Item
 from relapse.model.trace import Begun, Call, Replayed, Stopped, Trouble, label_of
 from relapse.observe import exceptions, whereabouts
+from relapse.observe.costs.counting import FrameCounter
 from relapse.observe.enter.repeating import Repeater
 from relapse.observe.intercept import compiler
 from relapse.observe.intercept.exporting import Exporting
@@ -86,6 +87,8 @@ class Observer:
             self.compiler.on_graph = checker.in_place_of
         self.exporting = Exporting(self.interception, self._tracing, checker)
         notice_other_entries(self.interception)
+        if self.compiler and not task.lockstep:
+            FrameCounter(self.interception)
         os.register_at_fork(after_in_child=self._forked)
 
     def flush(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
+from relapse.model.costs.counts import CountChange
 from relapse.model.results import Result
 from relapse.model.verdict import Verdict
 
@@ -43,6 +44,21 @@ class Transition:
     def edited(self) -> bool:
         """Says whether the two runs had different versions of the test."""
         return bool(self.before and self.after and self.before.digest != self.after.digest)
+
+
+def changed_counts(before: Result | None, after: Result | None) -> list[CountChange]:
+    """Lists the counts of graphs, graph breaks and the like that differ between two builds.
+
+    It lists none unless both ran the same program equally far, as a crash on one side prevents.
+    """
+    if not (before and after and before.counts and after.counts) or before.digest != after.digest:
+        return []
+    cuts = [
+        side.failure if side.failure and side.failure.kind not in ("mismatch", "claim") else None
+        for side in (before, after)
+    ]
+    is_as_far = cuts[0].is_same_bug(cuts[1]) if cuts[0] else cuts[1] is None
+    return before.counts.changes_to(after.counts) if is_as_far else []
 
 
 def fails(result: Result | None) -> bool | None:

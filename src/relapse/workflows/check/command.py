@@ -20,6 +20,7 @@ from relapse.workflows.check.checkouts import laid_over, qualify
 from relapse.workflows.check.report import lines
 from relapse.workflows.ranking.similar import similar_cases
 from relapse.workflows.shared import flags
+from relapse.workflows.shared.costs import costs_to_json
 from relapse.workflows.shared.output import outcome_to_json, print_json, progress, show
 
 
@@ -79,6 +80,7 @@ def command(
             checkout=clone and clone.head,
             env={**target.programs[0].settings.env, **variables},
             **outcome_to_json(outcome),
+            costs=costs_to_json(outcome),
             resembles=[{"case": one.case.name, "link": one.case.link} for one in similar],
         )
     else:

@@ -51,6 +51,10 @@ def command(
             gaps=[*diff.before.gaps, *diff.after.gaps],
             disputed=sorted({*diff.before.disputed, *diff.after.disputed}),
             unmeasured=diff.unmeasured,
+            counts=[
+                {"test": change.latest.id, "changes": [count._asdict() for count in counts]}
+                for change, counts in diff.recounted
+            ],
             **{
                 shift.value: [_to_json(diff, change) for change in diff.of(shift)]
                 for shift in Shift

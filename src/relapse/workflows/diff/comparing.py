@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+from relapse.model.costs.counts import CountChange
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 from relapse.model.program import SCRIPT_VARIANT, Subject
@@ -15,7 +16,7 @@ from relapse.model.verdict import Verdict
 from relapse.model.versions import Version
 from relapse.storage import merging
 from relapse.storage import results as store
-from relapse.storage.transitions import Shift, Transition, fails, transitions
+from relapse.storage.transitions import Shift, Transition, changed_counts, fails, transitions
 from relapse.workflows.matrix.pooling import as_one, contradicted
 from relapse.workflows.ranking.similar import Resemblance
 
@@ -74,6 +75,12 @@ class Diff:
         scores = {case: near.score for case, near in (self.nearness or {}).items()}
         own = (change for change in self.changes if change.shift is shift)
         return sorted(own, key=lambda change: -scores.get(change.latest.subject, 1))
+
+    @property
+    def recounted(self) -> list[tuple[Transition, list[CountChange]]]:
+        """Returns the tests whose counts changed, each with those counts."""
+        found = ((change, changed_counts(change.before, change.after)) for change in self.changes)
+        return [(change, counts) for change, counts in found if counts]
 
     @property
     def unmeasured(self) -> list[str]:

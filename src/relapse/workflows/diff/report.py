@@ -1,9 +1,10 @@
 """This module lays out what an upgrade gains and loses, for a terminal and as Markdown."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from relapse.model.program import SCRIPT_VARIANT
+from relapse.model.text import counted
 from relapse.storage.transitions import Shift, Transition, fails
 from relapse.workflows.diff.comparing import Diff
 from relapse.workflows.matrix.grid import short_names
@@ -73,6 +74,8 @@ def _totals(diff: Diff) -> str:
     if unconfirmed := len(diff.of(Shift.UNCONFIRMED)):
         totals += f", {unconfirmed} passed only by an older judge"
     totals += f", {untested} no longer tested." if untested else "."
+    if recounted := len(diff.recounted):
+        totals += f" The counts of {counted(recounted, 'test')} changed."
     if diff.unmeasured:
         totals += f" {len(diff.unmeasured)} more were measured on neither build."
     return totals if diff.nearness is None else f"{totals}\n{CAVEAT}"
@@ -101,10 +104,18 @@ def _sections(diff: Diff) -> Iterator[tuple[str, list[_ListedTest]]]:
             listed = [change for change in listed if fails(change.before)]
         if listed:
             yield f"{heading} ({len(listed)})", [entry(change) for change in listed]
+    if recounted := diff.recounted:
+        heading = f"Counts that changed, which only --cost judges ({len(recounted)})"
+        said = ((change, ", ".join(map(str, counts))) for change, counts in recounted)
+        yield heading, [_with_only(entry(change), ("counts", words)) for change, words in said]
     if diff.nearness is not None and (failing := diff.of(Shift.FAILING)):
         nearest = failing[:_NEAREST]
         heading = f"Still fails: the {len(nearest)} of {len(failing)} nearest to your program"
         yield heading, [entry(change) for change in nearest]
+
+
+def _with_only(listed: _ListedTest, *details: tuple[str, str]) -> _ListedTest:
+    return replace(listed, details=details, silent=False, command="")
 
 
 def _nearness(diff: Diff, change: Transition) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
+from relapse.model.costs.counts import Counts
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
@@ -44,8 +45,16 @@ def run_test(program: Program, pool: Pool, options: Options) -> tuple[Result, Ou
         digest=digest,
         sources={} if program.variant else outcome.sources,
         judge=JUDGE,
+        counts=_lasting_counts(outcome, options),
     )
     return result, outcome
+
+
+def _lasting_counts(outcome: Outcome, options: Options) -> Counts | None:
+    """Returns the counts, unless the time limit chose how far the program got."""
+    trace = outcome.trace
+    is_cut = trace.was_cut_short or (trace.was_stopped and not options.calls)
+    return None if is_cut else outcome.tally.counts
 
 
 def _without_folders(failure: Failure | None) -> Failure | None:

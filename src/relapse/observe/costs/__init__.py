@@ -1,0 +1,1 @@
+"""This package counts what the compiler does for a program, and measures what that costs."""
