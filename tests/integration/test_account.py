@@ -1,5 +1,7 @@
 """Real runs of each kind of program that could hide a fault from the account."""
 
+import textwrap
+
 import pytest
 
 from relapse.judge.pool import Pool
@@ -374,3 +376,117 @@ def test_a_hook_that_torch_renames_is_named_and_never_blamed_on_it(
     file.write_text(f"{module} {' '.join(hook.rsplit('.', 1))}")
     outcome = pool.judge(script(tmp_path, f"import torch\n{WARM}"))
     assert outcome.state is State.VOID and f"{module}.{hook}" in outcome.reason, outcome.reason
+
+
+def answer_to(judge, source, is_faulty):
+    outcome = judge(f"FAULTY = {is_faulty}\n" + textwrap.dedent(source))
+    return outcome.answer.value, outcome.reason
+
+
+UNSEEN_BY_VALUES = {
+    "output of call 1": """
+        def reusing(graph, _):
+            memory = torch.empty(3)
+            return lambda x: [memory.copy_(graph(x)[0])[:] if FAULTY else graph(x)[0]]
+        step = torch.compile(lambda x: x + 1, backend=reusing)
+        kept = [step(torch.full((3,), float(number))) for number in range(2)]
+    """,
+    "requires_grad": """
+        lose = faulty(lambda out, x: out.detach() if FAULTY else out)
+        torch.compile(lambda x: x * 2, backend=lose)(torch.ones(3, requires_grad=True))
+    """,
+    "a tuple": """
+        def pair(x):
+            return [x + 1, x] if FAULTY and torch.compiler.is_compiling() else (x + 1, x)
+        torch.compile(pair, backend="eager")(torch.ones(3))
+    """,
+    "LAST": """
+        def remember(x):
+            global LAST
+            if not (FAULTY and torch.compiler.is_compiling()):
+                LAST = x * 2
+            return x + 1
+        torch.compile(remember, backend="eager")(torch.ones(3))
+    """,
+    "momentum_buffer": """
+        weight = torch.nn.Parameter(torch.ones(4))
+        weight.grad = torch.ones(4)
+        optimizer = torch.optim.SGD([weight], lr=0.1, momentum=0.9)
+        optimizer.step()
+        def decay():
+            factor = 5 if FAULTY and torch.compiler.is_compiling() else 0.5
+            optimizer.state[weight]["momentum_buffer"].mul_(factor)
+        torch.compile(decay, backend="eager")()
+    """,
+}
+
+
+@pytest.mark.parametrize("named", UNSEEN_BY_VALUES)
+def test_a_fault_that_leaves_the_returned_numbers_right_is_found(judge, named):
+    answer, reason = answer_to(judge, UNSEEN_BY_VALUES[named], is_faulty=True)
+    assert answer == "present" and named in reason
+    assert answer_to(judge, UNSEEN_BY_VALUES[named], is_faulty=False)[0] == "absent"
+
+
+@pytest.mark.parametrize("count", ["0", "torch.zeros(3)"])
+def test_state_that_threads_share_is_not_taken_on_trust(judge, count):
+    source = f"""
+        class Counting(torch.nn.Module):
+            def forward(self, x, counts):
+                if counts and not (FAULTY and torch.compiler.is_compiling()):
+                    self.count += 1
+                return x * 2
+        module = Counting()
+        module.count = {count}
+        step = torch.compile(module, backend="eager")
+        step(torch.ones(3), False)
+        thread = threading.Thread(target=step, args=(torch.ones(3), True))
+        thread.start()
+        thread.join()
+    """
+    assert answer_to(judge, source, is_faulty=False)[0] == "absent"
+    assert answer_to(judge, source, is_faulty=True)[0] != "absent"
+
+
+@FAULTY
+def test_a_back_end_may_count_its_graphs_within_the_functions_reach(judge, factor, answer):
+    outcome = judge(f"""
+        class Trainer:
+            graphs = 0
+            def __init__(self):
+                self.graphs, self.step = 0, torch.compile(self.plain, backend=self.counting)
+            def counting(self, graph, inputs):
+                self.graphs += 1
+                return scaling({factor})(graph, inputs)
+            def plain(self, x):
+                return x + 1
+        trainer = Trainer()
+        trainer.step(torch.ones(3)), trainer.step(torch.ones(3))
+    """)
+    assert outcome.answer.value == answer, outcome.reason
+    assert any("self.graphs" in note for note in outcome.notes)
+
+
+def test_one_element_of_a_large_weight_that_eager_leaves_alone_is_still_compared(judge):
+    outcome = judge("""
+        def scribble(out, weight):
+            weight.data[123_457] += 1
+            return out
+        weight = torch.randn(2**18)
+        torch.compile(lambda w: w[:2] + 1, backend=faulty(scribble))(weight)
+    """)
+    assert outcome.state is State.BUG and outcome.failure.index == (123_457,)
+
+
+@FAULTY
+def test_calls_past_the_limit_of_bytes_are_compared_by_a_sample(judge, factor, answer):
+    outcome = judge(f"""
+        import itertools, relapse.observe.sampling
+        relapse.observe.sampling._MOST_BYTES = 3 * 2**20
+        calls = itertools.count(1)
+        late = faulty(lambda out, x: out * ({factor} if next(calls) == 4 else 1))
+        step = torch.compile(lambda x: x + 1, backend=late)
+        for _ in range(4):
+            step(torch.randn(2**19))
+    """)
+    assert (outcome.answer.value, outcome.compared.calls) == (answer, 4), outcome.reason

@@ -244,6 +244,19 @@ def test_the_cache_of_a_hub_passes_through_and_nothing_beside_it(runner, work, m
     assert (work / "hub/model").exists() and (work / "log.txt").read_text() == "kept"
 
 
+def test_of_a_disk_that_a_hubs_variable_names_only_the_models_pass(runner, work, monkeypatch):
+    disk = work.parent / "data"
+    (disk / "models--some--name").mkdir(parents=True)
+    (disk / "checkpoint").write_text("kept")
+    monkeypatch.setenv("TRANSFORMERS_CACHE", str(disk))
+    source = (
+        f"os.chdir({str(disk)!r}); open('models--some--name/blob', 'w'); open('checkpoint', 'w')"
+    )
+    assert run(runner, work, source) is None
+    assert (disk / "models--some--name/blob").exists()
+    assert (disk / "checkpoint").read_text() == "kept"
+
+
 def test_the_home_folder_is_no_cache_whichever_variable_names_it(runner, work, monkeypatch):
     monkeypatch.setenv("HOME", str(work))
     monkeypatch.setenv("TRANSFORMERS_CACHE", str(work))

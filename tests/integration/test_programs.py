@@ -180,6 +180,16 @@ def test_an_aotinductor_package(expect_of_a_fork, tmp_path, factor):
     expect_of_a_fork(factor, "packaged Scale", EXPORTED.format(factor) + run)
 
 
+@pytest.mark.long
+def test_a_package_that_is_given_another_shape_is_not_blamed(judge):
+    outcome = judge("""
+        exported = torch.export.export(torch.nn.Tanh(), (torch.ones(2),))
+        package = torch._inductor.aoti_compile_and_package(exported)
+        torch._inductor.aoti_load_package(package)(torch.ones(3))
+    """)
+    assert outcome.answer.value == "untestable" and "not exported for" in outcome.reason
+
+
 @pytest.mark.parametrize(
     ("body", "answer"), [("x if x.sum() > 0 else -x", "present"), ("x.missing()", "untestable")]
 )

@@ -8,7 +8,7 @@ from functools import cached_property
 from relapse.judge.endings import Endings
 from relapse.judge.noise import SortedSuspects, Suspect
 from relapse.judge.settling import Settlement, how_it_broke_off
-from relapse.model.account import Account, Posting, Standing
+from relapse.model.account import NEVER_COMPARED, Account, Posting, Standing
 from relapse.model.outcome import Coverage
 from relapse.model.program import Program
 from relapse.model.trace import (
@@ -23,7 +23,6 @@ from relapse.model.trace import (
     Unseen,
 )
 
-_NEVER_COMPARED = "was never compared:"
 # A call stands as the first of these that one of its values has.
 _GRAVEST_FIRST = (Standing.UNPROVEN, Standing.DIFFERED, Standing.UNSAMPLED, Standing.SETTLED)
 
@@ -109,7 +108,7 @@ class Bookkeeping:
         is_read_later = call.kind == "call" and RESULT in self.eager.calls
         unread = Standing.LEFT_OUT if is_read_later else Standing.UNPROVEN
         values = self._values.get(id(call), []) + [
-            Posting(call.owner, unread, f"{_NEVER_COMPARED} {what}, and could not be read")
+            Posting(call.owner, unread, f"{NEVER_COMPARED} {what}, and could not be read")
             for what in call.unread
         ]
         standings = {posting.standing for posting in values}
@@ -210,7 +209,7 @@ class Bookkeeping:
             never_compiled = all(posting.standing is Standing.IN_EAGER for posting in postings)
             if not (never_compiled or any(posting.standing.is_compared for posting in postings)):
                 why = next(one.why for one in postings if one.standing is not Standing.IN_EAGER)
-                yield Posting(owner, Standing.UNPROVEN, f"{_NEVER_COMPARED} {why}")
+                yield Posting(owner, Standing.UNPROVEN, f"{NEVER_COMPARED} {why}")
 
     def _graphs(self) -> Iterator[Posting]:
         """Objects to each graph that ran, unless one of the calls that ran it was compared."""
@@ -222,7 +221,7 @@ class Bookkeeping:
         for graph in self.compiled.all(Graph):
             subject = f"the graph that first ran in {graph.call}"
             if graph.id not in compared:
-                why = f"{_NEVER_COMPARED} none of the calls that ran it was"
+                why = f"{NEVER_COMPARED} none of the calls that ran it was"
                 yield Posting(subject, Standing.UNPROVEN, why)
 
 
@@ -245,7 +244,7 @@ def account_of_replays(replays: Sequence[Replayed]) -> tuple[Account, Coverage]:
         for one in done
     ]
     postings += [
-        Posting(f"graph {one.graph}", Standing.UNPROVEN, f"{_NEVER_COMPARED} {one.skipped}")
+        Posting(f"graph {one.graph}", Standing.UNPROVEN, f"{NEVER_COMPARED} {one.skipped}")
         for one in replays
         if one.graph not in graphs
     ]

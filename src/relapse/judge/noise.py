@@ -4,13 +4,14 @@ The eager run is disturbed by rounding, random numbers and delays, all at once. 
 moves about as far as it did when compiled is set aside, for lockstep to settle.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from relapse.judge.traces import DisturbedRun, EagerRun, Traces
 from relapse.model.failure import Difference, Item
-from relapse.model.trace import CHANGE, Call, Trace, Trouble
+from relapse.model.trace import CHANGE, SHARED_STATE, Call, Trace, Trouble
 from relapse.observe.tasks import Disturbance
 
 # A disturbance explains a difference if it moves the same value by this share of that difference.
@@ -18,6 +19,7 @@ _SHARE = 1 / 100
 _FEW_RUNS, MANY_RUNS = 2, 8  # disturbed runs; a discrete value can stand still by luck
 # Two runs that only rounding has parted begin by differing less than this share of a value's size.
 SLIGHT = 0.05
+_LARGE = 2**16  # elements, among which the spread of an error is no matter of chance
 
 ValueKey = tuple[str, Item]  # a call's label and one of its items, the same in every run
 
@@ -85,9 +87,19 @@ class Noise:
         eager = self.traces.of(self.against)
         suspects = [s for s in suspects_of(eager, trace) if only is None or s.key in only]
         other_work = _given_other_work(suspects)
+        # No later run looks at what the run in lockstep leaves, so less is presumed of that.
+        most_roundings = 1 / _SHARE if redraw else 10
+
+        def needs_no_run(suspect: Suspect) -> bool:
+            """Says whether it is known beforehand that noise may explain it."""
+            call, difference, _ = suspect
+            if id(call) in other_work or difference.role == SHARED_STATE:
+                return True
+            return call.at >= rounded_from and difference.roundings <= most_roundings
+
+        rounded_from = _first_rounded(trace) if self.rounding else math.inf
         found = SortedSuspects(
-            tuple(s for s in suspects if id(s.call) not in other_work),
-            tuple(s for s in suspects if id(s.call) in other_work),
+            tuple(s for s in suspects if not needs_no_run(s)), tuple(filter(needs_no_run, suspects))
         )
         drift, is_lockstep = _drift(eager, trace), not redraw
         # Fused attention draws its own mask on a GPU, and a library may pick another when traced.
@@ -168,6 +180,20 @@ def _explains(noise: Difference, difference: Difference, share: float) -> bool:
 
 def _key(call: Call, difference: Difference) -> ValueKey:
     return call.label, tuple(step for step in difference.item if step != CHANGE)
+
+
+def _first_rounded(trace: Trace) -> float:
+    """Gives the time from which half precision is seen to round the run's values its own way.
+
+    A disturbed run would move each such value by one rounding at least.
+    """
+    times = (
+        call.at
+        for call in trace.all(Call)
+        for one in call.differences
+        if one.size >= _LARGE and one.roundings <= 10 and not one.is_inherited
+    )
+    return min(times, default=math.inf)
 
 
 def _given_other_work(suspects: list[Suspect]) -> set[int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from relapse.judge.accounting import Bookkeeping
 from relapse.model.account import Standing
-from relapse.model.trace import Call, Note, Replayed, Trace
+from relapse.model.trace import RESULT, Call, Note, Replayed, Trace
 
 
 def notes_on(books: Bookkeeping) -> Iterator[str]:
@@ -30,6 +30,8 @@ def notes_on(books: Bookkeeping) -> Iterator[str]:
     ):
         if left := [one for one in books.account.having(standing) if one.subject in labels]:
             yield f"{lead}: {_some([f'{one.subject} ({one.why})' for one in left])}"
+    if RESULT in books.eager.calls and (unread := [one for c in calls for one in c.unread]):
+        yield f"the repro's result stands for a value that could not be read: {_some(unread)}"
     yield from graph_notes(replays)
 
 

@@ -10,10 +10,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from relapse.judge.noise import SLIGHT, SortedSuspects, Suspect
-from relapse.model.account import Posting, Standing
-from relapse.model.trace import Call, Replayed, Trace, Trouble
-
-_NEVER_COMPARED = "was never compared:"
+from relapse.model.account import NEVER_COMPARED, Posting, Standing
+from relapse.model.trace import SHARED_STATE, Call, Replayed, Trace, Trouble
 
 
 def calls_to_replay(compiled: Trace, doubted: Iterable[Call]) -> dict[int, list[Call]]:
@@ -67,12 +65,12 @@ class Settlement:
         if not (twin and twin.compared):
             if required or (twin and twin.raised):
                 ending = how_it_broke_off(self._lockstep)
-                why = f"{_NEVER_COMPARED} {noisy}, and the run in lockstep {ending}"
+                why = f"{NEVER_COMPARED} {noisy}, and the run in lockstep {ending}"
                 return Posting(call.owner, Standing.UNPROVEN, why)
             return Posting(suspect.name, Standing.UNSAMPLED, "the run in lockstep has no such call")
         for source in required:
             if refusal := self._why_not_replayed(source):
-                why = f"{_NEVER_COMPARED} {noisy}, and its graph cannot be replayed: {refusal}"
+                why = f"{NEVER_COMPARED} {noisy}, and its graph cannot be replayed: {refusal}"
                 return Posting(source.owner, Standing.UNPROVEN, why)
         if suspect.key in self._unsorted:
             why = "differs once it is traced, by more than noise has been seen to explain"
@@ -97,7 +95,7 @@ class Settlement:
         if left is None or left.difference.relative <= SLIGHT:
             return Standing.SETTLED
         difference = left.difference
-        if not difference.size and difference.role in ("input", "state"):
+        if not difference.size and difference.role in ("input", "state", SHARED_STATE):
             return Standing.LEFT_OUT  # a plain value that the call can reach, such as a timer
         if not (left.noise and left.noise.relative >= difference.relative / 10):
             return Standing.UNPROVEN

@@ -6,6 +6,8 @@
 from dataclasses import dataclass
 from enum import Enum
 
+NEVER_COMPARED = "was never compared:"
+
 
 class Standing(Enum):
     AGREED = "agreed"

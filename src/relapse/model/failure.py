@@ -92,6 +92,8 @@ class Difference:
     count: int = 0  # how many of its elements differ
     largest: float = 0.0  # the largest of their errors
     relative: float = float("inf")  # the error as a share of the whole value
+    # This is its size in roundings of half precision, if it is spread out as rounding's errors are.
+    roundings: float = float("inf")
     is_inherited: bool = False  # the call left it untouched in both runs, so it differed before
     index: tuple[int, ...] = ()  # where the worst element is
     shared_with: Item = ()  # where the aspect is "aliasing"

@@ -10,6 +10,7 @@ from relapse.model.failure import Difference, Failure, Frame
 R = TypeVar("R")
 RESULT = "the result"  # the label of the call of a repro's own function
 CHANGE = " (its change)"  # the last step of an item that is judged by what a call did to it
+SHARED_STATE = "shared state"  # the role of what other threads or processes change too
 
 
 def label_of(function: str, number: int, place: str = "") -> str:

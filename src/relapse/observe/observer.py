@@ -16,7 +16,16 @@ from typing import Any, NamedTuple
 import torch
 
 from relapse.model.failure import Failure, Item
-from relapse.model.trace import Begun, Call, Replayed, Stopped, Trouble, label_of
+from relapse.model.trace import (
+    SHARED_STATE,
+    Begun,
+    Call,
+    Note,
+    Replayed,
+    Stopped,
+    Trouble,
+    label_of,
+)
 from relapse.observe import exceptions, whereabouts
 from relapse.observe.costs.counting import FrameCounter
 from relapse.observe.enter.repeating import Repeater
@@ -28,26 +37,18 @@ from relapse.observe.intercept.tracing import Tracing
 from relapse.observe.noise import generators
 from relapse.observe.noise.disturbance import Disturber
 from relapse.observe.recorder import Recorder, Seen
-from relapse.observe.sampling import Sampling, kind_of
+from relapse.observe.sampling import Detail, kind_of
 from relapse.observe.session import Session
 from relapse.observe.values import snapshot
+from relapse.observe.values.earlier import EarlierOutputs
 from relapse.observe.values.gradients import Gradients
 from relapse.observe.values.state import global_modes, state_of
-from relapse.observe.values.walking import NAMED_ITEMS, NamedValues, walk
+from relapse.observe.values.walking import NAMED_ITEMS, NamedValues, Outline, walk
 from relapse.process.child import worker
 from relapse.process.tasks import CLOCK
 
 _MOST_WRITTEN = 50_000  # calls of one function in the journal; after that, one in a thousand
 
-
-class _Detail(NamedTuple):
-    """This says how much is read of what a call has within reach."""
-
-    weight_elements: int  # of each weight, and of its gradient
-    objects: int  # of each container
-
-
-_FIRST_CALLS, _LATER_CALLS = _Detail(2**20, 2**17), _Detail(2**12, NAMED_ITEMS // 10)
 ValuesByRole = dict[str, dict[Item, Any]]  # by role
 
 
@@ -71,15 +72,17 @@ class Observer:
         self.watching = True
         self._session, self._repeater = session, repeater
         self._tracing = Tracing(self.interception, self._start_the_deadline)
-        self._sampling = Sampling(task.wanted)
         self._disturber = task.disturbance and Disturber(task.disturbance, self.write)
         self._counts: collections.Counter[tuple[str, str]] = collections.Counter()
-        self._gradients = Gradients()
+        self._gradients, self._earlier = Gradients(), EarlierOutputs()
+        self._of_back_end: set[Item] = set()  # the state that the program's own back end changes
         self._threads: set[str] = set()  # that have made a compiled call
         self._lock = threading.RLock()
         self._graphs = 0  # how many graphs had been made when the latest call ended
         self._current = threading.local()
         checker = None
+        if self.compiler:
+            self.compiler.around_own_backend = self._noting_changes
         if task.lockstep and self.compiler:
             from relapse.observe.lockstep.graphs import Checker
 
@@ -124,6 +127,23 @@ class Observer:
             os.kill(self._session.main_process, signal.SIGKILL)
         os._exit(0)
 
+    @contextmanager
+    def _noting_changes(self) -> Iterator[None]:
+        """Notes what the program's own back end changes, such as its count of graphs."""
+
+        def plain_state() -> dict[Item, str]:
+            with self._own_work():
+                found = state_of(getattr(self._current, "model", None), NAMED_ITEMS)
+                return {i: repr(v) for i, v in found if not issubclass(type(v), torch.Tensor)}
+            return {}
+
+        before = plain_state()
+        yield
+        for item, value in plain_state().items():
+            if before.get(item, value) != value and item not in self._of_back_end:
+                self._of_back_end.add(item)
+                self.write(Note(f"your back end changes {''.join(item)}, so it was not compared"))
+
     def _place(self) -> whereabouts.Place:
         return whereabouts.place(self._session.is_main)
 
@@ -131,6 +151,7 @@ class Observer:
         given = {f"args[{index}]": value for index, value in enumerate(args)}
         given |= {f"kwargs[{key!r}]": value for key, value in kwargs.items()}
         self._threads.add(threading.current_thread().name)
+        self._current.model, versions = model, []
 
         def is_alone() -> bool:
             """Says whether the state is this call's alone to change, as far as can be seen."""
@@ -141,29 +162,47 @@ class Observer:
             inputs = {
                 i: v for root, part in given.items() for i, v in walk((root,), part, most=most)
             }
-            return {"input": inputs, "state": dict(state_of(model, most)) if is_alone() else {}}
+            state = {i: v for i, v in state_of(model, most) if i not in self._of_back_end}
+            versions.append(self._gradients.versions() if is_alone() else None)
+            return {"input": inputs, "state": {}, "state" if is_alone() else SHARED_STATE: state}
+
+        def before(most: int) -> ValuesByRole:
+            return within_reach(most) | {
+                snapshot.EARLIER: self._earlier.now() if is_alone() else {}
+            }
 
         def after(returned: Any, most: int) -> ValuesByRole:
             found = within_reach(most)
-            found["output"] = dict(_with_tangents(walk(("output",), returned)))
-            self._gradients.follow(name, found["input"] | found["state"])
-            # The call may have run a backward pass itself.
-            return found | {"gradient": self._gradients.now() if is_alone() else {}}
+            outputs = found["output"] = dict(_with_tangents(walk(("output",), returned)))
+            own = self._gradients.follow(name, found["input"] | found["state"])
+            if model is not None and not self.task.settings.route:  # exports have no autograd
+                found["state"] |= _whether_differentiable(outputs)
+            if is_alone():
+                has_run_backward = versions[0] != versions[-1]
+                found["gradient"] = self._gradients.now(None if has_run_backward else own)
+                found[snapshot.EARLIER] = self._earlier.now()
+                self._earlier.follow(self._current.call.label, outputs)
+            return found
 
-        reading = Reading(after, within_reach, functools.partial(kind_of, model, args, kwargs))
-        return self._numbered(Call(kind="call", label="", function=name), run, reading)
+        reading = Reading(after, before, functools.partial(kind_of, model, args, kwargs))
+        try:
+            return self._numbered(Call(kind="call", label="", function=name), run, reading)
+        finally:
+            self._current.model = None
 
     def _backward(self, run: Callable[[], Any], roots: Any) -> Any:
         others: list[dict[Item, Any]] = []
 
         def before(most: int) -> ValuesByRole:
-            if not self._place().is_concurrent:
-                others.append(hooks.enter_context(self._gradients.of_other_weights(roots)))
-            return {}
+            if self._place().is_concurrent:
+                return {}
+            others.append(hooks.enter_context(self._gradients.of_other_weights(roots)))
+            return {snapshot.EARLIER: self._earlier.now()}
 
         def after(returned: Any, most: int) -> ValuesByRole:
             found = dict(walk(("grads",), returned)) | self._gradients.now()
-            return {"gradient": found | dict(sorted(others[0].items()) if others else ())}
+            found |= dict(sorted(others[0].items()) if others else ())
+            return {"gradient": found, snapshot.EARLIER: self._earlier.now()}
 
         if not self._counts or whereabouts.is_own_thread():
             return run()
@@ -190,10 +229,11 @@ class Observer:
 
     def observe(self, call: Call, run: Callable[[], Any], reading: Reading, number: int = 1) -> Any:
         """Makes the call and writes it down. `number` says which call of its function it is."""
-        detail = _FIRST_CALLS if number <= 2 else _LATER_CALLS
-        before = None
+        before = detail = None
         with self._own_work():
-            if self._is_chosen(call, number, reading):
+            if not snapshot.is_capturing():
+                detail = self.recorder.detail_of(call, number, reading.kind)
+            if detail:
                 before = self._take(functools.partial(reading.before, detail.objects), detail)
             if not self._session.is_main and before is not None:
                 self.write(Begun(call.owner))
@@ -228,10 +268,9 @@ class Observer:
             raise
         with self._own_work():
             done, waiting = ended(None), self.recorder.waiting
-            if before is not None and not snapshot.is_capturing():
+            if detail and before is not None and not snapshot.is_capturing():
                 waiting.append(Seen(done))  # in case the GPU faults while it is read
                 after = self._take(lambda: reading.after(returned, detail.objects), detail)
-                self._sampling.bytes += sum(leaf.bytes for leaf in after.values())
                 done = replace(done, generators=generators.fingerprints())
                 waiting[-1] = Seen(done, before, after)
             elif number <= _MOST_WRITTEN or number % 1000 == 0 or done.graphs:
@@ -239,16 +278,9 @@ class Observer:
             self.recorder.flush_if_due()
         return returned
 
-    def _is_chosen(self, call: Call, number: int, reading: Reading) -> bool:
-        if snapshot.is_capturing():
-            return False
-        if self._session.is_recording:
-            return self._sampling.chooses(call, number, reading.kind())
-        return self.recorder.has_record(call)
-
-    def _take(self, find: Callable[[], ValuesByRole], detail: _Detail) -> snapshot.Snapshot:
+    def _take(self, find: Callable[[], ValuesByRole], detail: Detail) -> snapshot.Snapshot:
         with _without_function_modes():
-            return snapshot.take(find(), detail.weight_elements)
+            return snapshot.take(find(), detail.weight_elements, detail.elements)
 
     @contextmanager
     def _own_work(self) -> Iterator[None]:
@@ -279,6 +311,14 @@ def _without_function_modes() -> Iterator[None]:
     finally:
         for mode in reversed(modes):
             torch.overrides._push_mode(mode)
+
+
+def _whether_differentiable(outputs: dict[Item, Any]) -> dict[Item, Any]:
+    return {
+        (*item, ".requires_grad"): Outline(str(value.requires_grad))
+        for item, value in outputs.items()
+        if issubclass(type(value), torch.Tensor)
+    }
 
 
 def _with_tangents(found: NamedValues) -> NamedValues:

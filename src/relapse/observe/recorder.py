@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import os
 import time
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +14,14 @@ import torch
 from relapse.model.trace import Call, Note
 from relapse.observe import exceptions
 from relapse.observe.noise import unwritten
+from relapse.observe.sampling import COARSE, Detail, Sampling, detail_for
 from relapse.observe.session import Session
 from relapse.observe.values import snapshot
 from relapse.observe.values.compare import compare
 from relapse.observe.values.snapshot import Snapshot
 
 _GPU_LAG = 2.0  # seconds for which copies wait on the GPU, so that a race keeps its chance
+_MOST_WAITING = 2**28  # bytes of such copies
 _SAMPLED = "of large tensors and lists, and of large weights after two calls, a sample was compared"
 
 
@@ -39,9 +42,20 @@ class Recorder:
         self._session, self._task = session, session.task
         self._flushed_at = 0.0
         self._has_sampled = False
+        self._sampling, self._stored_bytes = Sampling(session.task.wanted), 0
+        self._waiting_bytes = 0
 
-    def has_record(self, call: Call) -> bool:
-        return self._file(call.label).exists()
+    def detail_of(self, call: Call, number: int, kind: Callable[[], Hashable]) -> Detail | None:
+        """Says how a call's values are to be read, if at all. Other runs read as eager did."""
+        is_coarse = self._file(f"{call.label}, coarsely")
+        if self._session.is_recording:
+            detail = self._sampling.chooses(call, number, kind(), self._stored_bytes)
+            if detail == COARSE:
+                is_coarse.touch()
+            return detail
+        if not self._file(call.label).exists():
+            return None
+        return COARSE if is_coarse.exists() else detail_for(number)
 
     def flush_if_due(self) -> None:
         """Deals with the waiting calls, unless their copies may stay on the GPU a while longer.
@@ -49,14 +63,21 @@ class Recorder:
         Only the main process lets them wait, since any other may end without warning.
         """
         may_wait = torch.cuda.is_initialized() and self._session.is_main
-        if not may_wait or time.monotonic() > self._flushed_at + _GPU_LAG:
+        for seen in self.waiting[-1:] if may_wait else ():
+            leaves = (*(seen.before or {}).values(), *(seen.after or {}).values())
+            self._waiting_bytes += sum(leaf.bytes for leaf in leaves)
+        if (
+            not may_wait
+            or self._waiting_bytes > _MOST_WAITING
+            or time.monotonic() > self._flushed_at + _GPU_LAG
+        ):
             self.flush()
 
     def flush(self) -> None:
         """Waits for the GPU, whose errors come late, and stores or compares what was copied."""
         if snapshot.is_capturing():
             return
-        waiting, self.waiting = self.waiting, []
+        waiting, self.waiting, self._waiting_bytes = self.waiting, [], 0
         try:
             if torch.cuda.is_initialized():
                 torch.cuda.synchronize()
@@ -82,10 +103,12 @@ class Recorder:
             self._session.write(Note(_SAMPLED))
         file, *by_inputs = self._files(call, before)
         if self._session.is_recording:
-            snapshot.save(after, file, *by_inputs)
+            stored = snapshot.for_storing(after)
+            snapshot.save(stored, file, *by_inputs)
+            self._stored_bytes += sum(leaf.bytes for leaf in stored.values())
             return replace(call, compared=True, values=len(after))
         file = next(filter(Path.exists, by_inputs), file)
-        eager = snapshot.load(file)
+        eager, after = snapshot.paired(snapshot.load(file), after)
         if self._task.lockstep or (how and how.overlooks_unwritten):
             after = unwritten.overlooked(eager, after, file)
         elif how:

@@ -92,10 +92,18 @@ def _caches(variables: Mapping[str, str]) -> list[Path]:
     """Returns the folders that runs share. Those that a first download would need are made."""
     home = Path(variables.get("HOME") or "/nonexistent")
     cache = Path(variables.get("XDG_CACHE_HOME") or home / ".cache")
-    names = (*_WRITTEN_FOR_US, *_HUB_VARIABLES, "PYTHONPYCACHEPREFIX")
-    needed = [Path(variables[name]).expanduser() for name in names if variables.get(name)]
-    others = [Path(variables.get("CUDA_CACHE_PATH") or home / ".nv")]
-    others += [cache / "modelscope", cache / "kagglehub"]
+    needed, others = [], [home / ".nv", cache / "modelscope", cache / "kagglehub"]
+    for name in (*_WRITTEN_FOR_US, *_HUB_VARIABLES, "PYTHONPYCACHEPREFIX", "CUDA_CACHE_PATH"):
+        if variables.get(name):
+            folder = Path(variables[name]).expanduser().resolve()
+            if _is_only_a_cache(folder, name):
+                needed.append(folder)
+            else:
+                others += [
+                    *folder.glob("models--*"),
+                    *folder.glob("datasets--*"),
+                    folder / ".locks",
+                ]
     for variable, default in (("HF_HOME", "huggingface"), ("TORCH_HOME", "torch")):
         if chosen := variables.get(variable):  # which may hold much else, as /data does
             needed.append(Path(chosen, "hub").expanduser())
@@ -108,6 +116,17 @@ def _caches(variables: Mapping[str, str]) -> list[Path]:
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
     return [*needed, *others]
+
+
+def _is_only_a_cache(folder: Path, variable: str) -> bool:
+    """Says whether a folder that a variable names can be taken to hold nothing of the user's.
+
+    People point a hub's variable at a whole data disk, and the others at /tmp.
+    """
+    if "cache" in folder.name.lower() or folder.name == "hub" or ".cache" in folder.parts:
+        return True
+    is_shared = len(folder.parts) <= 2 or folder == Path("/var/tmp")
+    return not (is_shared or variable in _HUB_VARIABLES)
 
 
 def objection(incident: Incident, why_not: Mapping[Protection, str]) -> CannotTell:

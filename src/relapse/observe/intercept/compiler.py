@@ -8,6 +8,7 @@ import functools
 import os
 import pkgutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -18,6 +19,7 @@ from relapse.model.settings import Settings
 from relapse.source import writer
 
 _REAL_COMPILE = torch.compile  # taken now, since `Interception` then replaces it
+_BUILT_IN = ("inductor", "eager", "aot_eager", "aot_eager_decomp_partition", "cudagraphs")
 
 # Takes a back end, a graph, and the function that has the one compile the other.
 OnGraph = Callable[[Any, Any, Callable[..., Any]], Any]
@@ -29,6 +31,7 @@ class Compiler:
     def __init__(self, settings: Settings) -> None:
         self.graphs = 0  # made through this object, by the back end that was asked for
         self.on_graph: OnGraph = lambda backend, graph, compile_graph: compile_graph(backend)
+        self.around_own_backend: Callable[[], AbstractContextManager[None]] = nullcontext
         self._settings = settings
         self._watched: set[type] = set()
 
@@ -102,7 +105,8 @@ class Compiler:
         def counting(backend: Any, graph: Any, compile_graph: Callable[..., Any]) -> Any:
             if getattr(backend, "_relapse_compiler", None) != id(self):
                 return compile_graph(backend)
-            compiled = self.on_graph(backend, graph, compile_graph)
+            with nullcontext() if backend.compiler_name in _BUILT_IN else self.around_own_backend():
+                compiled = self.on_graph(backend, graph, compile_graph)
             self.graphs += 1
             return compiled
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
-from torch.utils._pytree import tree_flatten, tree_map_only, tree_unflatten
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
 
 from relapse.model.trace import Compiled, Unseen
 from relapse.observe import own_code
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _UNLIFT = "torch.export._unlift"  # which makes an exported program's module, and its guards
 _MISFIT = "its inputs are not such as the model was exported for"
+_UNCHECKED = "was given a shape that it was not exported for, which AOTInductor does not check"
 _EDITED = "had its graph edited by the program, so that no eager module stands for it"
 
 
@@ -40,6 +41,16 @@ class _ExportOrigin:
     args: Any  # copies of the example inputs
     kwargs: Any
     is_edited: bool = False  # the program has changed the exported graph since
+    # The sizes of each tensor that a package takes, with None for a dynamic one.
+    sizes: tuple[tuple[int | None, ...], ...] = ()
+
+    def is_given_other_sizes(self, args: Any, kwargs: Any) -> bool:
+        inputs = tree_leaves((args, [kwargs.get(name) for name in self.kwargs]))
+        shapes = [given.shape for given in inputs if isinstance(given, torch.Tensor)]
+        return len(shapes) == len(self.sizes) and any(
+            len(shape) != len(sizes) or any(b not in (a, None) for a, b in zip(shape, sizes))  # noqa: B905
+            for shape, sizes in zip(shapes, self.sizes, strict=True)
+        )
 
 
 class Exporting:
@@ -179,7 +190,8 @@ class Exporting:
             return package()
         path = options.get("package_path")
         path = self._step("package", origin, package, lambda: path or tempfile.mkstemp(".pt2")[1])
-        self._remember_file(path, origin)
+        sizes = _input_sizes(exported_program) if self._compiler else ()
+        self._remember_file(path, replace(origin, sizes=sizes))
         load = torch._inductor.aoti_load_package
         self._uncalled[id(origin.args)] = lambda: load(path)(*origin.args, **origin.kwargs)
         return path
@@ -230,6 +242,9 @@ class Exporting:
                 self._interception.write(Unseen(name, _EDITED))
                 self._latest.why = f"it {_EDITED}"
                 run = origin.module if self._checker else run
+            elif origin.sizes and origin.is_given_other_sizes(args, kwargs) and _runs_unchecked():
+                self._interception.write(Unseen(name, _UNCHECKED))
+                self._latest.why, run = f"it {_UNCHECKED}", origin.module
             is_unlike = _outline((args, kwargs)) != _outline((origin.args, origin.kwargs))
             try:
                 for check in checks:
@@ -261,6 +276,20 @@ class Exporting:
 
 def _real_module(program: UnexportedProgram, unwatched: Callable[[Any], Any]) -> Any:
     return unwatched(program.exported().module)
+
+
+def _input_sizes(program: Any) -> tuple[tuple[int | None, ...], ...]:
+    names = set(program.graph_signature.user_inputs)
+    inputs = (n.meta["val"] for n in program.graph.find_nodes(op="placeholder") if n.name in names)
+    return tuple(
+        tuple(size if isinstance(size, int) else None for size in given.shape)
+        for given in inputs
+        if isinstance(given, torch.Tensor)
+    )
+
+
+def _runs_unchecked() -> bool:
+    return os.environ.get("AOTI_RUNTIME_CHECK_INPUTS", "0") == "0"
 
 
 def _take_input_checks(module: Any) -> list[Any]:

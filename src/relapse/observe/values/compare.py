@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,13 +10,15 @@ import torch
 
 from relapse.model.failure import Difference, Item
 from relapse.model.settings import TOLERANCES, Comparison
-from relapse.model.trace import CHANGE
+from relapse.model.trace import CHANGE, SHARED_STATE
 from relapse.observe.values.snapshot import Leaf, Snapshot, Unreadable, have_same_bits
 from relapse.observe.values.walking import Opaque, Outline, Repeated
 
 _WORTH_NOTING = 0.01  # of a tolerance
 _LAST_BITS = 4  # roundings of a stored value, for which no change to it is blamed
-SIDE_ROLES = ("input", "state", "gradient")
+_WORST_ROUNDING = 8  # roundings, by which the worst element of a large result is off at the least
+_LARGE = 2**18  # elements, from which a tensor is compared on its GPU
+SIDE_ROLES = ("input", "state", SHARED_STATE, "gradient")
 
 
 @dataclass
@@ -41,7 +44,10 @@ def compare(eager: Snapshot, other: Snapshot, how: Comparison) -> Compared:
             if want.aliases or got.aliases:
                 want = replace(want, aliases=tuple(a for a in want.aliases if a in other))
                 got = replace(got, aliases=tuple(a for a in got.aliases if a in eager))
+            want = replace(want, role=got.role) if got.role == SHARED_STATE else want
             unlike = list(differences(item, want, got, how))
+            if unlike and want.role == SHARED_STATE and want.is_untouched != got.is_untouched:
+                found.unread.append(f"{''.join(item)} is shared, is changed in one run alone")
             if unlike and not (want.role == "gradient" and _is_nil(want) and _is_nil(got)):
                 inherited = want.is_untouched and got.is_untouched
                 found.differences += (replace(one, is_inherited=inherited) for one in unlike)
@@ -112,6 +118,10 @@ def differences(item: Item, want: Leaf, got: Leaf, how: Comparison) -> Iterator[
             lost := want.value.attributes - got.value.attributes
         ):
             yield unlike("structure", f"has {', '.join(sorted(lost))}", "does not")
+        elif isinstance(want.value, Outline):
+            kinds = want.value.sequence, got.value.sequence
+            if all(kinds) and len(set(kinds)) > 1:
+                yield unlike("structure", *kinds)
         return
 
     moving = [dim for dim, size in enumerate(want.shape) if size > 1]
@@ -128,7 +138,7 @@ def differences(item: Item, want: Leaf, got: Leaf, how: Comparison) -> Iterator[
             said, both = (_sharing(want), _sharing(got)), bool(want.aliases and got.aliases)
             yield unlike("aliasing", *said, shared_with=odd[0], both_share=both)
         if want.value is not None and want.step == got.step:
-            yield from _of_values(item, want, got, how)
+            yield from _on_its_device(item, want, got, how)
 
 
 def _sharing(leaf: Leaf) -> str:
@@ -142,9 +152,19 @@ def _is_nil(gradient: Leaf) -> bool:
     return value is None or (isinstance(value, torch.Tensor) and not value.any())
 
 
-def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator[Difference]:
+def _on_its_device(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> list[Difference]:
+    """Compares a large tensor on its GPU, as far as the program leaves room there."""
+    if other.value.is_cuda and other.value.numel() >= _LARGE:
+        with suppress(torch.OutOfMemoryError):
+            return list(_of_values(item, leaf, other, how, other.value.device))
+    return list(_of_values(item, leaf, other, how))
+
+
+def _of_values(
+    item: Item, leaf: Leaf, other: Leaf, how: Comparison, device: torch.device | str = "cpu"
+) -> Iterator[Difference]:
     assert leaf.dtype
-    want, got = leaf.value.cpu().reshape(-1), other.value.cpu().reshape(-1)
+    want, got = leaf.value.to(device).reshape(-1), other.value.to(device).reshape(-1)
     if have_same_bits(want, got):
         return
     exact = not (leaf.dtype.is_floating_point or leaf.dtype.is_complex)
@@ -160,13 +180,15 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
         distance = excess.max().item()
     # What a call subtracts from a tensor may cancel it, and the error is then of the earlier size.
     size = (
-        want.abs() if leaf.before is None else want.abs().maximum(widened(leaf.before.cpu()).abs())
+        want.abs()
+        if leaf.before is None
+        else want.abs().maximum(widened(leaf.before.to(device)).abs())
     )
     is_changed = leaf.before is not None or other.before is not None
     is_known = all(side.before is not None or side.is_untouched for side in (leaf, other))
     if is_changed and is_known and distance <= 1 and not (exact or how.has_tolerance):
         starts = (
-            now if side.before is None else widened(side.before.cpu())
+            now if side.before is None else widened(side.before.to(device))
             for side, now in ((leaf, want), (other, got))
         )
         eager_start, other_start = starts
@@ -176,8 +198,18 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
             want, got = want - eager_start, got - other_start
             size = want.abs()
 
+    def in_roundings(relative: float, distance: float) -> float:
+        dtype, is_inherited = leaf.dtype, leaf.is_untouched and other.is_untouched
+        if dtype not in (torch.float16, torch.bfloat16) or is_changed or how.has_tolerance:
+            return math.inf
+        if not is_inherited and 10 * (~same).sum() < want.count_nonzero():
+            return math.inf
+        worst = distance * tolerances_of(dtype)[0] / _WORST_ROUNDING
+        return float(max(relative, worst) / (torch.finfo(dtype).eps / 2))
+
     def at(worst: torch.Tensor, aspect: str, distance: float) -> Difference:
         position, spec = int(worst.argmax()), "d" if exact else ".6g"
+        relative = _relative(error, size, exact)
         return Difference(
             role=leaf.role,
             item=item,
@@ -188,7 +220,8 @@ def _of_values(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> Iterator
             size=want.numel(),
             count=int((worst > 1).sum()),
             largest=error.max().item(),
-            relative=_relative(error, size, exact),
+            relative=relative,
+            roundings=in_roundings(relative, distance),
             index=leaf.index_of(position // parts),
         )
 

@@ -3,7 +3,7 @@
 import functools
 import sys
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -21,14 +21,18 @@ class Gradients:
         self._functions: dict[Item, str] = {}  # the first to have used each name
         self._direct: set[Item] = set()  # the names of leaves that a call itself was given
 
-    def follow(self, function: str, values: Mapping[Item, Any]) -> None:
+    def follow(self, function: str, values: Mapping[Item, Any]) -> set[int]:
+        """Follows the leaves behind a call's values, and returns their ids."""
+        met = set()
         for item, value in values.items():
             if issubclass(type(value), torch.Tensor) and value.requires_grad:
                 for leaf in _leaves_behind(value):
+                    met.add(id(leaf))
                     known = self._followed.get(id(leaf))
                     if known is None or known[1]() is not leaf:
                         name = item if leaf is value else (f"(a source of {''.join(item)})",)
                         self._add(function, (*name, ".grad"), leaf, is_direct=leaf is value)
+        return met
 
     def _add(self, function: str, name: Item, leaf: torch.Tensor, *, is_direct: bool) -> None:
         # Layers that are compiled one by one all have a `self.weight`.
@@ -38,9 +42,15 @@ class Gradients:
         self._followed[id(leaf)] = name, weakref.ref(leaf)
         self._direct |= {name} if is_direct else set()
 
-    def now(self) -> dict[Item, Any]:
-        """Returns each gradient by name."""
-        return {item: leaf.grad for item, leaf in self._leaves().items()}
+    def now(self, only: Container[int] | None = None) -> dict[Item, Any]:
+        """Returns each gradient by name, or only those of the leaves with these ids."""
+        leaves = self._leaves().items()
+        return {item: leaf.grad for item, leaf in leaves if only is None or id(leaf) in only}
+
+    def versions(self) -> dict[Item, tuple[int, int]]:
+        """Returns something that changes whenever a gradient is made, replaced or written to."""
+        grads = ((item, grad) for item, grad in self.now().items() if grad is not None)
+        return {item: (id(g), 0 if g.is_inference() else g._version) for item, g in grads}
 
     def _leaves(self) -> dict[Item, torch.Tensor]:
         """Of tensors that share a name, the latest one counts."""

@@ -12,9 +12,12 @@ import torch
 
 from relapse.model.failure import Item
 from relapse.observe.values.unpacking import plain_tensors
-from relapse.observe.values.walking import Floats, Opaque, Outline
+from relapse.observe.values.walking import OPTIMIZER_STATE, Floats, Opaque, Outline
 
 MOST_ELEMENTS = 2**24  # of one tensor; beyond it, a sample is kept
+EARLIER = "earlier"  # the role of what an earlier call returned
+# A tensor that a call left as it was is stored whole up to the first size, or else as the second.
+_MOST_UNTOUCHED, _THINNED = 2**16, 2**14
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Leaf:
     step: int = 1  # of a sample: `value` has every so many of the elements, and then the last ones
     before: Any = None  # a tensor's `value` before the call, if the call changed it
     is_untouched: bool = False  # it was there before the call, just as it is now
+    thinning: int = 1  # `value` has only every so many of the elements that were copied
+    copied: int = 0  # how many elements were copied
 
     @property
     def bytes(self) -> int:
@@ -55,9 +60,10 @@ class Leaf:
     def index_of(self, position: int) -> tuple[int, ...]:
         """Says where in the tensor this element of `value` came from."""
         size = torch.Size(self.shape).numel()
+        position *= self.thinning
         if self.step > 1:
             strided = -(-size // self.step)
-            last = size - (self.value.numel() - position)
+            last = size - (self.copied - position)
             position = position * self.step if position < strided else last
         index: list[int] = []
         for length in reversed(self.shape):
@@ -100,7 +106,9 @@ def is_capturing() -> bool:
         return False
 
 
-def take(found: Mapping[str, Mapping[Item, Any]], most_of_weights: int) -> Snapshot:
+def take(
+    found: Mapping[str, Mapping[Item, Any]], most_of_weights: int, most: int = MOST_ELEMENTS
+) -> Snapshot:
     """Copies the values of each role. Copies stay on their device, so nothing is synchronised."""
     leaves: Snapshot = {}
     spans: dict[int, list[tuple[Item, _Span]]] = collections.defaultdict(list)
@@ -115,15 +123,14 @@ def take(found: Mapping[str, Mapping[Item, Any]], most_of_weights: int) -> Snaps
             if not issubclass(type(value), torch.Tensor):
                 leaves[whole] = Leaf(role, value)
                 continue
-            is_weight = role == "gradient" or isinstance(value, torch.nn.Parameter)
+            is_weight = role in ("gradient", EARLIER) or isinstance(value, torch.nn.Parameter)
+            is_weight |= whole[-1].startswith(OPTIMIZER_STATE)
             try:
                 for item, part in list(plain_tensors(whole, value)):
                     leaves[item] = Leaf(role, part)
                     if isinstance(part, torch.Tensor):
                         with unobserved():
-                            leaf = _copy(
-                                role, part, most_of_weights if is_weight else MOST_ELEMENTS
-                            )
+                            leaf = _copy(role, part, most_of_weights if is_weight else most)
                             span, storage = _span(part), part.untyped_storage()._cdata
                         shared = (earlier for earlier, its in spans[storage] if span.overlaps(its))
                         leaves[item] = replace(leaf, aliases=tuple(shared))
@@ -157,7 +164,44 @@ def with_changes(before: Snapshot, after: Snapshot) -> Snapshot:
             leaves[item] = replace(new, is_untouched=True)
         else:
             leaves[item] = replace(new, before=old.value)
+    for item in [item for item, leaf in leaves.items() if leaf.role == EARLIER]:
+        leaf = leaves.pop(item)  # its values were compared when it was returned
+        if leaf.dtype and (leaf.is_untouched or leaf.before is not None):
+            said = "leaves it as it was" if leaf.is_untouched else "writes over it"
+            leaves[item] = Leaf("state", Outline(said))
     return leaves
+
+
+def for_storing(leaves: Snapshot) -> Snapshot:
+    """Thins out the large tensors that the call left as they were, as it does its weights."""
+
+    def stored(leaf: Leaf) -> Leaf:
+        if leaf.is_untouched and leaf.copied > _MOST_UNTOUCHED:
+            return _thinned(leaf, leaf.copied // _THINNED | 1)
+        return leaf
+
+    return {item: stored(leaf) for item, leaf in leaves.items()}
+
+
+def paired(stored: Snapshot, other: Snapshot) -> tuple[Snapshot, Snapshot]:
+    """Returns eager's stored values and another run's, with the same elements in both.
+
+    Eager left a thinned tensor as it was. So if the other run changed it, what it held before
+    stands for eager's value, and no changed element is lost.
+    """
+    eager, other = dict(stored), dict(other)
+    for item, want in stored.items():
+        got = other.get(item)
+        if want.thinning > 1 and got and (got.dtype, got.copied) == (want.dtype, want.copied):
+            if got.before is None:
+                other[item] = _thinned(got, want.thinning)
+            else:
+                eager[item] = replace(want, value=got.before.cpu(), thinning=1)
+    return eager, other
+
+
+def _thinned(leaf: Leaf, thinning: int) -> Leaf:
+    return replace(leaf, value=leaf.value.reshape(-1)[::thinning].clone(), thinning=thinning)
 
 
 def have_same_bits(first: torch.Tensor, second: torch.Tensor) -> bool:
@@ -187,7 +231,8 @@ def _copy(role: str, tensor: torch.Tensor, most: int) -> Leaf:
         step = 2 * (plain.numel() // most) + 1  # odd, so that it visits every column
         flat = plain.reshape(-1)
         plain = torch.cat((flat[::step], flat[-most // 4 :]))
-    return replace(leaf, value=plain.clone(memory_format=torch.contiguous_format), step=step)
+    value = plain.clone(memory_format=torch.contiguous_format)
+    return replace(leaf, value=value, step=step, copied=value.numel())
 
 
 def save(snapshot: Snapshot, path: Path, *other_names: Path) -> None:

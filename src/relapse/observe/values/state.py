@@ -1,5 +1,7 @@
 """This module finds the state that a compiled callable can change: module, closure and globals."""
 
+import dis
+import enum
 import functools
 import types
 from collections.abc import Iterator
@@ -10,6 +12,13 @@ import torch
 
 from relapse.observe import own_code
 from relapse.observe.values.walking import NamedValues, walk
+
+
+class _Name(enum.Enum):
+    UNSET = "not defined"
+
+    def __str__(self) -> str:
+        return self.value
 
 
 def state_of(model: Any, most: int) -> NamedValues:
@@ -55,14 +64,26 @@ def _code_of(module: torch.nn.Module) -> Iterator[Any]:
 
 def _names_used_by(function: types.FunctionType) -> Iterator[tuple[str, Any]]:
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # not assigned yet
+        try:
             yield name, cell.cell_contents
+        except ValueError:
+            yield name, _Name.UNSET
     codes = [function.__code__]
     for code in codes:
         codes += (const for const in code.co_consts if isinstance(const, types.CodeType))
         for name in code.co_names:
             if name in function.__globals__:
                 yield name, function.__globals__[name]
+            elif name in _globals_set_by(code):
+                yield name, _Name.UNSET
+
+
+@functools.cache
+def _globals_set_by(code: types.CodeType) -> frozenset[str]:
+    changes = ("STORE_GLOBAL", "DELETE_GLOBAL")
+    if not any(dis.opmap[name] in code.co_code[::2] for name in changes):
+        return frozenset()
+    return frozenset(step.argval for step in dis.get_instructions(code) if step.opname in changes)
 
 
 def global_modes() -> dict[str, str]:

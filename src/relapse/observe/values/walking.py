@@ -21,6 +21,7 @@ from relapse.model.failure import Item
 from relapse.observe import own_code
 
 NAMED_ITEMS = 10_000  # of one container; the plain values after these are packed together
+OPTIMIZER_STATE = ".state[weight "  # how the step to such a value begins
 _LONGEST_NAME = 40  # steps, after which an object is named by a number
 _MOST_REOPENED = 64  # items of an object that is met again; a larger one is only referred to
 _LIBRARY_DEPTH = 6  # to which a library's object is opened, unless it is a result
@@ -54,6 +55,7 @@ class Outline:
     aspect: str = "value"  # that differs if the text does
     of_keys: bool = False
     is_sample: bool = False  # only some of its items were read
+    sequence: str = ""  # "a list", "a tuple" or "a named tuple", if it is one of them
 
     def __repr__(self) -> str:
         return self.text
@@ -185,7 +187,9 @@ class _Walk:
             items = _remaining(value) if kind in _ITERATORS else list(value)
             held = {f"[{index}]": part for index, part in enumerate(items[:NAMED_ITEMS])}
             rest, is_sample = self._rest("", items)
-            outline = Outline(f"{len(items)} items", frozenset(own), is_sample=is_sample)
+            outline = Outline(
+                f"{len(items)} items", frozenset(own), is_sample=is_sample, sequence=_sequence(kind)
+            )
             return outline, held | rest | own
         if issubclass(kind, (set, frozenset)):
             if all(isinstance(member, (*_PLAIN, *_SPELLED)) for member in value):
@@ -197,7 +201,7 @@ class _Walk:
             held = _members(value)
             return Outline("a module", frozenset(held if is_own else ())), held
         if issubclass(kind, torch.optim.Optimizer):
-            return Outline("an optimizer"), {".params": [g["params"] for g in value.param_groups]}
+            return Outline("an optimizer"), _of_optimizer(value)
         if is_own or issubclass(kind, _HOLDERS) or hasattr(kind, "__dataclass_fields__"):
             held = own or _attributes(value)
             return Outline("an object", frozenset(held)), held
@@ -253,6 +257,26 @@ class _Walk:
         for name in ("args", "keywords") if callable(value) else ():  # a functools.partial's
             held[f".{name}"] = getattr(value, name, None) if hasattr(kind, name) else None
         return Opaque(kind.__name__, is_sealed=not (held or _has_attributes(kind))), held
+
+
+def _sequence(kind: type) -> str:
+    if not issubclass(kind, tuple):
+        return "a list" if issubclass(kind, list) else ""
+    return "a named tuple" if hasattr(kind, "__match_args__") else "a tuple"
+
+
+def _of_optimizer(optimizer: torch.optim.Optimizer) -> dict[str, Any]:
+    """Gives an optimizer's weights, and what it keeps for each of them.
+
+    Dynamo rightly changes the groups' flags, and moves the counters to the weights' device.
+    """
+    groups = [group["params"] for group in optimizer.param_groups]
+    held: dict[str, Any] = {".params": groups}
+    for index, weight in enumerate(weight for group in groups for weight in group):
+        for name, value in optimizer.state.get(weight, {}).items():
+            is_counter = type(value) is torch.Tensor and not value.dim()
+            held[f"{OPTIMIZER_STATE}{index}][{name!r}]"] = value.cpu() if is_counter else value
+    return held
 
 
 def _remaining(iterator: Any) -> list[Any]:

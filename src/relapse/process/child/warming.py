@@ -8,6 +8,7 @@ import importlib
 import importlib.util
 import os
 import pkgutil
+import tempfile
 import traceback
 
 import torch
@@ -65,7 +66,9 @@ def _compile_and_forget(device: str) -> None:
     from torch._inductor import codecache, utils
 
     no_autograd_cache = torch._functorch.config.patch(enable_autograd_cache=False)
-    with no_autograd_cache, torch._inductor.config.patch(fx_graph_cache=False):
+    # TORCH_COMPILE_DEBUG would write into the current folder, which nothing protects yet.
+    own_debug_folder = torch._dynamo.config.patch(debug_dir_root=tempfile.gettempdir())
+    with no_autograd_cache, own_debug_folder, torch._inductor.config.patch(fx_graph_cache=False):
         torch.compile(lambda x: x.sin() + 1)(torch.zeros(16, device=device))
     torch._dynamo.reset()
     torch._dynamo.utils.counters.clear()
