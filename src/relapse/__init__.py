@@ -46,6 +46,7 @@ __all__ = [
 def watch(
     *,
     raises: bool = True,
+    every_call: bool = False,
     save_repro: str | Path | None = None,
     custom_ops: bool = False,
     memory_gb: float | None = None,
@@ -53,9 +54,10 @@ def watch(
     """Checks each compiled graph against eager and float64, inside `with relapse.watch():`.
 
     The first fault raises `CompilerFault`; with `raises=False` it is logged, and the job goes on.
+    `every_call` compares each call, where by default most are left out to spare a long job's time.
     `save_repro` names a script to write the faulty graph to. `custom_ops` allows a graph with
     custom operators to be replayed, and `memory_gb` limits what a replay may take.
     """
     from relapse.watching import watching
 
-    return watching(raises, save_repro, custom_ops, memory_gb)
+    return watching(raises, every_call, save_repro, custom_ops, memory_gb)

@@ -20,6 +20,7 @@ from relapse.workflows.show import command as show
 from relapse.workflows.triage import command as triage
 from relapse.workflows.vary import command as vary
 from relapse.workflows.verify import command as verify
+from relapse.workflows.watch import command as watch
 
 app = typer.Typer(
     help="A regression suite for torch.compile, and the tools that keep it alive.",
@@ -35,6 +36,7 @@ app.command("matrix", cls=SeparatorKeepingCommand)(matrix.command)
 app.command("report")(report.command)
 app.command("diff")(diff.command)
 app.command("check")(check.command)
+app.command("watch")(watch.command)
 app.command("bisect")(bisect.command)
 app.command("verify", cls=SeparatorKeepingCommand)(verify.command)
 app.command("minimize")(minimize.command)

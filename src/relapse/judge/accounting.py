@@ -1,7 +1,7 @@
 """This module draws up the account, from each call of the eager run and each graph that ran."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -233,22 +233,3 @@ def unseen_code(*traces: Trace) -> list[Posting]:
         for trace in traces
         for unseen in trace.all(Unseen)
     ]
-
-
-def account_of_replays(replays: Sequence[Replayed]) -> tuple[Account, Coverage]:
-    """Accounts for a watched process, of which only the graphs are seen."""
-    done = [one for one in replays if not one.skipped]
-    graphs = {one.graph for one in done}
-    postings = [
-        Posting(f"graph {one.graph}", Standing.DIFFERED if one.failure else Standing.AGREED)
-        for one in done
-    ]
-    postings += [
-        Posting(f"graph {one.graph}", Standing.UNPROVEN, f"{NEVER_COMPARED} {one.skipped}")
-        for one in replays
-        if one.graph not in graphs
-    ]
-    if not replays:
-        why = "compiled nothing: no compiled graph ran in the block"
-        postings.append(Posting("it", Standing.UNPROVEN, why))
-    return Account(tuple(postings)), Coverage(len(graphs), len(done), sum(r.values for r in done))

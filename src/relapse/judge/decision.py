@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from relapse.judge import emulated, endings
-from relapse.judge.accounting import Bookkeeping, account_of_replays, unseen_code
+from relapse.judge.accounting import Bookkeeping, unseen_code
 from relapse.judge.endings import CompiledFailure
 from relapse.judge.noise import MANY_RUNS, Noise, SortedSuspects, Suspect, suspects_of
-from relapse.judge.notes import graph_notes, notes_on
+from relapse.judge.notes import notes_on
 from relapse.judge.options import Options
 from relapse.judge.settling import calls_to_replay
 from relapse.judge.traces import (
@@ -18,7 +18,6 @@ from relapse.judge.traces import (
     LockstepRun,
     NotMadeYet,
     Traces,
-    WatchedRun,
 )
 from relapse.model.account import Account
 from relapse.model.failure import Failure
@@ -36,8 +35,6 @@ _FIRST_CALLS = 3
 
 def decide(program: Program, options: Options, traces: Traces) -> Outcome | AnyRun:
     """Returns the outcome of one try, or else the next run that it takes to tell."""
-    if WatchedRun() in traces.made:
-        return _of_watched(traces.made[WatchedRun()].all(Replayed))
     if spoilt := emulated.spoilt(traces):
         return spoilt
     try:
@@ -49,22 +46,13 @@ def decide(program: Program, options: Options, traces: Traces) -> Outcome | AnyR
     return emulated.qualified(outcome, program)
 
 
-def _concluded(account: Account, agreement: str) -> Outcome:
+def concluded(account: Account, agreement: str) -> Outcome:
     """Turns an account into an outcome.
 
     This is the only place where a program is found to agree with eager.
     """
     objection = account.objection
     return Outcome(State.UNPROVEN, objection) if objection else Outcome(State.PASSES, agreement)
-
-
-def _of_watched(replays: Sequence[Replayed]) -> Outcome:
-    account, coverage = account_of_replays(replays)
-    outcome = _concluded(account, "each graph agrees with eager")
-    if failure := next((one.failure for one in replays if one.failure), None):
-        outcome = Outcome(State.BUG, str(failure), failure)
-    notes = tuple(dict.fromkeys(graph_notes(replays)))
-    return replace(outcome, tries=1, notes=notes, compared=coverage)
 
 
 def _of_runs(program: Program, options: Options, traces: Traces, against: EagerRun) -> Outcome:
@@ -323,7 +311,7 @@ class _Weighing:
             return self._unmatched()
         if ends.doubts and not unseen_code(self._eager, compiled):
             return ends.doubts[0]
-        outcome = _concluded(self._books.account, _agreement(compiled, ends))
+        outcome = concluded(self._books.account, _agreement(compiled, ends))
         if outcome.state is State.UNPROVEN:
             if compiled.failure and (failure := self._eager.failure) and not compiled.calls:
                 return Outcome(State.EAGER_FAILS, f"it fails in eager too: {failure}", failure)
@@ -338,7 +326,7 @@ class _Weighing:
         found = self._books.sorted
         left_open = _as_failures((*found.set_aside, *found.unexamined))
         if any(map(self._counts, left_open)):
-            return _concluded(self._books.account, "nothing matches")
+            return concluded(self._books.account, "nothing matches")
         if self._compiled.was_stopped:
             return Outcome(State.PASSES, "nothing matched before the program was stopped")
         return Outcome(State.PASSES, "the script finished cleanly")

@@ -46,6 +46,8 @@ def graph_notes(replays: Sequence[Replayed]) -> Iterator[str]:
             if one.call.function
             else f"graph {one.graph}"
         )
+        if one.call.kind == "graph":
+            graph = one.call.owner
         if one.skipped:
             yield f"{graph} was not compared in lockstep: {one.skipped}"
         elif one.without_float64:

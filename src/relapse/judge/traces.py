@@ -31,11 +31,6 @@ class LockstepRun:
     against: EagerRun = EagerRun()
 
 
-@dataclass(frozen=True)
-class WatchedRun:
-    """This is the user's own process under `relapse.watch`. It has no other run beside it."""
-
-
 AnyRun = EagerRun | CompiledRun | DisturbedRun | LockstepRun
 
 
@@ -48,7 +43,7 @@ class NotMadeYet(Exception):
 
 @dataclass(frozen=True)
 class Traces:
-    made: Mapping[AnyRun | WatchedRun, Trace] = field(default_factory=dict)
+    made: Mapping[AnyRun, Trace] = field(default_factory=dict)
 
     def of(self, run: AnyRun) -> Trace:
         if run not in self.made:

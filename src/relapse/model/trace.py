@@ -23,7 +23,8 @@ def label_of(function: str, number: int, place: str = "") -> str:
 class Call:
     """This is a compiled call, a backward pass after one, or the call of a repro's own function."""
 
-    kind: Literal["call", "backward", "result"]
+    # `watch` sees only the calls of graphs, and names each for the function that it came from.
+    kind: Literal["call", "backward", "result", "graph"]
     label: str  # the same in every run: "call 2 of forward"
     function: str = ""
     place: str = ""  # the test, cell or process

@@ -89,7 +89,7 @@ class Observer:
             checker = Checker(task.lockstep, task.comparison, self._under_way, self._replayed)
             self.compiler.on_graph = checker.in_place_of
         self.exporting = Exporting(self.interception, self._tracing, checker)
-        notice_other_entries(self.interception)
+        notice_other_entries(self.write, lambda: self.interception.is_busy)
         if self.compiler and not task.lockstep:
             FrameCounter(self.interception)
         os.register_at_fork(after_in_child=self._forked)

@@ -40,6 +40,7 @@ class Disturbance:
 class Lockstep:
     """This says which calls of each graph are replayed, and what is done about a fault."""
 
+    every_call: bool = False  # no call is passed over, whatever that costs
     every_call_for: float = 0.0  # seconds of replays, within which no call is passed over
     first: int = 4  # so many calls are replayed, and then the 8th, the 16th and so on
     share: float = 0.25  # the later ones are passed over while replays take this share of the time
@@ -49,6 +50,10 @@ class Lockstep:
     memory: int = 0  # the bytes that a replay may take; by default, half of what is free
     locate: bool = True
     save_repro: str = ""
+
+
+# This is the plan for a job that runs only once, whose time is the user's.
+WATCHING = Lockstep(first=1, share=0.03, custom_ops=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,9 +16,19 @@ def append(journal: str, record: object) -> None:
 
 def read(journal: Path) -> tuple[object, ...]:
     """Returns the records. A record that a kill cut short is left out."""
-    records = []
-    with suppress(FileNotFoundError, EOFError, pickle.UnpicklingError):
-        file = io.BytesIO(journal.read_bytes())
+    return read_on(journal, 0)[0]
+
+
+def read_on(journal: Path, start: int) -> tuple[tuple[object, ...], int]:
+    """Returns the whole records from this byte on, and the byte at which the next one begins."""
+    records, length = [], 0
+    with (
+        suppress(FileNotFoundError, EOFError, pickle.UnpicklingError),
+        journal.open("rb") as opened,
+    ):
+        opened.seek(start)
+        file = io.BytesIO(opened.read())
         while True:
             records.append(pickle.load(file))
-    return tuple(records)
+            length = file.tell()
+    return tuple(records), start + length

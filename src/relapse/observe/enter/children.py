@@ -4,11 +4,12 @@ import functools
 import inspect
 import mmap
 import os
+import re
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from relapse.observe.session import VARIABLE, Session
 _STARTUP = str(Path(__file__).with_name("startup"))
 _PLUGIN = "relapse.observe.enter.pytest_hooks"
 _LAUNCHES = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn")
+# These are its workers for compiling and for autotuning, and its probe of vector extensions.
+_INDUCTORS_OWN = re.compile(rb"/torch/_inductor/|from ctypes import cdll\s+cdll\.LoadLibrary")
 _LOOK_EVERY = 0.2  # seconds; importing torch takes several times as long
 
 
@@ -31,34 +34,15 @@ class Children:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._watcher: threading.Thread | None = None
-        with session.file.open("rb") as file:  # by which /proc shows that this process has joined
-            self._mark = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._mark = mark(session.file)
 
     def follow(self) -> None:
-        os.environ.update(self._joining(os.environ))
-        start, signature = subprocess.Popen.__init__, inspect.signature(subprocess.Popen.__init__)
-
-        @functools.wraps(start)
-        def start_joined(*args: Any, **kwargs: Any) -> None:
-            given = signature.bind(*args, **kwargs)
-            if given.arguments.get("env") is not None and not _is_torchs_own_launch():
-                env = {os.fsdecode(k): os.fsdecode(v) for k, v in given.arguments["env"].items()}
-                given.arguments["env"] = env | self._joining(env)
-            start(*given.args, **given.kwargs)
-
-        subprocess.Popen.__init__ = start_joined  # type: ignore[method-assign]
+        pass_down(self._joining)
         sys.addaudithook(self._on_event)
 
-    def _joining(self, env: Any) -> dict[str, str]:
-        def with_first(name: str, ours: str, separator: str) -> str:
-            theirs = (part for part in env.get(name, "").split(separator) if part not in ("", ours))
-            return separator.join((ours, *theirs))
-
-        return {
-            VARIABLE: str(self._session.file),
-            "PYTHONPATH": with_first("PYTHONPATH", _STARTUP, os.pathsep),
-            "PYTEST_PLUGINS": with_first("PYTEST_PLUGINS", _PLUGIN, ","),
-        }
+    def _joining(self, env: Mapping[str, str]) -> dict[str, str]:
+        plugins = _with_first(env.get("PYTEST_PLUGINS", ""), _PLUGIN, ",")
+        return joining(VARIABLE, self._session.file, env) | {"PYTEST_PLUGINS": plugins}
 
     def _on_event(self, event: str, _: object) -> None:
         """Starts the thread that looks for escaped processes, once the program launches one.
@@ -72,17 +56,56 @@ class Children:
             self._watcher.start()
 
     def _watch(self) -> None:
-        mark = bytes(self._session.file.resolve())
         while True:
             time.sleep(_LOOK_EVERY)
-            for process in _descendants(Path("/proc/self")):
-                with suppress(OSError):
-                    loaded = (process / "maps").read_bytes()
-                    if b"libtorch_python" in loaded and mark not in loaded:
-                        words = (process / "cmdline").read_bytes().replace(b"\0", b" ")
-                        name = f"the process `{os.fsdecode(words).strip():.200}`"
-                        self._session.write(Unseen(name, "loaded torch out of Relapse's sight"))
-                        return
+            for unseen in escaped(self._session.file):
+                return self._session.write(unseen)
+
+
+def joining(variable: str, file: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """Returns what `env` needs for an interpreter to join the session that is in `file`."""
+    path = _with_first(env.get("PYTHONPATH", ""), _STARTUP, os.pathsep)
+    return {variable: str(file), "PYTHONPATH": path}
+
+
+def pass_down(needed: Callable[[Mapping[str, str]], Mapping[str, str]]) -> None:
+    """Adds variables to this process's environment, and to any that the program gives a child."""
+    os.environ.update(needed(os.environ))
+    start, signature = subprocess.Popen.__init__, inspect.signature(subprocess.Popen.__init__)
+
+    @functools.wraps(start)
+    def start_joined(*args: Any, **kwargs: Any) -> None:
+        given = signature.bind(*args, **kwargs)
+        if given.arguments.get("env") is not None and not _is_torchs_own_launch():
+            env = {os.fsdecode(k): os.fsdecode(v) for k, v in given.arguments["env"].items()}
+            given.arguments["env"] = {**env, **needed(env)}
+        start(*given.args, **given.kwargs)
+
+    subprocess.Popen.__init__ = start_joined  # type: ignore[method-assign]
+
+
+def mark(file: Path) -> mmap.mmap:
+    """Maps the session's file. While that is kept, /proc shows that this process has joined."""
+    with file.open("rb") as opened:
+        return mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def escaped(file: Path) -> Iterator[Unseen]:
+    """Names each process below this one that has loaded torch without joining the session."""
+    joined = bytes(file.resolve())
+    for process in _descendants(Path("/proc/self")):
+        with suppress(OSError):
+            loaded = (process / "maps").read_bytes()
+            if b"libtorch_python" in loaded and joined not in loaded:
+                words = (process / "cmdline").read_bytes().replace(b"\0", b" ")
+                if words and not _INDUCTORS_OWN.search(words):  # an ended process has none
+                    name = f"the process `{os.fsdecode(words).strip():.200}`"
+                    yield Unseen(name, "loaded torch out of Relapse's sight")
+
+
+def _with_first(parts: str, ours: str, separator: str) -> str:
+    theirs = (part for part in parts.split(separator) if part not in ("", ours))
+    return separator.join((ours, *theirs))
 
 
 def _is_torchs_own_launch() -> bool:

@@ -18,6 +18,7 @@ from relapse.model.entries import Entry, Module, Notebook, Repro
 from relapse.model.errors import NoSuchProgram
 from relapse.model.failure import Failure
 from relapse.observe import exceptions
+from relapse.observe.session import Session
 from relapse.observe.tasks import RunPlainly
 
 
@@ -31,8 +32,8 @@ def run(entry: Entry, *, asserts: bool = True) -> Failure | None:
         if isinstance(entry, Module):
             _run_module(entry)
         elif isinstance(entry, Notebook):
-            _prepare(entry)
-            importlib.import_module("relapse.observe.enter.notebooks").run(entry)
+            session = Session.inherited()
+            run_notebook(entry, session.write if session else lambda note: None)
         else:
             run_script(entry, optimize=0 if asserts else 1)
     except NoSuchProgram:
@@ -56,6 +57,11 @@ def run_script(
     _prepare(entry)
     source = tree or Path(entry.path).read_bytes()
     exec(compile(source, entry.path, "exec", dont_inherit=True, optimize=optimize), vars(main))
+
+
+def run_notebook(notebook: Notebook, write: Callable[[object], None], folder: str = "") -> None:
+    _prepare(notebook)
+    importlib.import_module("relapse.observe.enter.notebooks").run(notebook, write, folder)
 
 
 def _run_module(module: Module) -> None:

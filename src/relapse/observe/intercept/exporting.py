@@ -265,7 +265,7 @@ class Exporting:
         # The class's, since FX replaces it when the program edits the graph.
         forward: Any = lambda *args, **kwargs: type(runnable).forward(runnable, *args, **kwargs)  # noqa: E731
         if self._checker:
-            forward = _in_lockstep(self._checker, origin.module, real)
+            forward = in_lockstep(self._checker, origin.module, real, origin.module)
         runnable.forward = functools.wraps(runnable.forward)(functools.partial(called, forward))
         return self._interception.watched(runnable, None, name)
 
@@ -311,7 +311,10 @@ def _outline(inputs: Any) -> Any:
     return structure, [x.shape if isinstance(x, torch.Tensor) else repr(x) for x in leaves]
 
 
-def _in_lockstep(checker: "Checker", module: torch.nn.Module, exported: Any) -> Callable[..., Any]:
+def in_lockstep(
+    checker: "Checker", module: torch.nn.Module, exported: Any, used: Any
+) -> Callable[..., Any]:
+    """Returns a function that compares `exported` with `module`, and then calls `used`."""
     by_structure: dict[str, Callable[..., Any]] = {}
 
     def stateless(*args: Any, **kwargs: Any) -> Any:
@@ -333,9 +336,7 @@ def _in_lockstep(checker: "Checker", module: torch.nn.Module, exported: Any) -> 
             return run
 
         if str(structure) not in by_structure:
-            by_structure[str(structure)] = checker.checking(
-                *map(flat, (module, stateless, exported))
-            )
+            by_structure[str(structure)] = checker.checking(*map(flat, (used, stateless, exported)))
         return by_structure[str(structure)](*inputs)
 
     return call

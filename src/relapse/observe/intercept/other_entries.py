@@ -5,12 +5,12 @@ Such code is compiled in the eager run too, so comparing the runs says nothing a
 
 import functools
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from relapse.model.trace import Unseen
 from relapse.observe import own_code, whereabouts
 from relapse.observe.hooks import Hooks
-from relapse.observe.intercept.interception import Interception
 
 # A release need not have them all.
 _ENTRIES = {
@@ -28,14 +28,14 @@ _ENTRIES = {
 }
 
 
-def notice_other_entries(interception: Interception) -> None:
+def notice_other_entries(write: Callable[[object], None], is_busy: Callable[[], bool]) -> None:
     def noticing(name: str, real: Any) -> Any:
         @functools.wraps(real)
         def entry(*args: Any, **kwargs: Any) -> Any:
             is_the_programs = not own_code.is_machinery(sys._getframe(1).f_code.co_filename)
             # The program's own back end may well call one of them.
-            if is_the_programs and not (interception.is_busy or whereabouts.is_own_thread()):
-                interception.write(Unseen(f"{name} ({own_code.caller()})"))
+            if is_the_programs and not (is_busy() or whereabouts.is_own_thread()):
+                write(Unseen(f"{name} ({own_code.caller()})"))
             return real(*args, **kwargs)
 
         return entry
@@ -48,4 +48,4 @@ def notice_other_entries(interception: Interception) -> None:
                 setattr(owner, name, noticing(f"{module.__name__}.{path}", real))
 
     for module in _ENTRIES:
-        Hooks(interception.write).on_import(module, step_in)
+        Hooks(write).on_import(module, step_in)

@@ -45,6 +45,7 @@ class CheckedGraph:
     calls: collections.Counter[str] = field(default_factory=collections.Counter)
     refused: bool = False
     opened: bool = False  # it has been compiled with each operator's result exposed
+    blamed: Operator | None = None  # for its first fault, and so for any later one
 
 
 class Checker:
@@ -66,6 +67,7 @@ class Checker:
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()
         self._started = 0.0
+        self._has_saved = False  # a later fault leaves the first one's repro as it is
 
     def in_place_of(self, backend: Any, module: GraphModule, compile_graph: Function) -> Function:
         """Compiles a graph only to check it.
@@ -121,7 +123,7 @@ class Checker:
         if snapshot.is_capturing():
             return False
         is_early = number <= self._plan.first and self.seconds < _CHEAP
-        is_early |= self.seconds < self._plan.every_call_for
+        is_early |= self._plan.every_call or self.seconds < self._plan.every_call_for
         if number == 1 or is_early or call.label in self._plan.labels:
             return True
         elapsed = time.monotonic() - self._started
@@ -166,9 +168,9 @@ class Checker:
         # TF32 is a setting of the whole process, so a job that runs only once keeps it as it is.
         if not (faults or graph.shared) and seed == 1:
             faults = sample.suspects_under_tf32(graph.eager, function)
-        blamed = None
+        blamed = graph.blamed if faults else None
         # Once a suspicion has come to nothing, only proof is worth another compile.
-        if faults and (self._plan.locate if proven else not graph.opened):
+        if faults and not blamed and (self._plan.locate if proven else not graph.opened):
             blamed, graph.opened = self._located(graph, sample), True
         if proven and not blamed:  # no one operator is wrong, so rule out chance more surely
             again = sample.faults(graph.eager, eager, compiled, jitters=MANY_JITTERS)
@@ -178,8 +180,10 @@ class Checker:
         worst = (proven or sorted(faults, key=lambda fault: -fault.ratio))[0]
         if not blamed and isinstance(graph.eager, GraphModule):
             blamed = locate.nearest(graph.eager, worst)
-        saved = self._plan.save_repro and saving.save(graph.eager, graph.backend, sample, worst)
-        return replace(replayed, failure=_failure(graph, call, worst, blamed), saved=saved or ())
+        saves = self._plan.save_repro and not self._has_saved
+        saved = saving.save(graph.eager, graph.backend, sample, worst) if saves else ()
+        graph.blamed, self._has_saved = blamed, self._has_saved or bool(saved)
+        return replace(replayed, failure=_failure(graph, call, worst, blamed), saved=saved)
 
     def _located(self, graph: CheckedGraph, sample: Sample) -> Operator | None:
         if not (isinstance(graph.eager, GraphModule) and graph.backend):
@@ -243,7 +247,8 @@ def _failure(graph: CheckedGraph, call: Call, fault: Fault, operator: Operator |
     # torch's own modules have no line but the one that calls them.
     if operator and not operator.frame:
         operator = replace(operator, frame=own_code.caller())
-    difference = replace(fault.difference, item=(f"graph {graph.number}, {name}",))
+    item = name if call.kind == "graph" else f"graph {graph.number}, {name}"
+    difference = replace(fault.difference, item=(item,))
     if role == "change":
         difference = replace(difference, role="input")
     failure = call.blamed_for(Failure.mismatch([difference], call.label))

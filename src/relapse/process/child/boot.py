@@ -10,13 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def load_relapse() -> None:
+def load_package() -> None:
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
     spec = importlib.util.spec_from_file_location("relapse", here.parents[1] / "__init__.py")
     assert spec and spec.loader
     sys.modules["relapse"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["relapse"])
+
+
+def load_relapse() -> None:
+    load_package()
     importlib.import_module("relapse.process.child.toolchain").share()
     importlib.import_module("relapse.process.child.imports").hasten()
     importlib.import_module("relapse.process.child.files.renaming").allow_across_mounts()

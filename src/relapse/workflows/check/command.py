@@ -23,6 +23,11 @@ from relapse.workflows.shared import flags
 from relapse.workflows.shared.costs import costs_to_json
 from relapse.workflows.shared.output import outcome_to_json, print_json, progress, show
 
+SaveRepro = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", dir_okay=False, help="Write the faulty graph as a script."),
+]
+
 
 @flags.shared()
 def command(
@@ -33,10 +38,7 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="Lay this PyTorch clone's Python over the build."),
     ] = None,
-    save_repro: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", dir_okay=False, help="Write the faulty graph as a script."),
-    ] = None,
+    save_repro: SaveRepro = None,
     *,
     judging: flags.Judging,
     as_json: flags.Json = False,
@@ -51,7 +53,7 @@ def command(
         building.spec,
     )
     if save_repro:
-        _refuse_unfit(save_repro, target)
+        refuse_unfit(save_repro, target)
     unnamed = target.programs[0].signatures is None and not judging.match
     options = replace(judging.options, locate=unnamed or bool(save_repro), save_repro=save_repro)
 
@@ -90,7 +92,7 @@ def command(
     raise typer.Exit(outcome.answer.exit_code(find_fix=find_fix))
 
 
-def _refuse_unfit(file: Path, target: Target) -> None:
+def refuse_unfit(file: Path, target: Target) -> None:
     if file.suffix != ".py" or not os.access(file.parent, os.W_OK):
         raise RelapseError(f"--save-repro takes a .py file in a folder that exists, not {file}.")
     if str(file.resolve()) == os.path.realpath(target.programs[0].entry.path):

@@ -1,0 +1,1 @@
+"""`relapse watch` runs a program once, for real, and checks its graphs as it goes."""
