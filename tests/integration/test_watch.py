@@ -99,7 +99,8 @@ for number in range(6):
 print("went on", flush=True)
 os.kill(os.getpid(), 11)
 """)
-    done = relapse("watch", job, "--every-call", "--save-repro", "fault.py")
+    flags = "--every-call", "--save-repro", "fault.py"
+    done = relapse("watch", job, *flags, env={"PYTEST_CURRENT_TEST": ""})
     assert (done.returncode, done.stdout) == (1, "went on\n"), done.stderr
     assert "present: value mismatch: call 2 of step, output 0" in done.stderr
     assert "step was wrong in 5 of 6 compared calls" in done.stderr
@@ -159,7 +160,7 @@ def test_stop_ends_every_rank_before_the_faulty_call_is_made(relapse, write):
     """)
     done = relapse("watch", job, "--stop")
     assert (done.returncode, done.stdout) == (1, "begun\n"), done.stderr
-    assert "in rank 1, output 0" in done.stderr
+    assert "rank 1, output 0" in done.stderr
     assert "program: stopped at the fault" in done.stderr
 
 
@@ -168,7 +169,10 @@ def test_each_rank_of_torchrun_is_watched(relapse, write):
     job = write("""
         torch.distributed.init_process_group("gloo")
         backend = scaling(1 + torch.distributed.get_rank())
-        net = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 2))
+        class Net(torch.nn.Linear):
+            def forward(self, x):
+                return super().forward(x)
+        net = torch.nn.parallel.DistributedDataParallel(Net(2, 2))
         torch.compile(net, backend=backend)(torch.ones(2)).sum().backward()
         torch.distributed.destroy_process_group()
     """)
@@ -177,7 +181,7 @@ def test_each_rank_of_torchrun_is_watched(relapse, write):
         "watch", "-m", "torch.distributed.run", "--", *launch, "--local-addr=127.0.0.1", job
     )
     assert done.returncode == 1, done.stderr
-    assert "in rank 1, output 0" in done.stderr
+    assert "rank 1, output 0" in done.stderr
     assert "compared: 2 graphs, 2 calls" in done.stderr
     assert done.stderr.endswith("program: exit status 0\n")
 

@@ -1,5 +1,6 @@
 """This module follows a program into the Python processes that it starts."""
 
+import ctypes
 import functools
 import inspect
 import mmap
@@ -34,7 +35,7 @@ class Children:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._watcher: threading.Thread | None = None
-        self._mark = mark(session.file)
+        mark(session.file)
 
     def follow(self) -> None:
         pass_down(self._joining)
@@ -84,10 +85,12 @@ def pass_down(needed: Callable[[Mapping[str, str]], Mapping[str, str]]) -> None:
     subprocess.Popen.__init__ = start_joined  # type: ignore[method-assign]
 
 
-def mark(file: Path) -> mmap.mmap:
-    """Maps the session's file. While that is kept, /proc shows that this process has joined."""
+def mark(file: Path) -> None:
+    """Maps the session's file, by which /proc shows that this process has joined."""
     with file.open("rb") as opened:
-        return mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+        mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+    # Python would unmap it on shutting down, and the process would seem to have escaped.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(mapped))
 
 
 def escaped(file: Path) -> Iterator[Unseen]:

@@ -88,7 +88,7 @@ class _Member:
     """This is one process of the job."""
 
     def __init__(self, job: WatchedJob) -> None:
-        self._job, self._mark = job, children.mark(job.file)
+        self._job = job
         self._main = os.getpid() if os.getppid() == job.supervisor else 0
         self._counts: dict[int, mmap.mmap] = {}  # by process, since a fork needs its own
 
@@ -133,6 +133,7 @@ class _Member:
 def join() -> None:
     """Watches this interpreter, which is the program's or one that the program has started."""
     if job := WatchedJob.inherited():
+        children.mark(job.file)
         children.pass_down(functools.partial(children.joining, VARIABLE, job.file))
         Hooks(job.write).on_import("torch", _Member(job).step_into)
 

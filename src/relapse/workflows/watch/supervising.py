@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -140,7 +140,7 @@ class Supervisor:
             everyone = _outlasting(everyone, _GRACE)
 
 
-def _outlasting(processes: Iterable[psutil.Process], seconds: float) -> list[psutil.Process]:
+def _outlasting(processes: list[psutil.Process], seconds: float) -> list[psutil.Process]:
     """Waits for processes to end, and lists those that do not. It takes no status from any."""
 
     def is_alive(process: psutil.Process) -> bool:
