@@ -124,10 +124,10 @@ def test_a_saved_graph_is_a_script_that_shows_the_fault_by_itself(judge, pool, t
     """)
     saved = tmp_path / "graph é.py"
     outcome = judge(plant + training("'aot_eager_decomp_partition'"), locate=True, save_repro=saved)
-    assert any("graph é.pt, which holds your weights and data" in note for note in outcome.notes)
+    assert any("graph é.py, with 1 of the graph's" in note for note in outcome.notes)
     assert pool.judge(forked(targets.resolve(str(saved)))).state is State.PASSES
     settings = [line for line in saved.read_text().splitlines() if ".config." in line]
-    assert settings == ["torch._inductor.config.fallback_random = True"]
+    assert not settings  # those of lockstep are not the program's
     assert "_parameters_" not in saved.read_text()
     saved.write_text(plant + saved.read_text())
     assert pool.judge(forked(targets.resolve(str(saved)))).state is State.BUG

@@ -285,7 +285,8 @@ class _Weighing:
         # The program may run its backward pass inside a compiled call.
         has_gradients = any(d.role == "gradient" for call in calls for d in call.differences)
         backward = has_gradients or any(call.kind == "backward" for call in calls)
-        lockstep = self._traces.of(LockstepRun(labels, backward, self._against))
+        shares = any(suspect.difference.aspect == "aliasing" for suspect in self._suspects)
+        lockstep = self._traces.of(LockstepRun(labels, backward, self._against, shares))
         self._books = replace(self._books, lockstep=lockstep)
         return lockstep
 

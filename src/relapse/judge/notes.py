@@ -52,7 +52,9 @@ def graph_notes(replays: Sequence[Replayed]) -> Iterator[str]:
             yield f"{graph} was not compared in lockstep: {one.skipped}"
         elif one.without_float64:
             yield f"{graph} was judged against eager alone, without float64: {one.without_float64}"
-        for file in one.saved[:1]:
-            yield f"wrote {file}"
+        if one.saved:
+            yield f"wrote {one.saved[0]}, with {one.on_saving}"
+        elif one.on_saving:
+            yield f"{graph} was not saved: {one.on_saving}"
         for file in one.saved[1:]:
             yield f"wrote {file}, which holds your weights and data: think before you share it"

@@ -1,5 +1,6 @@
 """This module makes the runs of one program that a decision asks for."""
 
+import math
 import pickle
 import tempfile
 import time
@@ -47,7 +48,11 @@ class Runs:
         if isinstance(run, DisturbedRun):
             return self._run("a disturbed eager run", replace(task, disturbance=run.disturbance))
         if isinstance(run, LockstepRun):
-            return self._run("the run in lockstep", self._in_lockstep(task, run))
+            trace = self._run("the run in lockstep", self._in_lockstep(task, run))
+            if trace.death and self.options.save_repro and not _has_fault(trace):
+                # A slice of the faulty graph may have crashed, so save that graph whole.
+                return self._run("the run in lockstep", self._in_lockstep(task, run, slices=False))
+            return trace
         task = replace(task, compiled=True, settings=self.program.settings, tries=tries)
         return self._no_further_than(self._run("the compiled run", task, self.compiled_folder))
 
@@ -73,8 +78,8 @@ class Runs:
             return replace(trace, records=(*trace.records, StoppedShort(where)))
         return trace
 
-    def _in_lockstep(self, task: Observe, run: LockstepRun) -> Observe:
-        save = self.options.save_repro
+    def _in_lockstep(self, task: Observe, run: LockstepRun, *, slices: bool = True) -> Observe:
+        save, limit = self.options.save_repro, self.options.limit or math.inf
         plan = Lockstep(
             labels=run.labels,
             every_call_for=2.0,
@@ -82,6 +87,8 @@ class Runs:
             memory=environment.lockstep_memory(),
             locate=self.options.locate,
             save_repro=str(save.absolute()) if save else "",
+            slicing_ends_at=time.monotonic() + 0.9 * limit if slices else 0,
+            all_sharing=run.all_sharing,
         )
         own = self.program.settings
         given = replace(own, env={**self._runner.env, **own.env})  # it may name other caches
@@ -116,6 +123,10 @@ class Runs:
             meanwhile=report_progress,
         )
         return Trace(journal.read(file), ending.death, ending.output, started, time.monotonic())
+
+
+def _has_fault(lockstep: Trace) -> bool:
+    return any(one.failure for one in lockstep.all(Replayed))
 
 
 def sharing_kernels(settings: Settings, folder: Path) -> Settings:

@@ -29,6 +29,7 @@ class LockstepRun:
     labels: tuple[str, ...]  # the calls that are replayed in any case
     backward: bool
     against: EagerRun = EagerRun()
+    all_sharing: bool = False  # whole runs differ in what shares memory, so look for any such fault
 
 
 AnyRun = EagerRun | CompiledRun | DisturbedRun | LockstepRun

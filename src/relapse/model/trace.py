@@ -68,6 +68,7 @@ class Replayed:
     without_float64: str = ""  # why it was judged more cheaply
     failure: Failure | None = None
     saved: tuple[str, ...] = ()  # the script that has the faulty graph, and any file beside it
+    on_saving: str = ""  # what that script has, or why none was written
 
 
 @dataclass(frozen=True)

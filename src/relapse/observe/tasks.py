@@ -1,5 +1,6 @@
 """This module says what Relapse can ask a child to do with a program."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -49,7 +50,9 @@ class Lockstep:
     custom_ops: bool = True  # whether a custom operator may be run once more
     memory: int = 0  # the bytes that a replay may take; by default, half of what is free
     locate: bool = True
+    all_sharing: bool = False  # any difference in what shares memory counts, harmless or not
     save_repro: str = ""
+    slicing_ends_at: float = math.inf  # on the machine's monotonic clock
 
 
 # This is the plan for a job that runs only once, whose time is the user's.

@@ -5,7 +5,9 @@
     modes      gives every replay the same random numbers, and one of them float64
     accuracy   whether compiled code is further from float64 than eager is
     locate     the first operator that goes wrong
-    saving     a faulty graph as a script of its own
+    sharing    whether the same values share memory
+    slices/    a few operators of a faulty graph that still go wrong
+    saving     a faulty graph, or a slice of it, as a script of its own
 
 Errors never accumulate here, and the program need not be repeatable.
 """

@@ -47,6 +47,11 @@ class Fault(NamedTuple):
     difference: Difference
     proven: bool  # else it counts only if one operator shows it too
     ratio: float  # of its error to rounding's
+    other: Key | None = None  # if the fault is that the two share memory, or that they do not
+
+    @property
+    def is_backward(self) -> bool:
+        return any(key and key.role == "gradient" for key in (self.key, self.other))
 
 
 def faults(

@@ -12,14 +12,16 @@ from typing import Any
 import torch
 from torch.fx import GraphModule
 
-from relapse.model.failure import Failure, Operator
+from relapse.model.failure import Failure
 from relapse.model.settings import Comparison
 from relapse.model.trace import CHANGE, Call, Replayed
 from relapse.observe import own_code, whereabouts
-from relapse.observe.lockstep import lifting, locate, saving
+from relapse.observe.lockstep import lifting, locate, sharing
 from relapse.observe.lockstep.accuracy import MANY_JITTERS, Fault
+from relapse.observe.lockstep.locate import Blamed
 from relapse.observe.lockstep.modes import NotReplayable
-from relapse.observe.lockstep.replay import ReplayThread, copies
+from relapse.observe.lockstep.replay import Key, ReplayThread, copies
+from relapse.observe.lockstep.reproducing import Reproducer
 from relapse.observe.lockstep.sample import Function, Sample
 from relapse.observe.noise import generators
 from relapse.observe.tasks import Lockstep
@@ -45,7 +47,7 @@ class CheckedGraph:
     calls: collections.Counter[str] = field(default_factory=collections.Counter)
     refused: bool = False
     opened: bool = False  # it has been compiled with each operator's result exposed
-    blamed: Operator | None = None  # for its first fault, and so for any later one
+    blamed: Blamed | None = None  # for its first fault, and so for any later one
 
 
 class Checker:
@@ -169,9 +171,14 @@ class Checker:
         if not (faults or graph.shared) and seed == 1:
             faults = sample.suspects_under_tf32(graph.eager, function)
         blamed = graph.blamed if faults else None
+        worst_first = proven or sorted(faults, key=lambda fault: -fault.ratio)
+        saves = faults and self._plan.save_repro and not self._has_saved
+        repro = Reproducer(graph.eager, graph.backend, sample, worst_first) if saves else None
         # Once a suspicion has come to nothing, only proof is worth another compile.
         if faults and not blamed and (self._plan.locate if proven else not graph.opened):
-            blamed, graph.opened = self._located(graph, sample), True
+            blamed, graph.opened = repro.guess() if repro else None, True
+            if not (blamed or worst_first[0].other):  # what is opened up shares no memory
+                blamed = self._located(graph, sample)
         if proven and not blamed:  # no one operator is wrong, so rule out chance more surely
             again = sample.faults(graph.eager, eager, compiled, jitters=MANY_JITTERS)
             proven = [fault for fault in again if fault.proven]
@@ -180,12 +187,13 @@ class Checker:
         worst = (proven or sorted(faults, key=lambda fault: -fault.ratio))[0]
         if not blamed and isinstance(graph.eager, GraphModule):
             blamed = locate.nearest(graph.eager, worst)
-        saves = self._plan.save_repro and not self._has_saved
-        saved = saving.save(graph.eager, graph.backend, sample, worst) if saves else ()
-        graph.blamed, self._has_saved = blamed, self._has_saved or bool(saved)
-        return replace(replayed, failure=_failure(graph, call, worst, blamed), saved=saved)
+        if repro:
+            files, remark, blamed = repro.save(blamed)
+            replayed = replace(replayed, saved=files, on_saving=remark)
+        graph.blamed, self._has_saved = blamed, self._has_saved or bool(replayed.saved)
+        return replace(replayed, failure=_failure(graph, call, worst, blamed))
 
-    def _located(self, graph: CheckedGraph, sample: Sample) -> Operator | None:
+    def _located(self, graph: CheckedGraph, sample: Sample) -> Blamed | None:
         if not (isinstance(graph.eager, GraphModule) and graph.backend):
             return None
         try:
@@ -237,19 +245,26 @@ def _needs_twin(graph: CheckedGraph, sample: Sample) -> bool:
     return sample.is_random or (captures and torch.cuda.is_initialized())
 
 
-def _failure(graph: CheckedGraph, call: Call, fault: Fault, operator: Operator | None) -> Failure:
-    role, index = fault.key
+def _name_of(graph: CheckedGraph, key: Key) -> str:
+    role, index = key
     name = f"{role} {index}"
     if role != "output" and isinstance(graph.eager, GraphModule):
         name = graph.eager.graph.find_nodes(op="placeholder")[index].name
         name = name.removeprefix("l_").replace("_modules_", ".").replace("_parameters_", ".")
         name = name.replace("_buffers_", ".").rstrip("_") + _SUFFIXES.get(role, "")
+    return name
+
+
+def _failure(graph: CheckedGraph, call: Call, fault: Fault, blamed: Blamed | None) -> Failure:
+    name, operator = _name_of(graph, fault.key), locate.described(blamed) if blamed else None
     # torch's own modules have no line but the one that calls them.
     if operator and not operator.frame:
         operator = replace(operator, frame=own_code.caller())
     item = name if call.kind == "graph" else f"graph {graph.number}, {name}"
     difference = replace(fault.difference, item=(item,))
-    if role == "change":
+    if fault.other:
+        difference = sharing.named(difference, _name_of(graph, fault.other))
+    if fault.key.role == "change":
         difference = replace(difference, role="input")
     failure = call.blamed_for(Failure.mismatch([difference], call.label))
     return replace(failure, graph=graph.number, operator=operator)

@@ -7,8 +7,8 @@ its own at every such point. What differs there is the doing of that one operato
 
 import operator
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch.fx import GraphModule, Node
@@ -24,7 +24,13 @@ Edge = tuple[Node, Node]  # from an input to the operator that takes it
 _FRAME = re.compile(r'File "(.*)", line (\d+), in (\S+)')
 
 
-def locate(graph: GraphModule, sample: Sample, compile: Callable[..., Any]) -> Operator | None:
+class Blamed(NamedTuple):
+    node: Node
+    backward: bool = False
+    isolated: bool = True  # it is wrong on its own
+
+
+def locate(graph: GraphModule, sample: Sample, compile: Callable[..., Any]) -> Blamed | None:
     """Returns the first operator that is wrong on its own.
 
     There is none where the fault lies in how two are fused.
@@ -45,27 +51,35 @@ def locate(graph: GraphModule, sample: Sample, compile: Callable[..., Any]) -> O
     numbered = reversed(list(enumerate(edges, len(sample.inputs))))
     backward = (user for at, (_, user) in numbered if Key("gradient", at) in proven)
     if node := next(forward, None):
-        return described(node)
-    return next((described(node, backward=True) for node in backward), None)
+        return Blamed(node)
+    return next((Blamed(node, backward=True) for node in backward), None)
 
 
-def nearest(graph: GraphModule, fault: Fault) -> Operator | None:
+def nearest(graph: GraphModule, fault: Fault) -> Blamed | None:
     """Returns the operator that gives the wrong value, for want of the one that spoiled it."""
-    if fault.key.role == "output":
-        outputs = torch.utils._pytree.tree_leaves(graph.graph.find_nodes(op="output")[0].args)
-        node = outputs[fault.key.index]
-    else:
-        users = list(graph.graph.find_nodes(op="placeholder")[fault.key.index].users)
-        writers = [user for user in users if operators.writes(_name(user))]
-        node = next(iter(writers + users), None)
-    return (
-        described(node, fault.key.role == "gradient", isolated=False)
-        if isinstance(node, Node)
-        else None
-    )
+    node = node_of(graph, fault.key)
+    return giver_of(node, fault.key.role, set(graph.graph.nodes)) if node else None
 
 
-def described(node: Node, backward: bool = False, *, isolated: bool = True) -> Operator:
+def node_of(graph: GraphModule, key: Key) -> Node | None:
+    """Returns the input or the output that a replay's value belongs to."""
+    if key.role != "output":
+        return graph.graph.find_nodes(op="placeholder")[key.index]
+    node = torch.utils._pytree.tree_leaves(graph.graph.find_nodes(op="output")[0].args)[key.index]
+    return node if isinstance(node, Node) else None
+
+
+def giver_of(node: Node, role: str, among: Collection[Node]) -> Blamed | None:
+    """Returns the operator that gives an output, or that changes or differentiates an input."""
+    if role == "output":
+        return Blamed(node, isolated=False)
+    users = [user for user in node.users if user in among]
+    writers = [user for user in users if operators.writes(_name(user))]
+    return next((Blamed(user, role == "gradient", False) for user in writers + users), None)
+
+
+def described(blamed: Blamed) -> Operator:
+    node, backward, isolated = blamed
     frames = [Frame(f, int(line), name) for f, line, name in _FRAME.findall(node.stack_trace or "")]
     modules = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
     # Dynamo spells a path as `L['self']._modules['layers']._modules['0']`, or with `getattr`.

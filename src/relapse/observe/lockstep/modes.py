@@ -74,7 +74,7 @@ class SameNumbers(Mode):
 
     def _refuse_effects(self, op: Any, name: str, kwargs: Any) -> None:
         space = getattr(op, "namespace", "aten")
-        if space.startswith(_COLLECTIVE):
+        if is_collective(op):
             raise NotReplayable(f"it has the collective {name}")
         if name in ("_print", "print") or kwargs.get("generator") is not None:
             raise NotReplayable(f"{name} has an effect outside the graph")
@@ -147,6 +147,12 @@ class Float64(Mode):
             if torch.Tag.nondeterministic_seeded in op.tags
             else tree_map_only(torch.Tensor, widen, result)
         )
+
+
+def is_collective(op: Any) -> bool:
+    """Says whether an operator, or a packet of its overloads, waits for other ranks."""
+    space = getattr(op, "namespace", None) or getattr(op, "_qualified_op_name", "")
+    return str(space).startswith(_COLLECTIVE)
 
 
 def widen(value: Any) -> Any:

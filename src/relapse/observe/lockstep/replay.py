@@ -132,9 +132,11 @@ def _gradients(
     def run(retain: bool) -> Any:
         # `torch.autograd.grad` would be taken for one of the program's own backward passes.
         engine = torch.autograd.Variable._execution_engine
-        return engine.run_backward(
-            tuple(outputs), tuple(cotangents), retain, False, tuple(leaves.values()), True, False
+        # They are left in `.grad`, since only that shows whether two leaves would share theirs.
+        engine.run_backward(
+            tuple(outputs), tuple(cotangents), retain, False, tuple(leaves.values()), True, True
         )
+        return [leaf.grad for leaf in leaves.values()]
 
     try:
         # The first backward decides for good whether a graph may be retained, so leave that open.

@@ -3,13 +3,14 @@
 import functools
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from relapse.model.settings import Comparison
-from relapse.observe.lockstep import accuracy, changes
+from relapse.observe.lockstep import accuracy, changes, sharing
 from relapse.observe.lockstep.accuracy import Fault
 from relapse.observe.lockstep.modes import Float64, NotReplayable, SameNumbers
 from relapse.observe.lockstep.replay import ReplayThread, Values, refuse_odd_inputs, replay
@@ -46,6 +47,10 @@ class Sample:
     @property
     def is_random(self) -> bool:
         return bool(self._draws)
+
+    def another(self, graph: Any, inputs: Sequence[Any], *, backward: bool) -> "Sample":
+        """Returns a sample of another graph or call, which is judged as this one is."""
+        return Sample(graph, inputs, self._seed, replace(self.plan, backward=backward), self._how)
 
     def same_numbers(self) -> SameNumbers:
         return SameNumbers(self._seed, self.plan.custom_ops, self._undropped, self._held)
@@ -105,7 +110,7 @@ class Sample:
                 else changes.changed_differently(given, eager, compiled)
             )
             judged = functools.partial(changes.with_each_change, given, unlike)
-            return accuracy.faults(
+            found = accuracy.faults(
                 judged(compiled),
                 judged(eager),
                 lambda: (values := exact()) and judged(values),
@@ -113,6 +118,9 @@ class Sample:
                 self._how,
                 jitters,
             )
+            if inputs is None:  # and not those of a graph that was opened up
+                found += sharing.faults(given, eager, compiled, every=self.plan.all_sharing)
+            return found
 
     def suspects_under_tf32(self, graph: Function, function: Function) -> list[Fault]:
         """Replays without TF32, and lists the faults that its rounding hides.

@@ -4,70 +4,137 @@ import ast
 import copy
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch.fx import GraphModule
 
 from relapse.observe.lockstep.accuracy import Fault
-from relapse.observe.lockstep.replay import copies
+from relapse.observe.lockstep.replay import Key, copies
 from relapse.observe.lockstep.sample import Sample
 from relapse.process.environment import FOR_FORKING, compiler_settings
-from relapse.source import tensors, writer
+from relapse.source import syntax, tensors, writer
 
-_MOST_INLINE = 64  # elements of a tensor that is written out in the script
+# The script's own variables, which no value of a graph may be named.
+RESERVED = (
+    "torch",
+    "os",
+    "Path",
+    "graph",
+    "run",
+    "function",
+    "saved",
+    "output",
+    "outputs",
+    "heads",
+)
+_MOST_INLINE = 64  # elements of a tensor that is written out in the script, if it fits a line
 _DYNAMOS_SPELLING = re.compile(r"^l_(self_(?=\w))?|(?<=_)(modules|parameters|buffers)_(?=\w)")
 _LOAD = 'saved = torch.load(Path(__file__).with_suffix(".pt"))'
-_DOCSTRING = """A graph that torch.compile gets wrong, with the inputs that it had.
+_DOCSTRING = "torch.compile gets this graph wrong. `relapse check` judges this script."
 
-`relapse check` judges this script, and `relapse minimize` cuts it down.
-"""
+# It takes a name, the tensor, whether that requires a gradient, and the input that it is for.
+Speller = Callable[[str, torch.Tensor, bool, str], str]
 
 
-def save(graph: Any, backend: Any, sample: Sample, fault: Fault) -> tuple[str, ...]:
-    """Returns the files that it wrote. There are none for an exported model."""
-    if not isinstance(graph, GraphModule):
-        return ()
-    script, graph = Path(sample.plan.save_repro), GraphModule(graph, copy.deepcopy(graph.graph))
-    for node in graph.graph.find_nodes(op="placeholder"):
-        if (short := _DYNAMOS_SPELLING.sub("", node.name)) != node.name:
-            node._rename(short)
-    saved: dict[str, torch.Tensor] = {}
-    imports: set[str] = set()
-    functions = list(_functions(graph, "graph", imports, saved))
-    names = [node.name for node in graph.graph.find_nodes(op="placeholder")]
-    if saved:  # so far, it has only what the graph itself holds
-        functions.insert(0, _LOAD)
-    body = [*_inputs(names, sample.inputs, saved), *_call(names, sample, fault)]
-    if saved:
-        body.insert(0, _LOAD)
-    compiled = writer.compiled("graph", _options(backend, sample))
-    text = writer.script(
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """This holds the parts of a script that do not depend on which value is wrong."""
+
+    imports: set[str]
+    definitions: list[str]  # the last is of the function `graph`
+    inputs: list[str]  # the lines that make its inputs
+    names: list[str]  # of those inputs
+    arguments: list[str]
+    saved: dict[str, torch.Tensor]  # what the file beside the script is to have
+    holds_tensors: bool  # the definitions read from that file too
+    dynamic: bool
+    outputs: int | None = None  # how many values `graph` returns, if that is known
+    modes: tuple[str, ...] = field(default_factory=lambda: writer.modes_in_force(torch))
+
+    def is_like(self, other: "Draft") -> bool:
+        def parts(draft: Draft) -> object:
+            shapes = [value.shape for value in draft.saved.values()]
+            return draft.definitions, draft.inputs, draft.dynamic, shapes
+
+        return parts(self) == parts(other)
+
+
+class Finding(NamedTuple):
+    """This says what a script is to show."""
+
+    fault: Fault
+    is_random: bool
+    all_have_gradients: bool = False  # of the graph's outputs
+
+
+def script_of(draft: Draft, finding: Finding, backend: Any) -> str:
+    compiled = writer.compiled("graph", _options(backend, draft.dynamic))
+    return writer.script(
         docstring=_DOCSTRING,
         environment={n: v for n, v in compiler_settings().items() if n not in FOR_FORKING},
         imports=[
-            *(["from pathlib import Path\n"] if saved else []),
+            *(["from pathlib import Path\n"] if draft.saved else []),
             "import torch",
-            *sorted(imports),
+            *sorted(draft.imports),
         ],
-        config=(writer.SAME_DRAWS if sample.is_random else {}) | dict(_changed_settings()),
-        definitions=[*functions, writer.function("run", ["function"], [writer.seed(0), *body])],
+        config=(writer.SAME_DRAWS if finding.is_random else {}) | dict(_changed_settings()),
+        definitions=[
+            *([_LOAD] if draft.holds_tensors else []),
+            *draft.definitions,
+            run_of(draft, finding, loads=bool(draft.saved)),
+        ],
         body=[
             f"eager, compiled = run(graph), run({compiled})",
-            r'print(f"eager {eager}\ncompiled {compiled}")',
-            "" if sample.is_random else _check(fault),
+            check_of(finding) or r'print(f"eager {eager}\ncompiled {compiled}")',
         ],
     )
-    if saved:
-        torch.save(saved, script.with_suffix(".pt"))
+
+
+def write(path: str, text: str, draft: Draft) -> tuple[str, ...]:
+    """Writes a script and its tensors, and returns the files that it wrote."""
+    script, beside = Path(path), Path(path).with_suffix(".pt")
+    if draft.saved:
+        torch.save(draft.saved, beside)
     script.write_text(text, "utf-8")
-    return (str(script), str(script.with_suffix(".pt"))) if saved else (str(script),)
+    return (str(script), str(beside)) if draft.saved else (str(script),)
 
 
-def _functions(
+def draft_of_whole(graph: GraphModule, sample: Sample) -> Draft:
+    graph = GraphModule(graph, copy.deepcopy(graph.graph))
+    for node in graph.graph.find_nodes(op="placeholder"):
+        short = _DYNAMOS_SPELLING.sub("", node.name)
+        if short != node.name and short not in RESERVED:
+            node._rename(short)
+    saved: dict[str, torch.Tensor] = {}
+    imports: set[str] = set()
+    definitions = list(functions(graph, "graph", imports, saved))
+    holds_tensors = bool(saved)
+    names = [node.name for node in graph.graph.find_nodes(op="placeholder")]
+
+    def spelled(name: str, value: torch.Tensor, requires_grad: bool, _: str) -> str:
+        return exactly(name, value, requires_grad, saved)
+
+    return Draft(
+        imports=imports,
+        definitions=definitions,
+        inputs=list(made_inputs(names, sample.inputs, spelled)),
+        names=names,
+        arguments=[
+            name if getattr(value, "grad_fn", None) is None else f"{name}.clone()"
+            for name, value in zip(names, sample.inputs, strict=True)
+        ],
+        saved=saved,
+        holds_tensors=holds_tensors,
+        dynamic=any(type(value) is int for value in sample.inputs),
+    )
+
+
+def functions(
     graph: GraphModule, name: str, imports: set[str], saved: dict[str, Any]
 ) -> Iterator[str]:
     """Yields the source of the graph's function, after those of its subgraphs.
@@ -79,11 +146,11 @@ def _functions(
     for attribute in dict.fromkeys(re.findall(r"\bself\.(\w+)", source)):
         part = getattr(graph, attribute)
         if isinstance(part, GraphModule):
-            yield from _functions(part, f"{name}_{attribute}", imports, saved)
+            yield from functions(part, f"{name}_{attribute}", imports, saved)
         spelled = (
             f"{name}_{attribute}"
             if isinstance(part, GraphModule)
-            else _value(attribute, part, saved)
+            else _held(attribute, part, saved)
         )
         source = re.sub(rf"\bself\.{attribute}\b", spelled.replace("\\", r"\\"), source)
     (function,) = ast.parse(source).body
@@ -110,60 +177,88 @@ def _functions(
     yield ast.unparse(function)
 
 
-def _inputs(names: list[str], inputs: Any, saved: dict[str, Any]) -> Iterator[str]:
+def made_inputs(names: Sequence[str], inputs: Sequence[Any], spelled: Speller) -> Iterator[str]:
+    """Yields the lines that make these inputs, with their strides and their sharing of memory."""
     storages: dict[int, str] = {}
-    for name, given, copied in zip(names, inputs, copies(inputs)[0], strict=True):
+    owners = [x.untyped_storage()._cdata if isinstance(x, torch.Tensor) else 0 for x in inputs]
+    for name, given, owner, copied in zip(names, inputs, owners, copies(inputs)[0], strict=True):
         if not isinstance(given, torch.Tensor):
-            yield f"{name} = {given!r}"
-            continue
-        storage = given.untyped_storage()._cdata
-        others = (x for x in inputs if isinstance(x, torch.Tensor) and x is not given)
-        if (
-            any(other.untyped_storage()._cdata == storage for other in others)
-            or not given.is_contiguous()
+            yield f"{name} = {syntax.spelled(given)}"
+        elif (
+            owners.count(owner) == 1
+            and (kept := copied.detach().clone()).stride() == given.stride()
         ):
-            if storage not in storages:
-                storages[storage] = f"{name}_memory"
+            yield f"{name} = {spelled(name, kept, given.requires_grad, name)}"
+        else:
+            if owner not in storages:
+                storages[owner] = f"{name}_memory"
                 size = copied.untyped_storage().nbytes() // copied.element_size()
                 whole = copied.detach().as_strided((size,), (1,), 0)
-                yield f"{storages[storage]} = {_value(storages[storage], whole, saved)}"
+                yield f"{storages[owner]} = {spelled(storages[owner], whole, False, name)}"
             layout = f"{tuple(given.shape)}, {given.stride()}, {copied.storage_offset()}"
-            spelled = f"{storages[storage]}.as_strided({layout})"
-        else:
-            spelled = _value(name, given.detach().clone(), saved)
-        yield (
-            f"{name} = {spelled}.requires_grad_()" if given.requires_grad else f"{name} = {spelled}"
-        )
+            ending = ".requires_grad_()" if given.requires_grad else ""
+            yield f"{name} = {storages[owner]}.as_strided({layout}){ending}"
 
 
-def _value(name: str, value: Any, saved: dict[str, Any]) -> str:
-    if not isinstance(value, torch.Tensor):
-        return repr(value)
-    if not 0 < value.numel() <= _MOST_INLINE or not value.isfinite().all():
-        saved[name] = value
-        return f"saved[{name!r}]"
-    return tensors.exactly(value)
+def exactly(name: str, value: torch.Tensor, requires_grad: bool, saved: dict[str, Any]) -> str:
+    """Returns an expression for this very tensor, which may look it up in `saved`."""
+    ending = ".requires_grad_()" if requires_grad else ""
+    if 0 < value.numel() <= _MOST_INLINE and value.is_contiguous() and value.isfinite().all():
+        inline = tensors.exactly(value) + ending
+        if len(f"    {name} = {inline}") <= syntax.WIDTH:
+            return inline
+    saved[name] = value
+    return f"saved[{name!r}]{ending}"
 
 
-def _call(names: list[str], sample: Sample, fault: Fault) -> Iterator[str]:
-    given = (
-        name if getattr(value, "grad_fn", None) is None else f"{name}.clone()"
-        for name, value in zip(names, sample.inputs, strict=True)
-    )
-    yield writer.within(writer.modes_in_force(torch), f"outputs = function({', '.join(given)})")
-    role, index = fault.key
-    if role == "gradient":
-        yield "heads = [out for out in outputs if torch.is_tensor(out) and out.requires_grad]"
+def _held(name: str, value: Any, saved: dict[str, Any]) -> str:
+    return exactly(name, value, False, saved) if isinstance(value, torch.Tensor) else repr(value)
+
+
+def run_of(draft: Draft, finding: Finding | None = None, *, loads: bool = False) -> str:
+    """Returns the function `run`, which calls a function and returns the value that is wrong."""
+    result = "output" if draft.outputs == 1 else "outputs"
+    call = f"function({', '.join(draft.arguments)})"
+    body = [*([_LOAD] if loads else []), writer.seed(0), *draft.inputs]
+    body.append(writer.within(draft.modes, call if draft.outputs == 0 else f"{result} = {call}"))
+    if not finding:
+        return writer.function("run", ["function"], body)
+
+    def named(key: Key) -> str:
+        if key.role == "output":
+            return result if draft.outputs == 1 else f"{result}[{key.index}]"
+        return draft.names[key.index] + (".grad" if key.role == "gradient" else "")
+
+    if finding.fault.is_backward:
+        body += _backward(result, finding)
+    values = [named(key) for key in (finding.fault.key, finding.fault.other) if key]
+    if values[1:]:
+        values = [f"{value}.untyped_storage().data_ptr()" for value in values]
+    return writer.function("run", ["function"], [*body, f"return {' == '.join(values)}"])
+
+
+def _backward(result: str, finding: Finding) -> Iterator[str]:
+    if finding.is_random:
         yield writer.seed(1)
-        yield "torch.autograd.backward(heads, [torch.randn(h.shape).to(h) for h in heads])"
-        yield f"return {names[index]}.grad"
-    else:
-        yield f"return outputs[{index}]" if role == "output" else f"return {names[index]}"
+    if result == "output":
+        yield "output.backward(torch.randn(output.shape).to(output))"
+        return
+    if not finding.all_have_gradients:
+        yield "heads = [y for y in outputs if torch.is_tensor(y) and y.requires_grad]"
+    heads = "outputs" if finding.all_have_gradients else "heads"
+    yield f"torch.autograd.backward({heads}, [torch.randn(y.shape).to(y) for y in {heads}])"
 
 
-def _check(fault: Fault) -> str:
-    """Returns a check that allows a fraction of the error seen, to leave room for rounding."""
-    largest = fault.difference.largest
+def check_of(finding: Finding) -> str:
+    """Returns a check that allows a fraction of the error seen, to leave room for rounding.
+
+    There is none where no check could be trusted to pass once the bug is fixed.
+    """
+    fault, largest = finding.fault, finding.fault.difference.largest
+    if fault.other:
+        return 'assert compiled == eager, f"shares memory: eager {eager}, compiled {compiled}"'
+    if finding.is_random:
+        return ""
     if fault.difference.aspect != "value" or not math.isfinite(largest):
         return writer.assert_close("compiled", "eager", **writer.tolerances("half"), equal_nan=True)
     if fault.ratio < 50:  # too near rounding for one number to tell them apart on other builds
@@ -172,14 +267,22 @@ def _check(fault: Fault) -> str:
     return writer.assert_close("compiled", "eager", rtol=0, atol=allowed, equal_nan=True)
 
 
-def _options(backend: Any, sample: Sample) -> dict[str, Any]:
-    name, options = getattr(backend, "compiler_name", "inductor"), {}
-    if name != "inductor" and name in torch.compiler.list_backends(exclude_tags=()):
-        options["backend"] = name
+def has_public_name(backend: Any) -> bool:
+    return _name_of(backend) in torch.compiler.list_backends(exclude_tags=())
+
+
+def _name_of(backend: Any) -> str:
+    return getattr(backend, "compiler_name", "inductor")
+
+
+def _options(backend: Any, dynamic: bool) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    if _name_of(backend) != "inductor" and has_public_name(backend):
+        options["backend"] = _name_of(backend)
     config = getattr(backend, "config", {})
-    if plain := {k: v for k, v in config.items() if isinstance(v, (str, int, float))}:
-        options["options"] = plain
-    return options | ({"dynamic": True} if any(type(x) is int for x in sample.inputs) else {})
+    plain = {k: v for k, v in config.items() if isinstance(v, (str, int, float))}
+    plain.pop("triton.cudagraphs", None)  # lockstep saw the fault without them
+    return options | ({"options": plain} if plain else {}) | ({"dynamic": True} if dynamic else {})
 
 
 def _changed_settings() -> Iterator[tuple[str, object]]:

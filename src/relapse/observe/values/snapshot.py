@@ -131,7 +131,7 @@ def take(
                     if isinstance(part, torch.Tensor):
                         with unobserved():
                             leaf = _copy(role, part, most_of_weights if is_weight else most)
-                            span, storage = _span(part), part.untyped_storage()._cdata
+                            span, storage = span_of(part), part.untyped_storage()._cdata
                         shared = (earlier for earlier, its in spans[storage] if span.overlaps(its))
                         leaves[item] = replace(leaf, aliases=tuple(shared))
                         # The parts of a sparse tensor are made for us, and their memory is reused.
@@ -208,7 +208,7 @@ def have_same_bits(first: torch.Tensor, second: torch.Tensor) -> bool:
     return bool(torch.equal(*(x.reshape(-1).view(torch.uint8) for x in (first, second))))
 
 
-def _span(tensor: torch.Tensor) -> _Span:
+def span_of(tensor: torch.Tensor) -> _Span:
     start = tensor.data_ptr() if tensor.numel() else 0
     moving = [
         (size, step) for size, step in zip(tensor.shape, tensor.stride(), strict=True) if step
@@ -223,7 +223,7 @@ def _copy(role: str, tensor: torch.Tensor, most: int) -> Leaf:
     if tensor.is_meta or not tensor.numel():
         return leaf
     if not tensor._is_zerotensor():
-        span, storage = _span(tensor), tensor.untyped_storage()
+        span, storage = span_of(tensor), tensor.untyped_storage()
         if not span.start or span.stop > storage.data_ptr() + storage.nbytes():
             raise RuntimeError("it has no memory for its values")
     plain, step = tensor.detach().as_subclass(torch.Tensor).resolve_conj().resolve_neg(), 1

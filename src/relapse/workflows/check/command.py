@@ -18,6 +18,7 @@ from relapse.model.program import Target
 from relapse.workflows.check.checking import check
 from relapse.workflows.check.checkouts import laid_over, qualify
 from relapse.workflows.check.report import lines
+from relapse.workflows.check.unsaved import stamp, why_not_saved
 from relapse.workflows.ranking.similar import similar_cases
 from relapse.workflows.shared import flags
 from relapse.workflows.shared.costs import costs_to_json
@@ -58,6 +59,7 @@ def command(
     options = replace(judging.options, locate=unnamed or bool(save_repro), save_repro=save_repro)
 
     machine: Machine | None = None
+    earlier = stamp(save_repro)
     try:
         with (
             provide(spec) as wheel,
@@ -73,6 +75,8 @@ def command(
     except CannotTell as error:
         outcome = Outcome(State.VOID, str(error))
 
+    if save_repro and stamp(save_repro) == earlier:
+        outcome = replace(outcome, notes=(*outcome.notes, why_not_saved(save_repro, outcome)))
     failure = outcome.failure if unnamed and outcome.state is State.BUG else None
     similar = similar_cases(target.programs[0].entry, failure)[:1] if failure else ()
     if as_json:
