@@ -181,8 +181,8 @@ def test_temporaries_that_share_across_a_graph_break_are_no_fault(judge):
             y = x.sin()
             z = y.clone()
             torch._dynamo.graph_break()
-            return y * z
-        torch.compile(broken, backend="no_copy")(torch.tensor(list(os.urandom(8))) / 9)
+            return torch.nn.functional.dropout(y * z)
+        torch.compile(broken, backend="no_copy")(torch.tensor(list(os.getrandom(8))) / 9)
         """)
     )
     assert outcome.state is State.PASSES and outcome.compared.replays

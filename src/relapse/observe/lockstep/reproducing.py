@@ -49,8 +49,8 @@ class Reproducer:
             remark = f"{kept} of the graph's {search.size} operators, which were seen to fail alone"
         else:
             draft = saving.draft_of_whole(self._graph, sample)
-            finding = saving.Finding(self._fault, sample.is_random)
-            text = saving.script_of(draft, finding, self._backend)
+            showing = saving.Showing(self._fault, sample.is_random)
+            text = saving.script_of(draft, showing, self._backend)
             remark = "the whole graph, since no part of it was seen to fail alone"
         if not saving.has_public_name(self._backend):
             remark += "; it names Inductor, so put your own back end in its place"

@@ -42,7 +42,7 @@ Speller = Callable[[str, torch.Tensor, bool, str], str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Draft:
+class ScriptParts:
     """This holds the parts of a script that do not depend on which value is wrong."""
 
     imports: set[str]
@@ -56,15 +56,15 @@ class Draft:
     outputs: int | None = None  # how many values `graph` returns, if that is known
     modes: tuple[str, ...] = field(default_factory=lambda: writer.modes_in_force(torch))
 
-    def is_like(self, other: "Draft") -> bool:
-        def parts(draft: Draft) -> object:
+    def is_like(self, other: "ScriptParts") -> bool:
+        def parts(draft: ScriptParts) -> object:
             shapes = [value.shape for value in draft.saved.values()]
             return draft.definitions, draft.inputs, draft.dynamic, shapes
 
         return parts(self) == parts(other)
 
 
-class Finding(NamedTuple):
+class Showing(NamedTuple):
     """This says what a script is to show."""
 
     fault: Fault
@@ -72,7 +72,7 @@ class Finding(NamedTuple):
     all_have_gradients: bool = False  # of the graph's outputs
 
 
-def script_of(draft: Draft, finding: Finding, backend: Any) -> str:
+def script_of(draft: ScriptParts, showing: Showing, backend: Any) -> str:
     compiled = writer.compiled("graph", _options(backend, draft.dynamic))
     return writer.script(
         docstring=_DOCSTRING,
@@ -82,20 +82,20 @@ def script_of(draft: Draft, finding: Finding, backend: Any) -> str:
             "import torch",
             *sorted(draft.imports),
         ],
-        config=(writer.SAME_DRAWS if finding.is_random else {}) | dict(_changed_settings()),
+        config=(writer.SAME_DRAWS if showing.is_random else {}) | dict(_changed_settings()),
         definitions=[
             *([_LOAD] if draft.holds_tensors else []),
             *draft.definitions,
-            run_of(draft, finding, loads=bool(draft.saved)),
+            run_of(draft, showing, loads=bool(draft.saved)),
         ],
         body=[
             f"eager, compiled = run(graph), run({compiled})",
-            check_of(finding) or r'print(f"eager {eager}\ncompiled {compiled}")',
+            check_of(showing) or r'print(f"eager {eager}\ncompiled {compiled}")',
         ],
     )
 
 
-def write(path: str, text: str, draft: Draft) -> tuple[str, ...]:
+def write(path: str, text: str, draft: ScriptParts) -> tuple[str, ...]:
     """Writes a script and its tensors, and returns the files that it wrote."""
     script, beside = Path(path), Path(path).with_suffix(".pt")
     if draft.saved:
@@ -104,7 +104,7 @@ def write(path: str, text: str, draft: Draft) -> tuple[str, ...]:
     return (str(script), str(beside)) if draft.saved else (str(script),)
 
 
-def draft_of_whole(graph: GraphModule, sample: Sample) -> Draft:
+def draft_of_whole(graph: GraphModule, sample: Sample) -> ScriptParts:
     graph = GraphModule(graph, copy.deepcopy(graph.graph))
     for node in graph.graph.find_nodes(op="placeholder"):
         short = _DYNAMOS_SPELLING.sub("", node.name)
@@ -119,7 +119,7 @@ def draft_of_whole(graph: GraphModule, sample: Sample) -> Draft:
     def spelled(name: str, value: torch.Tensor, requires_grad: bool, _: str) -> str:
         return exactly(name, value, requires_grad, saved)
 
-    return Draft(
+    return ScriptParts(
         imports=imports,
         definitions=definitions,
         inputs=list(made_inputs(names, sample.inputs, spelled)),
@@ -215,13 +215,13 @@ def _held(name: str, value: Any, saved: dict[str, Any]) -> str:
     return exactly(name, value, False, saved) if isinstance(value, torch.Tensor) else repr(value)
 
 
-def run_of(draft: Draft, finding: Finding | None = None, *, loads: bool = False) -> str:
+def run_of(draft: ScriptParts, showing: Showing | None = None, *, loads: bool = False) -> str:
     """Returns the function `run`, which calls a function and returns the value that is wrong."""
     result = "output" if draft.outputs == 1 else "outputs"
     call = f"function({', '.join(draft.arguments)})"
     body = [*([_LOAD] if loads else []), writer.seed(0), *draft.inputs]
     body.append(writer.within(draft.modes, call if draft.outputs == 0 else f"{result} = {call}"))
-    if not finding:
+    if not showing:
         return writer.function("run", ["function"], body)
 
     def named(key: Key) -> str:
@@ -229,35 +229,35 @@ def run_of(draft: Draft, finding: Finding | None = None, *, loads: bool = False)
             return result if draft.outputs == 1 else f"{result}[{key.index}]"
         return draft.names[key.index] + (".grad" if key.role == "gradient" else "")
 
-    if finding.fault.is_backward:
-        body += _backward(result, finding)
-    values = [named(key) for key in (finding.fault.key, finding.fault.other) if key]
+    if showing.fault.is_backward:
+        body += _backward(result, showing)
+    values = [named(key) for key in (showing.fault.key, showing.fault.other) if key]
     if values[1:]:
         values = [f"{value}.untyped_storage().data_ptr()" for value in values]
     return writer.function("run", ["function"], [*body, f"return {' == '.join(values)}"])
 
 
-def _backward(result: str, finding: Finding) -> Iterator[str]:
-    if finding.is_random:
+def _backward(result: str, showing: Showing) -> Iterator[str]:
+    if showing.is_random:
         yield writer.seed(1)
     if result == "output":
         yield "output.backward(torch.randn(output.shape).to(output))"
         return
-    if not finding.all_have_gradients:
+    if not showing.all_have_gradients:
         yield "heads = [y for y in outputs if torch.is_tensor(y) and y.requires_grad]"
-    heads = "outputs" if finding.all_have_gradients else "heads"
+    heads = "outputs" if showing.all_have_gradients else "heads"
     yield f"torch.autograd.backward({heads}, [torch.randn(y.shape).to(y) for y in {heads}])"
 
 
-def check_of(finding: Finding) -> str:
+def check_of(showing: Showing) -> str:
     """Returns a check that allows a fraction of the error seen, to leave room for rounding.
 
     There is none where no check could be trusted to pass once the bug is fixed.
     """
-    fault, largest = finding.fault, finding.fault.difference.largest
+    fault, largest = showing.fault, showing.fault.difference.largest
     if fault.other:
         return 'assert compiled == eager, f"shares memory: eager {eager}, compiled {compiled}"'
-    if finding.is_random:
+    if showing.is_random:
         return ""
     if fault.difference.aspect != "value" or not math.isfinite(largest):
         return writer.assert_close("compiled", "eager", **writer.tolerances("half"), equal_nan=True)

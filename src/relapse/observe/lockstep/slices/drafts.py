@@ -9,7 +9,7 @@ import torch
 from torch.fx import GraphModule, Node
 
 from relapse.observe.lockstep import saving
-from relapse.observe.lockstep.saving import Draft
+from relapse.observe.lockstep.saving import ScriptParts
 from relapse.observe.lockstep.slices.anatomy import Anatomy, Steps
 from relapse.observe.lockstep.slices.spelling import FunctionSpelling, short_name
 from relapse.source import syntax, tensors, writer
@@ -30,7 +30,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class DraftedSlice:
-    draft: Draft
+    draft: ScriptParts
     inputs: list[Node]  # by the number that lockstep gives each
     outputs: list[Node]
 
@@ -75,7 +75,7 @@ def drafted(anatomy: Anatomy, cut: Slice, given: Mapping[Node, Any], dynamic: bo
         else names[node]
         for node, value in zip(inputs, values, strict=True)
     ]
-    draft = Draft(
+    draft = ScriptParts(
         imports=spelling.imports,
         definitions=definitions,
         inputs=list(saving.made_inputs(parameters, values, spelled)),

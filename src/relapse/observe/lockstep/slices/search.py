@@ -48,7 +48,7 @@ class FailingSlice:
     @property
     def wrong(self) -> list[Node]:
         """Returns the node whose value or gradient is wrong, and any that it shares memory with."""
-        fault, drafted = self.verified.finding.fault, self.drafted
+        fault, drafted = self.verified.showing.fault, self.drafted
         keys = filter(None, (fault.key, fault.other))
         return [(drafted.outputs if k.role == "output" else drafted.inputs)[k.index] for k in keys]
 
@@ -109,7 +109,7 @@ class SliceSearch:
         """Returns the operator to name, now that the slice is known."""
         if not self.best or (before and before.isolated and before.node in self.best.cut.steps):
             return before
-        steps, fault = self.best.cut.steps, self.best.verified.finding.fault
+        steps, fault = self.best.cut.steps, self.best.verified.showing.fault
         found = locate.giver_of(self.best.wrong[0], fault.key.role, steps)
         return found._replace(isolated=len(steps) == 1) if found else before
 

@@ -13,7 +13,7 @@ from relapse.observe.lockstep import saving
 from relapse.observe.lockstep.accuracy import MANY_JITTERS, Fault
 from relapse.observe.lockstep.replay import ReplayThread
 from relapse.observe.lockstep.sample import Function, Sample
-from relapse.observe.lockstep.saving import Draft, Finding
+from relapse.observe.lockstep.saving import ScriptParts, Showing
 from relapse.observe.noise import generators
 
 
@@ -22,7 +22,7 @@ class _Judged(Exception):
 
 
 class Verified(NamedTuple):
-    finding: Finding
+    showing: Showing
     text: str
 
 
@@ -33,7 +33,7 @@ class SliceJudge:
         self._backend, self._sample, self._fault = backend, sample, fault
         self._numbers = itertools.count(1)
 
-    def works(self, draft: Draft) -> bool:
+    def works(self, draft: ScriptParts) -> bool:
         """Says whether the script runs in eager."""
 
         def run_through(script: dict[str, Any]) -> bool:
@@ -42,16 +42,16 @@ class SliceJudge:
 
         return bool(self._apart(draft, run_through))
 
-    def shown_by(self, draft: Draft) -> Verified | None:
+    def shown_by(self, draft: ScriptParts) -> Verified | None:
         """Returns the finished script, if lockstep proves a like fault and its own check fails."""
 
         def judge(script: dict[str, Any]) -> Verified | None:
             found = self._at_the_call(script, lambda *given: self._compare(draft, script, given))
             if not found:
                 return None
-            finding, compiled = found
-            if check := saving.check_of(finding):
-                exec(saving.run_of(draft, finding), script)
+            showing, compiled = found
+            if check := saving.check_of(showing):
+                exec(saving.run_of(draft, showing), script)
                 script["eager"], script["compiled"] = map(
                     script["run"], (script["graph"], compiled)
                 )
@@ -61,13 +61,13 @@ class SliceJudge:
                     pass
                 else:
                     return None
-            return Verified(finding, saving.script_of(draft, finding, self._backend))
+            return Verified(showing, saving.script_of(draft, showing, self._backend))
 
         return self._apart(draft, judge)  # type: ignore[no-any-return]
 
     def _compare(
-        self, draft: Draft, script: dict[str, Any], given: Any
-    ) -> tuple[Finding, Function] | None:
+        self, draft: ScriptParts, script: dict[str, Any], given: Any
+    ) -> tuple[Showing, Function] | None:
         graph, wanted = script["graph"], self._fault
         sample = self._sample.another(graph, given, backward=wanted.is_backward)
         eager = sample.eager(graph)
@@ -76,7 +76,7 @@ class SliceJudge:
         for fault in sample.faults(graph, eager, compiled, jitters=MANY_JITTERS):
             if fault.proven and is_like(fault, wanted):
                 heads = len(eager.differentiable)
-                return Finding(fault, sample.is_random, heads == draft.outputs), function
+                return Showing(fault, sample.is_random, heads == draft.outputs), function
         return None
 
     def _at_the_call(self, script: dict[str, Any], look: Function) -> Any:
@@ -90,7 +90,7 @@ class SliceJudge:
         except _Judged as judged:
             return judged.args[0]
 
-    def _apart(self, draft: Draft, work: Callable[[dict[str, Any]], Any]) -> Any:
+    def _apart(self, draft: ScriptParts, work: Callable[[dict[str, Any]], Any]) -> Any:
         """Defines the script's functions, and works on them in none of the program's modes."""
         source = "\n".join(
             ["import torch", *draft.imports, *draft.definitions, saving.run_of(draft)]
