@@ -181,8 +181,9 @@ def test_temporaries_that_share_across_a_graph_break_are_no_fault(judge):
             y = x.sin()
             z = y.clone()
             torch._dynamo.graph_break()
-            return torch.nn.functional.dropout(y * z)
-        torch.compile(broken, backend="no_copy")(torch.tensor(list(os.getrandom(8))) / 9)
+            return y * z
+        unrepeatable = torch.tensor(list(os.getrandom(4096))) / 255
+        torch.compile(broken, backend="no_copy")(unrepeatable)
         """)
     )
-    assert outcome.state is State.PASSES and outcome.compared.replays
+    assert (outcome.failure, outcome.compared.replays) == (None, 2)

@@ -26,7 +26,7 @@ from relapse.workflows.shared.output import outcome_to_json, print_json, progres
 
 SaveRepro = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", dir_okay=False, help="Write the faulty graph as a script."),
+    typer.Option(metavar="FILE", dir_okay=False, help="Write the fault as a short script."),
 ]
 
 
