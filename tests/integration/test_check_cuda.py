@@ -43,3 +43,10 @@ def test_watching_works_with_cuda_graphs_and_changes_nothing(mode):
     command = [sys.executable, SCRIPTS / "watched_training.py", mode]
     done = subprocess.run(command, env={**os.environ, **source}, capture_output=True, text=True)
     assert done.stdout.splitlines()[-2:] == ["absent", "erf"], done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("command", ["check", "watch"])
+def test_a_rank_over_nccl_agrees(relapse, command):
+    launch = "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=1"
+    done = relapse(command, "-m", "torch.distributed.run", "--", *launch, SCRIPTS / "ranks.py")
+    assert done.returncode == 0, done.stdout + done.stderr

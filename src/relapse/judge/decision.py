@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from relapse.judge import emulated, endings
+from relapse.judge import emulated, endings, placing
 from relapse.judge.accounting import Bookkeeping, unseen_code
 from relapse.judge.endings import CompiledFailure
 from relapse.judge.noise import MANY_RUNS, Noise, SortedSuspects, Suspect, suspects_of
@@ -153,12 +153,24 @@ class _Weighing:
         wants_place = is_bug and self._options.locate and self._books.sorted.standing
         if wants_place and failure and failure.kind in ("mismatch", "exception", "exit"):
             self._in_lockstep()
-        faults = _faults(self._books.lockstep or Trace())
-        if failure and faults:
-            failure = replace(failure, operator=faults[0].operator)
+        if failure:
+            outcome = self._placed(outcome, failure)
         notes = (*outcome.notes, *(() if is_bug else self._endings.notes), *notes_on(self._books))
         notes = tuple(dict.fromkeys(notes))
-        return replace(outcome, failure=failure, notes=notes, compared=self._books.coverage)
+        return replace(outcome, notes=notes, compared=self._books.coverage)
+
+    def _placed(self, outcome: Outcome, failure: Failure) -> Outcome:
+        """Says where the failure is and, in a suite of tests, which others fail."""
+        is_suite = failure.test and outcome.state is State.BUG and self._options.locate
+        found = [one.failure for one in self._endings.failures]
+        if is_suite and any(suspect.call.place != failure.place for suspect in self._suspects):
+            # What one test leaves undone can change the inputs of the next.
+            moved = {one.call.place for one in self._suspects if one.difference.is_inherited}
+            found += [one for one in self._mismatches() if one.place not in moved]
+        faults = _faults(self._books.lockstep or Trace())
+        others = placing.of_other_tests(failure, filter(self._counts, found), faults)
+        failure = placing.placed(failure, faults, self._compiled.output)
+        return replace(outcome, failure=failure, other_tests=others if is_suite else ())
 
     def _counts(self, failure: Failure) -> bool:
         return self._options.counts(self._program, failure, self._compiled.output)

@@ -99,6 +99,7 @@ def _weigh_call(program: Program, eager: Trace, compiled: Trace, call: Call, int
         message = f"{lead}eager raises {expected}; compiled returns"
         missing = Failure("mismatch", "raises", message, role, expected=str(expected))
         missing = call.blamed_for(replace(missing, frames=expected.frames, rejection=expected))
+        missing = replace(missing, site=expected.site)
         into.failures.append(CompiledFailure(missing, str(missing), call))
     elif expected is None:
         if reference or not (eager.failure or eager.was_stopped or raised_in(eager)):

@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from relapse.judge import gpu
+from relapse.judge import gpu, placing
 from relapse.judge.options import Options
 from relapse.judge.traces import AnyRun, DisturbedRun, EagerRun, LockstepRun
 from relapse.judge.unreached import unreached
@@ -122,7 +122,8 @@ class Runs:
             standby=standby,
             meanwhile=report_progress,
         )
-        return Trace(journal.read(file), ending.death, ending.output, started, time.monotonic())
+        death = placing.with_stack(ending.death, ending.output)
+        return Trace(journal.read(file), death, ending.output, started, time.monotonic())
 
 
 def _has_fault(lockstep: Trace) -> bool:

@@ -1,11 +1,12 @@
 """This module says what went wrong in a run, and when two failures are the same bug."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from relapse.model.text import plain
+from relapse.model.text import counted, plain
 
 Kind = Literal["exception", "mismatch", "signal", "hang", "claim", "exit", "timeout"]
 # The way to a value, step by step. Joined, it reads as Python: ("args[0]", "['cache']", ".grad").
@@ -31,6 +32,11 @@ _INCIDENTAL = [
     (re.compile(r"(?:(?<![\w:/])|(?<= -[IL]))(/[^\s/:'\"(),]+){2,}"), "<path>"),
     (re.compile(r"\b[a-z0-9]{40,}\b"), "<name>"),
 ]
+# The files of what runs a program's code, and of what the compiler calls.
+NEVER_AT_FAULT = re.compile(
+    r"-packages/(torch|triton|sympy|_?pytest|pluggy|xdist|execnet|IPython)/"
+)
+_OWN_FRAMES, _INNERMOST_FRAMES = 6, 3  # of a stack that is shown
 _VARIABLE = re.compile(r"\b[LG]\['\w+'\](\.\w+|\['?\w+'?\])*")  # as Dynamo's messages name one
 
 
@@ -56,6 +62,20 @@ class Frame(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
+
+
+def telling_frames(stack: Sequence[Frame], own: Sequence[Frame]) -> Iterator[str]:
+    """Words the frames of a stack that matter: the last of its `own`, and the innermost of all."""
+    wanted, last = own[-_OWN_FRAMES:], len(stack) - _INNERMOST_FRAMES
+    numbered = enumerate(stack)
+    for is_shown, group in groupby(numbered, lambda pair: pair[1] in wanted or pair[0] >= last):
+        frames = [frame for _, frame in group]
+        if not is_shown or frames[_OWN_FRAMES + _INNERMOST_FRAMES :]:  # as in a recursion
+            shown = frames[-_INNERMOST_FRAMES:] if is_shown else []
+            yield f"  [{counted(len(frames) - len(shown), 'frame')} left out]"
+            frames = shown
+        for frame in frames:
+            yield f'  File "{frame.file}", line {frame.line}, in {frame.function}'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +157,8 @@ class Failure:
     function: str = ""  # the compiled function of that call
     place: str = ""  # the test, cell or process that made the call
     frames: tuple[Frame, ...] = field(default=(), compare=False)  # outermost first
+    site: Frame | None = field(default=None, compare=False)  # the line that a crash came from
+    excerpt: str = field(default="", compare=False)  # what matters of its traceback or stack
     roles: tuple[str, ...] = ()  # the role of each value that differs
     parts: int = 0  # how many tensors and plain values differ
     # The first value that differs.
@@ -184,6 +206,18 @@ class Failure:
             both_share=first.both_share,
             of_keys=first.of_keys,
         )
+
+    @property
+    def test(self) -> str:
+        """Returns the place, if it is in one of pytest's tests."""
+        return self.place if "::" in self.place else ""
+
+    @property
+    def location(self) -> str:
+        """Words where it is. A wrong value may lead to a crash, but never to the compiler's own."""
+        if self.operator and not (self.site and self.wrappers):
+            return str(self.operator)
+        return f"{self.site}, in {self.site.function}" if self.site else ""
 
     @property
     def headline(self) -> str:

@@ -63,6 +63,7 @@ class Outcome:
     tries: int = 0  # a pass rests on this many; a failure came on this one
     _: KW_ONLY
     notes: tuple[str, ...] = ()  # what was left out, and why
+    other_tests: tuple[Failure, ...] = ()  # a failure of each further test that has one
     compared: Coverage = Coverage()
     rate: Rate | None = None  # how often it failed, if the failure may come and go
     # The digests of the program's own files, as far as it imported them.

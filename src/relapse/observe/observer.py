@@ -47,6 +47,7 @@ from relapse.observe.values.walking import NAMED_ITEMS, NamedValues, Outline, wa
 from relapse.process.child import worker
 from relapse.process.tasks import CLOCK
 
+_MOST_TESTS = 20  # whose faults are located, which takes a compile each
 _MOST_WRITTEN = 50_000  # calls of one function in the journal; after that, one in a thousand
 
 ValuesByRole = dict[str, dict[Item, Any]]  # by role
@@ -77,6 +78,7 @@ class Observer:
         self._gradients, self._earlier = Gradients(), EarlierOutputs()
         self._of_back_end: set[Item] = set()  # the state that the program's own back end changes
         self._threads: set[str] = set()  # that have made a compiled call
+        self._faulty_tests: set[str] = set()
         self._lock = threading.RLock()
         self._graphs = 0  # how many graphs had been made when the latest call ended
         self._current = threading.local()
@@ -112,7 +114,11 @@ class Observer:
 
     def _replayed(self, replayed: Replayed) -> None:
         self.write(replayed)
-        if replayed.failure:
+        if not replayed.failure:
+            return
+        self._faulty_tests.add(replayed.failure.test)  # each gets a line of its own in the answer
+        goes_on = replayed.failure.test and self.task.lockstep and self.task.lockstep.locate
+        if not goes_on or len(self._faulty_tests) >= _MOST_TESTS:
             self._stop(everyone=True)
 
     def _stop(self, *, everyone: bool) -> None:

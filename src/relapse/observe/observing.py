@@ -6,6 +6,7 @@ It does not import torch: the program does, after whatever variables it sets fir
 import importlib
 import os
 import pkgutil
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from relapse.observe.hooks import Hooks
 from relapse.observe.intercept import compiler_bisector
 from relapse.observe.session import Session
 from relapse.observe.tasks import Observe
+from relapse.process.child import worker
 
 if TYPE_CHECKING:
     from relapse.observe.observer import Observer
@@ -55,6 +57,8 @@ def perform(task: Observe) -> None:
 def join() -> None:
     """Observes an interpreter that the program has started."""
     if session := Session.inherited():
+        with suppress(OSError):  # it may have no stderr
+            worker.show_crashes()
         _start(session)
 
 

@@ -112,7 +112,7 @@ class Runner:
 
     @property
     def gpu_id(self) -> str:
-        """Says which of the machine's GPUs the children use."""
+        """Says which of the machine's GPUs this runner gives to a case."""
         settings = {**os.environ, **self.env, **self._description.env}
         return settings.get("CUDA_VISIBLE_DEVICES", "0")
 
@@ -157,15 +157,18 @@ class Runner:
         `meanwhile` is called every so often during a long run.
         Trouble of our own is a RelapseError, so that it can never be taken for the task's.
         """
+        one_gpu = self._description.env
         job = Job(
             task=_pickled(task),
-            env={**self._description.env, **self._adopting(env or {})},
+            env=self._adopting(env or {}),
             standby=standby and self.isolation == "fork",
             limit=limit,
             deadline=deadline,
         )
         if isinstance(task, ProgramTask) and task.entry.surroundings.is_guarded:
             return self._run_guarded(task, replace(job, standby=False), folder, meanwhile)
+        # A user's program sees the devices that the user gave it. The rest is spread over them.
+        job = replace(job, env={**one_gpu, **job.env})
         return _read(self._perform(job, folder, self._wants_warm_up, meanwhile), job)
 
     def _adopting(self, env: Mapping[str, str]) -> dict[str, str]:

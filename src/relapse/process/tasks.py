@@ -54,7 +54,7 @@ class Ending(Generic[A]):
 class Description:
     machine: Machine
     torch_folder: str
-    env: Mapping[str, str]  # what gives later children the same GPU
+    env: Mapping[str, str]  # what gives a case the same GPU
 
 
 @dataclass(frozen=True)

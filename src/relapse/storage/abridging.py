@@ -21,7 +21,8 @@ def abridged(failure: Failure) -> Failure:
         message = message[:_KEPT_END] + _GAP + message[-_KEPT_END:]
         if failure.name == "CppCompileError":  # its one telling line is somewhere in the middle
             message = f"{scrub(failure.headline)[:_KEPT_HEADLINE]}\n{message}"
-    return replace(failure, message=message, traceback="", frames=(), rejection=None)
+    unplaced = replace(failure, traceback="", frames=(), site=None, excerpt="")
+    return replace(unplaced, message=message, rejection=None)
 
 
 def is_abridged(failure: Failure) -> bool:

@@ -2,6 +2,8 @@
 
 import ctypes
 import faulthandler
+import fcntl
+import functools
 import importlib
 import os
 import pickle
@@ -25,12 +27,23 @@ def send(channel: int, message: bytes) -> None:
         stream.write(message)
 
 
-def _reclaim_signals(_: object) -> None:
+def _reclaim_signals(output: int, _: object) -> None:
     """Takes back the signals of a crash from torch's imports: gmpy2 turns SIGFPE into SIGABRT."""
     faulthandler.disable()
     for number in (signal.SIGFPE, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL):
         ctypes.CDLL(None).signal(number, None)
-    faulthandler.enable(2)
+    faulthandler.enable(output)
+
+
+def show_crashes() -> int:
+    """Has a crash print its stack, and returns the descriptor that it would print to.
+
+    That is a copy of stderr, since pytest sends the original to a file that a crash would lose.
+    """
+    output = fcntl.fcntl(2, fcntl.F_DUPFD_CLOEXEC, 100)
+    once_imported("torch._dynamo", functools.partial(_reclaim_signals, output))
+    faulthandler.enable(output)
+    return output
 
 
 def work(pickled_task: bytes, channel: int) -> Task[object] | None:
@@ -38,9 +51,7 @@ def work(pickled_task: bytes, channel: int) -> Task[object] | None:
     tempfile.tempdir = None
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
-    once_imported("torch._dynamo", _reclaim_signals)
-    faulthandler.enable()
-    faulthandler.register(SHOW_STACK)
+    faulthandler.register(SHOW_STACK, show_crashes())
     task = None
     try:
         task = pickle.loads(pickled_task)

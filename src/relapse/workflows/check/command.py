@@ -17,7 +17,7 @@ from relapse.model.outcome import Outcome, State
 from relapse.model.program import Target
 from relapse.workflows.check.checking import check
 from relapse.workflows.check.checkouts import laid_over, qualify
-from relapse.workflows.check.report import lines
+from relapse.workflows.check.report import details, lines
 from relapse.workflows.check.unsaved import stamp, why_not_saved
 from relapse.workflows.ranking.similar import similar_cases
 from relapse.workflows.shared import flags
@@ -87,12 +87,18 @@ def command(
             env={**target.programs[0].settings.env, **variables},
             **outcome_to_json(outcome),
             costs=costs_to_json(outcome),
+            where=(outcome.failure and outcome.failure.location) or None,
+            other_tests=[
+                {"test": one.test, "failure": one, "where": one.location or None}
+                for one in outcome.other_tests
+            ],
             resembles=[{"case": one.case.name, "link": one.case.link} for one in similar],
         )
     else:
-        if outcome.failure:
-            progress(outcome.failure.traceback or outcome.trace.output[-4000:])
         show(*lines(outcome, similar))
+        sys.stdout.flush()  # or in a log of both streams, the answer would come last
+        for text in details(outcome):
+            progress(text)
     raise typer.Exit(outcome.answer.exit_code(find_fix=find_fix))
 
 
