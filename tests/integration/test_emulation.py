@@ -150,6 +150,20 @@ def test_programs_that_branch_loop_and_return_early_each_go_their_own_way(judge)
     assert "[-1, 0, 1, 7, 2, 5, 8, 16] 56" in outcome.trace.output
 
 
+def test_programs_that_store_one_value_or_overwrite_their_own_do_not_race(judge):
+    outcome = judge("""
+        @triton.jit
+        def mark(x):
+            tl.store(x, 5.0)
+            tl.store(x + 1 + tl.program_id(0), 0.0)
+            tl.debug_barrier()
+            tl.store(x + 1 + tl.program_id(0), tl.program_id(0))
+
+        torch.compile(lambda x: mark[(7,)](x))(torch.ones(8))
+    """)
+    assert_absent(outcome)
+
+
 def test_a_function_may_return_what_launching_a_kernel_returns(judge):
     outcome = judge("""
         @triton.jit
@@ -250,6 +264,30 @@ UNEMULATED = {
             shift[(7,)](x)
 
         f(torch.arange(8.0))
+    """,
+    "overwrite": """
+        @triton.jit
+        def last_wins(x):
+            tl.store(x, tl.program_id(0))
+
+        torch.compile(lambda x: last_wins[(7,)](x))(torch.ones(1))
+    """,
+    "what others write": """
+        @triton.jit
+        def add_to_next(x):
+            tl.atomic_add(x + tl.program_id(0) + 1, tl.load(x + tl.program_id(0)))
+
+        torch.compile(lambda x: add_to_next[(7,)](x))(torch.ones(8))
+    """,
+    "flush": "torch.compile(torch.log)(torch.full((4,), 1e-40))",
+    "special function": "torch.compile(torch.i0)(torch.full((4,), torch.inf))",
+    "TF32": """
+        @triton.jit
+        def triton_square(x):
+            block = x + tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)
+            tl.store(block, tl.dot(tl.load(block), tl.load(block)))
+
+        torch.compile(lambda x: triton_square[(1,)](x))(torch.ones(16, 16))
     """,
     "libdevice": """
         @triton.jit

@@ -11,6 +11,7 @@ from relapse.model.program import Program
 from relapse.model.trace import Emulated, Unemulated
 
 _NO_GPU = "the GPU was emulated, so no race, CUDA graph or library of NVIDIA's was tested"
+_STRICTER = "the CPU's kernels stood in for CUDA's, and refuse a few calls that a GPU accepts"
 _LACKS_TOOLKIT = re.compile(
     r"fatal error: (cu|nv|crt/)\S*: No such file|cannot find -l(cu|nv)|No such file.*\bnvcc\b"
 )
@@ -47,6 +48,8 @@ def qualified(outcome: Outcome, program: Program) -> Outcome:
     if failure and _LACKS_TOOLKIT.search(failure.message):
         reason = f"it cannot be emulated: it needs more of the CUDA toolkit ({failure})"
         return Outcome(State.SKIPPED, reason, trace=trace)
+    if outcome.state is State.EAGER_FAILS:
+        outcome = replace(outcome, notes=(*outcome.notes, _STRICTER))
     left_out = tuple(dict.fromkeys(gap.what for gap in trace.all(Unemulated)))
     # A case is run only if its bug is known to show without what is left out.
     if left_out and outcome.state is State.PASSES and not program.variant:

@@ -113,6 +113,11 @@ def is_rounded_to_tf32(result: Any, op: str) -> bool:
     """Says whether the operator that gave `result` may have rounded its factors to ten bits."""
     if not (isinstance(result, torch.Tensor) and result.is_cuda and result.dtype == torch.float32):
         return False
+    return allows_tf32(op)
+
+
+def allows_tf32(op: str) -> bool:
+    """Says whether torch's settings let a GPU compute this operator in TF32."""
     try:
         if op.startswith("conv"):
             return bool(torch.backends.cudnn.allow_tf32)

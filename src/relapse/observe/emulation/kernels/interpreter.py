@@ -25,7 +25,8 @@ from relapse.observe.emulation.kernels.parsing import (
     types_in,
     values_in,
 )
-from relapse.observe.emulation.kernels.races import Accesses
+from relapse.observe.emulation.kernels.races import Accesses, has_race
+from relapse.observe.noise.jitter import allows_tf32
 
 # Work is counted in elements, so that what is too large is so on every machine.
 MOST_WORK = 2 * 10**10  # in one process, which is about half a minute's
@@ -36,15 +37,23 @@ _IGNORED = ("gpu.barrier", "ttg.barrier", "ttg.local_barrier", "llvm.intr.assume
 _ENDINGS = ("scf.yield", "scf.condition", "tt.return", "tt.reduce.return", "tt.scan.return")
 _APPROXIMATE = "a kernel rounds a quotient that a GPU would only approximate"
 _FLUSHED = "a kernel met subnormal numbers that a GPU may flush to zero"
-_RACE = "the programs of a kernel read what others write, and ran in only one order"
+_EDGE = "a special function met an infinity or NaN, at which a GPU's two versions may differ"
+_TF32 = "a kernel multiplies in TF32, which torch's settings forbid and the CPU did not do"
+_RACE = "the programs of a kernel read or overwrite what others write, and ran in only one order"
+# Triton has libdevice compute these too, and a flushed operand changes their results entirely.
+_FLUSHING = ("math.log", "math.log2", "math.sqrt", "math.rsqrt", "math.floor", "math.ceil")
 Values = Sequence[Any]
 
 
 class Launch:
+    """This is one launch. Afterwards, `left_out` says where a GPU could have differed."""
+
     def __init__(self, kernel: Kernel, grid: tuple[int, int, int], start: int, size: int) -> None:
         self._kernel, self._grid, self._memory = kernel, grid, Memory(start, size)
         self.left_out: set[str] = {_APPROXIMATE} if kernel.rounds_a_quotient else set()
-        self._work, self._loads, self._stores = 0, Accesses(), Accesses()
+        if kernel.multiplies_in_tf32 and _forbids_tf32(kernel):
+            self.left_out.add(_TF32)
+        self._work, self._reads, self._writes = 0, Accesses(), Accesses()
         self._values: dict[str, Any] = {}
         self._programs = self._active = torch.empty(0)
         self._own: dict[str, Callable[..., Any]] = {
@@ -83,7 +92,7 @@ class Launch:
             self._function(entry, given)
             if not first and (self._work - work) * (count // together) > 2 * MOST_WORK:
                 raise self._too_large()
-        if count > 1 and self._loads.meet_those_of_others(self._stores):
+        if count > 1 and has_race(self._reads, self._writes, self._memory):
             self.left_out.add(_RACE)
         return self._work
 
@@ -100,6 +109,8 @@ class Launch:
         made = function(*given).to(dtype_of(operation.types[-1]))
         if any(map(libdevice.has_subnormals, (*given, made))):
             self.left_out.add(_FLUSHED)
+        if function in libdevice.SPECIAL and not given[0].isfinite().all():
+            self.left_out.add(_EDGE)
         return made
 
     # Control flow
@@ -138,6 +149,8 @@ class Launch:
         operands = [self._values[operand] for operand in operation.operands]
         if name == "arith.remf" and arithmetic.has_huge_quotient(*operands):
             self.left_out.add(_APPROXIMATE)
+        if name in _FLUSHING and libdevice.has_subnormals(operands[0]):
+            self.left_out.add(_FLUSHED)
         if name in arithmetic.ELEMENTWISE:
             return arithmetic.ELEMENTWISE[name](*operands)
         if perform := arithmetic.DESCRIBED.get(name) or self._own.get(name):
@@ -265,15 +278,20 @@ class Launch:
             raise Uninterpretable("a kernel loads through a pointer to a block or to a pointer")
         dtype = element_dtype(operation.types[0])
         other = torch.zeros(1, dtype=dtype) if other is None else other
+        return self._read(dtype, pointers, mask, other)
+
+    def _read(
+        self, dtype: torch.dtype, pointers: Tensor, mask: Tensor | None, other: Tensor
+    ) -> Tensor:
         lanes = self._lanes(pointers, mask)
-        self._loads.note(pointers, lanes, self._programs)
+        self._reads.note(pointers, lanes, self._programs)
         return self._memory.load(dtype, pointers, lanes, other)
 
     def _store(
         self, operation: Operation, pointers: Tensor, values: Tensor, mask: Tensor | None = None
     ) -> None:
         lanes = self._lanes(pointers, mask)
-        self._stores.note(pointers, lanes, self._programs)
+        self._writes.note(pointers, lanes, self._programs, values)
         self._memory.store(pointers, values, lanes)
 
     def _of_each(self, pointers: Tensor) -> Tensor:
@@ -284,6 +302,7 @@ class Launch:
         self, operation: Operation, pointers: Tensor, values: Tensor, mask: Tensor | None = None
     ) -> Tensor | None:
         pointers, lanes = self._of_each(pointers), self._lanes(pointers, mask)
+        self._writes.note(pointers, lanes, self._programs)
         if operation.keyword in ("add", "fadd") and self._kernel.used.isdisjoint(operation.results):
             self._memory.add(pointers, values, lanes)
             return None
@@ -304,12 +323,18 @@ class Launch:
         dtype = dtype_of(kind)
         pointers, inside = source.block(kind.shape, dtype.itemsize, *starts)
         padding = torch.tensor([source.padding]).to(dtype)
-        return self._memory.load(dtype, pointers, self._lanes(pointers, inside), padding)
+        return self._read(dtype, pointers, inside, padding)
 
     def _store_block(self, operation: Operation, target: Descriptor, *operands: Tensor) -> None:
         *starts, values = operands
         pointers, inside = target.block(tuple(values.shape[1:]), values.element_size(), *starts)
-        self._memory.store(pointers, values, self._lanes(pointers, inside))
+        self._store(operation, pointers, values, inside)
+
+
+def _forbids_tf32(kernel: Kernel) -> bool:
+    """Says whether a kernel is Inductor's, and stands for an operator that may not use TF32."""
+    operator = "convolution" if "convolution" in kernel.name else "mm"
+    return kernel.name.startswith("triton_") and not allows_tf32(operator)
 
 
 def _merged(condition: Tensor, chosen: Values, other: Values) -> Values:

@@ -78,6 +78,8 @@ _FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "powi": torch.pow,
     "rcp": torch.reciprocal,
 }
+# Eager has kernels of its own for these on a GPU, whereas here one function serves both sides.
+SPECIAL = [_FUNCTIONS[name] for name in ("cyl_bessel_i0", "cyl_bessel_i1", "j0", "j1", "y0", "y1")]
 _INSTRUCTIONS: dict[str, Callable[..., Tensor]] = {
     "mov": lambda x: x,
     "ex2": torch.exp2,

@@ -67,6 +67,7 @@ class Kernel:
     largest_block: int  # in elements
     may_wait: bool  # one of its programs for another
     rounds_a_quotient: bool  # of single precision, down to a whole number
+    multiplies_in_tf32: bool
     used: frozenset[str]  # the values that some operation reads
 
 
@@ -114,6 +115,10 @@ def parse(text: str) -> Kernel:
         largest_block=max(math.prod(t.shape) for t in (Type(""), *types_in(text))),
         may_wait="scf.while" in text and bool(re.search(r"tt\.atomic_|isVolatile = true", text)),
         rounds_a_quotient=_rounds_a_quotient(everything),
+        multiplies_in_tf32=any(
+            one.attribute("inputPrecision") == "tf32" and one.types[0].element == "f32"
+            for one in everything
+        ),
         used=frozenset(value for operation in everything for value in operation.operands),
     )
 
