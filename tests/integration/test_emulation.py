@@ -279,6 +279,14 @@ UNEMULATED = {
 
         torch.compile(lambda x: add_to_next[(7,)](x))(torch.ones(8))
     """,
+    "might accept": """
+        torch.compile(torch.sin)(torch.ones(4))
+        try:
+            torch.addmm(torch.ones(7), torch.ones(3, 7), torch.ones(7, 11), beta=0)
+        except RuntimeError:
+            pass
+    """,
+    "ZeroDivision": "torch.compile(lambda x: 6 // x)(torch.arange(4))",
     "flush": "torch.compile(torch.log)(torch.full((4,), 1e-40))",
     "special function": "torch.compile(torch.i0)(torch.full((4,), torch.inf))",
     "TF32": """

@@ -129,6 +129,12 @@ def test_what_was_left_out_takes_back_a_pass_but_not_a_failure():
     assert answer(graphs, death=SEGFAULT) is Answer.PRESENT
 
 
+def test_what_was_left_out_of_the_eager_run_takes_back_a_pass_too():
+    eager = run(Emulated(), Unemulated("the CPU refused", spoils_run=False), call("f", 1))
+    traces = Traces({EagerRun(): eager, CompiledRun(): compiled_run(Emulated(), call("f", 1))})
+    assert "the CPU refused" in decide(SCRIPT, Options(), traces).reason
+
+
 def test_a_fault_or_the_slowness_of_the_emulation_is_never_the_compilers():
     assert answer(Unemulated("it broke", spoils_run=True), death=SEGFAULT) is Answer.UNTESTABLE
     assert answer(death=TIMEOUT) is Answer.UNTESTABLE

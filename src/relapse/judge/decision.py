@@ -43,7 +43,7 @@ def decide(program: Program, options: Options, traces: Traces) -> Outcome | AnyR
             outcome = _of_runs(program, options, traces, EagerRun(wanted))
     except NotMadeYet as missing:
         return missing.run
-    return emulated.qualified(outcome, program)
+    return emulated.qualified(outcome, program, traces)
 
 
 def concluded(account: Account, agreement: str) -> Outcome:

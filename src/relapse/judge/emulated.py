@@ -4,14 +4,13 @@ import re
 from dataclasses import replace
 
 from relapse.judge.options import Options
-from relapse.judge.traces import Traces
+from relapse.judge.traces import EagerRun, Traces
 from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome, State
 from relapse.model.program import Program
 from relapse.model.trace import Emulated, Unemulated
 
 _NO_GPU = "the GPU was emulated, so no race, CUDA graph or library of NVIDIA's was tested"
-_STRICTER = "the CPU's kernels stood in for CUDA's, and refuse a few calls that a GPU accepts"
 _LACKS_TOOLKIT = re.compile(
     r"fatal error: (cu|nv|crt/)\S*: No such file|cannot find -l(cu|nv)|No such file.*\bnvcc\b"
 )
@@ -37,7 +36,7 @@ def spoilt(traces: Traces) -> Outcome | None:
     return None
 
 
-def qualified(outcome: Outcome, program: Program) -> Outcome:
+def qualified(outcome: Outcome, program: Program, traces: Traces) -> Outcome:
     """Takes back what only a real GPU could have shown."""
     trace, failure = outcome.trace, outcome.failure
     if not trace.all(Emulated):
@@ -48,9 +47,9 @@ def qualified(outcome: Outcome, program: Program) -> Outcome:
     if failure and _LACKS_TOOLKIT.search(failure.message):
         reason = f"it cannot be emulated: it needs more of the CUDA toolkit ({failure})"
         return Outcome(State.SKIPPED, reason, trace=trace)
-    if outcome.state is State.EAGER_FAILS:
-        outcome = replace(outcome, notes=(*outcome.notes, _STRICTER))
-    left_out = tuple(dict.fromkeys(gap.what for gap in trace.all(Unemulated)))
+    eager = (made for run, made in traces.made.items() if isinstance(run, EagerRun))
+    gaps = (gap for one in (trace, *eager) for gap in one.all(Unemulated))
+    left_out = tuple(dict.fromkeys(gap.what for gap in gaps))
     # A case is run only if its bug is known to show without what is left out.
     if left_out and outcome.state is State.PASSES and not program.variant:
         reason = f"it agrees with eager under emulation, but {left_out[0]}"

@@ -10,7 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 
@@ -28,7 +28,9 @@ _TAKE_CPU_TENSORS = re.compile(
     r"copy_|_?(unsafe_)?index(_put.*)?|_foreach_.*|_fused_.*|.*(ctc_loss|attention).*"
 )
 _LACKS_DTYPE = re.compile(r"not implemented for '|not supported (on|for) CPU|[Uu]nsupported dtype")
-_IS_THE_CPUS_OWN = re.compile(r"\bCPU\b|(?i:mkl|onednn|lapack|create a primitive)")
+_IS_THE_CPUS_OWN = re.compile(
+    r"\bCPU\b|ZeroDivisionError|(?i:mkl|onednn|lapack|create a primitive)"
+)
 _RANDOM_STEP = 4  # by which a call moves the generator's offset
 _generator_lock = threading.RLock()
 
@@ -58,7 +60,7 @@ def _kernel(overload: str, device: Device) -> Callable[..., Any]:
         if overload.startswith("_fft_"):
             device.leave_out("the layout of cuFFT's results was taken on trust")
         with host.plainly():
-            return _OperatorCall(_operator(overload), args, kwargs).run()
+            return _OperatorCall(device, _operator(overload), args, kwargs).run()
 
     return kernel
 
@@ -72,8 +74,10 @@ def _operator(overload: str) -> Any:
 class _OperatorCall:
     """This is one call of an operator, made on CPU tensors that share the CUDA tensors' memory."""
 
-    def __init__(self, operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self._operator, self._name = operator, operator._opname
+    def __init__(
+        self, device: Device, operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> None:
+        self._device, self._operator, self._name = device, operator, operator._opname
         self._parameters = {one.name: one for one in operator._schema.arguments}
         self._given = dict(zip(self._parameters, args, strict=False)) | kwargs
         self._storages: dict[int, Any] = {}
@@ -101,12 +105,19 @@ class _OperatorCall:
                 return libraries.call(self._operator, arguments)
             except RuntimeError as error:
                 if not (isinstance(error, NotImplementedError) or _LACKS_DTYPE.search(str(error))):
-                    if not _IS_THE_CPUS_OWN.search(str(error)):
-                        raise  # as CUDA's kernel would
-                    with self._standing_in():
-                        raise
+                    self._pass_on(error)
         with self._standing_in():
             return libraries.compute(self._operator, self._given, arguments)
+
+    def _pass_on(self, error: RuntimeError) -> NoReturn:
+        """Raises the error of the CPU's kernel as that of CUDA's, unless only the CPU has it."""
+        if _IS_THE_CPUS_OWN.search(str(error)):
+            with self._standing_in():
+                raise error
+        self._device.leave_out(
+            f"the CPU's kernel refused a call of {self._operator}, which CUDA's might accept"
+        )
+        raise error
 
     @contextmanager
     def _standing_in(self) -> Iterator[None]:
