@@ -3,14 +3,17 @@
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
 from relapse.model.errors import CannotTell
 from relapse.source.layout import count_lines
+from relapse.workflows.minimize import session
 from relapse.workflows.minimize.candidates import Way
 from relapse.workflows.minimize.checks import OwnChecks
 from relapse.workflows.minimize.schedule import Reduction
+from support.programs import BIG_WITH_A_WRONG_RELU
 from support.reducing import OnOneRunner, code, minimize
 
 MODEL = """
@@ -321,3 +324,29 @@ def test_ctrl_c_leaves_the_best_result_so_far_and_the_input_as_it_was(runner, tm
     assert script.read_bytes() == saved
     assert count_lines(out.read_text()) < count_lines(text)
     assert ending(runner, tmp_path, out.read_text()).name == "ZeroDivisionError"
+
+
+def test_a_result_has_no_more_lines_than_it_may_however_long_they_are(runner, tmp_path):
+    head = planted(tmp_path, "wrong", "return lambda *inputs: [graph(*inputs)[0] + 1]")
+    call = "torch.compile(lambda x: x * 2, backend=planted.wrong)(x)"
+    script = f"{head}x = torch.tensor({list(range(500))})\n{call}\n"
+    outcome, _ = minimize(runner, tmp_path, script, budget=0, most_lines=count_lines(script))
+    assert outcome.confirmed and count_lines(outcome.text) <= count_lines(script)
+
+
+def test_the_budget_ends_a_run_that_is_under_way_and_is_no_hang(runner, tmp_path, monkeypatch):
+    monkeypatch.setattr(session, "_LEAST_BUDGET", 0)
+    head = planted(tmp_path, "slow", "__import__('time').sleep(600)")
+    started = time.monotonic()
+    with pytest.raises(CannotTell, match="budget ended before"):
+        minimize(
+            runner, tmp_path, f"{head}torch.compile(abs, backend=planted.slow)(torch.ones(1))", 3
+        )
+    assert time.monotonic() - started < 60
+
+
+@pytest.mark.long
+def test_a_big_graph_is_sliced_before_its_source_is_edited(runner, tmp_path):
+    outcome, trials = minimize(runner, tmp_path, BIG_WITH_A_WRONG_RELU)
+    assert outcome.confirmed and "relu" in outcome.text and "0.9" not in outcome.text
+    assert sum("range(20)" in source for source in trials.tried) == 1

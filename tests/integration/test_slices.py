@@ -6,6 +6,7 @@ import pytest
 
 from relapse.model.outcome import State
 from relapse.source.layout import count_lines
+from relapse.workflows.check.unsaved import why_not_saved
 from relapse.workflows.shared import targets
 from support.programs import PLANTED, forked
 
@@ -187,3 +188,17 @@ def test_temporaries_that_share_across_a_graph_break_are_no_fault(judge):
         """)
     )
     assert (outcome.failure, outcome.compared.replays) == (None, 2)
+
+
+@pytest.mark.parametrize(
+    ("function", "backend", "why"),
+    [
+        ("x + 1", "'eager'", "no bug was found"),
+        ("x + 1", "crashing", "only a graph that gives wrong values"),
+        ("x + torch.compiler.is_compiling()", "'eager'", "no graph went wrong by itself"),
+    ],
+)
+def test_the_answer_says_why_nothing_was_saved(judge, tmp_path, function, backend, why):
+    file, call = tmp_path / "repro.py", f"torch.compile(lambda x: {function}, backend={backend})"
+    outcome = judge(f"{call}(torch.ones(2))", locate=True, save_repro=file)
+    assert not file.exists() and why in why_not_saved(file, outcome)

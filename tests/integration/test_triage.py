@@ -1,5 +1,8 @@
 """Each bug here is planted by its script, so that no release's fix can take it away."""
 
+import time
+from dataclasses import replace
+
 import pytest
 
 from relapse.judge.bench import Bench
@@ -15,7 +18,7 @@ from relapse.workflows.triage.culprit import Culprit
 from relapse.workflows.triage.experiments import Inquiry
 from relapse.workflows.triage.report import as_json, as_markdown
 from relapse.workflows.vary.variations import inputs
-from support.programs import script
+from support.programs import BIG_WITH_A_WRONG_RELU, script
 from support.suites import BUG, Suite
 
 FAULTY_PATTERN = """
@@ -129,3 +132,27 @@ def test_the_extent_says_which_changes_to_the_program_matter(inquiry, monkeypatc
     )
     goes, stays = as_markdown(found).partition("It goes away with")[2].split("It stays with")
     assert "size 1 in place of 2" in goes and "a stride of 2" in stays
+
+
+def test_what_is_known_is_reported_when_the_budget_ends(inquiry, monkeypatch):
+    asked, attempt = inquiry(FAULTY_DECOMPOSITION), Inquiry.attempt
+
+    def spending(self, change, settings):
+        if change == "under the bisector":
+            self.bench.options = replace(self.bench.options, ends_at=time.monotonic() + 0.01)
+        return attempt(self, change, settings)
+
+    monkeypatch.setattr(Inquiry, "attempt", spending)
+    found = investigate(asked, 600)
+    assert (found.blame.layer, found.blame.culprit) == ("decompositions", None)
+    assert found.unfinished[:2] == ("the pass", "the options") and not found.notes
+    assert "**The budget ended**" in as_markdown(found) and "dynamic" not in found.options
+
+
+@pytest.mark.long
+def test_a_big_model_is_triaged_on_its_slice(pool, tmp_path):
+    target = Target("script", (script(tmp_path, BIG_WITH_A_WRONG_RELU),))
+    found = investigate(Inquiry(target, Bench(pool), tmp_path / "slice.py"))
+    assert found.blame.layer == "inductor" and "call 1 of big" in found.reason
+    assert ".relu()" in found.slice and "0.9" not in found.slice
+    assert found.slice in as_markdown(found)

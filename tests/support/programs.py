@@ -36,6 +36,19 @@ def crashing(graph, _):
     raise KeyError(f"lost {graph!r:.5} at 0x{id(graph):x}")
 """
 
+# A fault that a setting plants is one that a saved slice has too.
+BIG_WITH_A_WRONG_RELU = """
+import torch, torch._inductor.config
+torch._inductor.config.cpp.inject_relu_bug_TESTING_ONLY = "accuracy"
+
+def big(x):
+    for _ in range(20):
+        x = x * 0.9 + 0.1
+    return x.relu() * 2
+
+torch.compile(big)(torch.randn(16))
+"""
+
 
 def forked(target):
     return replace(target.programs[0], isolation="fork")

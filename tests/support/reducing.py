@@ -71,12 +71,14 @@ class OnOneRunner(Candidates):
         self.bench.pool.__exit__(*exception)
 
 
-def minimize(runner, folder, source, budget=600, trials=OnOneRunner, arguments=(), **options):
+def minimize(
+    runner, folder, source, budget=600, trials=OnOneRunner, arguments=(), most_lines=999, **options
+):
     """The outcome, and the trials that led to it."""
     path = folder / "report.py"
     path.write_text(code(source))
     with trials(runner, folder, **options) as made:
-        outcome = Minimizer(made, lambda line: None, lambda text: None).run(
+        outcome = Minimizer(made, lambda line: None, lambda text: None, most_lines).run(
             targets.script(path, arguments), budget
         )
     return outcome, made

@@ -138,6 +138,9 @@ class _Weighing:
         self._has_tolerance = program.comparison.overruled_by(options.comparison).has_tolerance
         self._noise = Noise(traces, against, rounding=not self._has_tolerance)
         self._suspects = suspects_of(self._eager, self._compiled)
+        is_big = (graph.operators >= options.saves_from for graph in self._compiled.all(Graph))
+        self._saves = bool(options.save_repro) and (not options.saves_from or any(is_big))
+        self._locates = options.locate or self._saves
         # The books are added to as each further run is looked at.
         self._books = Bookkeeping(
             program=program,
@@ -150,7 +153,7 @@ class _Weighing:
     def outcome(self) -> Outcome:
         outcome = self._failed() or self._differed() or self._agreed()
         failure, is_bug = outcome.failure, outcome.state is State.BUG
-        wants_place = is_bug and self._options.locate and self._books.sorted.standing
+        wants_place = is_bug and self._locates and self._books.sorted.standing
         if wants_place and failure and failure.kind in ("mismatch", "exception", "exit"):
             self._in_lockstep()
         if failure:
@@ -241,7 +244,7 @@ class _Weighing:
             return of_result
         # One disturbed run is enough to see that there is noise, and lockstep may then end it all.
         early = self._sort(most_runs=1)
-        is_due = early.set_aside or early.unexamined or (early.standing and self._options.locate)
+        is_due = early.set_aside or early.unexamined or (early.standing and self._locates)
         found = _faults(self._in_lockstep()) if is_due else []
         if not found and self._is_in_doubt(self._sort()):
             found = _faults(self._in_lockstep()) or self._faults_of_tracing()
@@ -298,7 +301,9 @@ class _Weighing:
         has_gradients = any(d.role == "gradient" for call in calls for d in call.differences)
         backward = has_gradients or any(call.kind == "backward" for call in calls)
         shares = any(suspect.difference.aspect == "aliasing" for suspect in self._suspects)
-        lockstep = self._traces.of(LockstepRun(labels, backward, self._against, shares))
+        lockstep = self._traces.of(
+            LockstepRun(labels, backward, self._against, shares, self._saves)
+        )
         self._books = replace(self._books, lockstep=lockstep)
         return lockstep
 

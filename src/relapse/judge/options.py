@@ -1,10 +1,13 @@
 """This module holds what the user has said about how to judge."""
 
+import math
 import re
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from relapse.model.errors import OutOfTime
 from relapse.model.failure import Failure
 from relapse.model.program import Program
 from relapse.model.settings import Comparison
@@ -23,12 +26,21 @@ class Options:
     calls: int | None = None  # compiled calls, after which a run is ended
     locate: bool = False  # name the operator, even where that takes a run of its own
     save_repro: Path | None = None
+    saves_from: int = 0  # nothing is saved of a program whose graphs all have fewer operators
+    ends_at: float = math.inf  # on the monotonic clock; a run that outlasts it raises OutOfTime
     say: Callable[[str], None] = field(default=lambda _: None, compare=False, repr=False)
 
     @property
     def quiet(self) -> "Options":
         """Returns the same options, with no word of progress."""
         return replace(self, say=lambda _: None)
+
+    def time_left(self, limit: float | None) -> float | None:
+        """Returns `limit`, or what is left of the budget if that is less."""
+        left = self.ends_at - time.monotonic()
+        if left <= 0:
+            raise OutOfTime
+        return limit if math.isinf(left) else min(left, limit or left)
 
     def counts(self, program: Program, failure: Failure, output: str = "") -> bool:
         """Says whether this failure is the bug that is asked about."""

@@ -49,7 +49,7 @@ class Runs:
             return self._run("a disturbed eager run", replace(task, disturbance=run.disturbance))
         if isinstance(run, LockstepRun):
             trace = self._run("the run in lockstep", self._in_lockstep(task, run))
-            if trace.death and self.options.save_repro and not _has_fault(trace):
+            if run.saves and trace.death and not (trace.was_cut_short or _has_fault(trace)):
                 # A slice of the faulty graph may have crashed, so save that graph whole.
                 return self._run("the run in lockstep", self._in_lockstep(task, run, slices=False))
             return trace
@@ -79,13 +79,14 @@ class Runs:
         return trace
 
     def _in_lockstep(self, task: Observe, run: LockstepRun, *, slices: bool = True) -> Observe:
-        save, limit = self.options.save_repro, self.options.limit or math.inf
+        save = self.options.save_repro if run.saves else None
+        limit = self._limit(saves=run.saves) or math.inf
         plan = Lockstep(
             labels=run.labels,
             every_call_for=2.0,
             backward=run.backward,
             memory=environment.lockstep_memory(),
-            locate=self.options.locate,
+            locate=self.options.locate or run.saves,
             save_repro=str(save.absolute()) if save else "",
             slicing_ends_at=time.monotonic() + 0.9 * limit if slices else 0,
             all_sharing=run.all_sharing,
@@ -94,6 +95,12 @@ class Runs:
         given = replace(own, env={**self._runner.env, **own.env})  # it may name other caches
         settings = sharing_kernels(given, self.compiled_folder)
         return replace(task, compiled=True, settings=settings, lockstep=plan)
+
+    def _limit(self, *, saves: bool) -> float | None:
+        """Returns a run's limit. One that saves a repro leaves a part of the budget to use that."""
+        left = self.options.time_left(None)
+        limits = (self.options.limit, left and left * (0.75 if saves else 1))
+        return min(filter(None, limits), default=None)
 
     def _no_further_than(self, trace: Trace) -> Trace:
         """Spares the later runs what the time limit kept this one from reaching."""
@@ -116,12 +123,14 @@ class Runs:
         ending = runner.run(
             replace(task, journal=str(file)),
             folder,
-            limit=self.options.limit,
+            limit=self._limit(saves=bool(task.lockstep and task.lockstep.save_repro)),
             deadline=program.deadline if task.compiled else None,
             env={**(gpu.standby_variables(runner) if standby else {}), **task.settings.env},
             standby=standby,
             meanwhile=report_progress,
         )
+        if ending.death:  # if the budget ended it, that must not pass for a hang
+            self.options.time_left(None)
         death = placing.with_stack(ending.death, ending.output)
         return Trace(journal.read(file), death, ending.output, started, time.monotonic())
 

@@ -30,6 +30,7 @@ class LockstepRun:
     backward: bool
     against: EagerRun = EagerRun()
     all_sharing: bool = False  # whole runs differ in what shares memory, so look for any such fault
+    saves: bool = False  # a faulty graph is written as a script
 
 
 AnyRun = EagerRun | CompiledRun | DisturbedRun | LockstepRun

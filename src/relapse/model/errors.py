@@ -19,6 +19,10 @@ class NoSuchProgram(RelapseError):
     """This says that the build's own interpreter found no program of that name."""
 
 
+class OutOfTime(Exception):
+    """This says that a command's budget is spent. A run that it cut short says nothing."""
+
+
 class CompilerFault(Exception):
     """This is what `relapse.watch` raises when a compiled graph is wrong."""
 

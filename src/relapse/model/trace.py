@@ -112,6 +112,7 @@ class Graph:
 
     id: str
     call: str  # the label of the call that is under way
+    operators: int = 0
 
 
 @dataclass(frozen=True)

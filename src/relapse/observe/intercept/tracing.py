@@ -50,7 +50,7 @@ class Tracing:
     def new_graph(self) -> str:
         return f"{os.getpid()}.{next(self._numbers)}"
 
-    def runs(self, graph: str, function: str = "a graph") -> None:
+    def runs(self, graph: str, function: str = "a graph", operators: int = 0) -> None:
         """Notes that a graph is running, in each call that it runs for.
 
         A backward pass counts on any thread, since on a GPU it runs on another than the one that
@@ -68,7 +68,7 @@ class Tracing:
             graphs[graph] = None
         if calls and graph not in self._begun:
             self._begun.add(graph)
-            self._write(Graph(graph, calls[-1][0].label))
+            self._write(Graph(graph, calls[-1][0].label, operators))
 
     def _step_in(self, compiler: Compiler, dynamo: Any) -> None:
         trace = dynamo.convert_frame._compile
@@ -101,15 +101,16 @@ class Tracing:
                 if dynamo.eval_frame._stance.stance == "aot_eager_then_compile":
                     compiler.graphs = max(compiler.graphs, before.count + 1)
                 if compiler.graphs > getattr(before, "count", compiler.graphs):
-                    value = self._reporting(value, _named(before.code), dynamo)
+                    operators = sum(node.op.startswith("call") for node in output.graph.nodes)
+                    value = self._reporting(value, _named(before.code), operators, dynamo)
             return install(output, name, value, *args, **kwargs)
 
         dynamo.convert_frame._compile = traced
         dynamo.output_graph.OutputGraph.install_global_unsafe = installed
 
-    def _reporting(self, compiled: Any, function: str, dynamo: Any) -> Any:
+    def _reporting(self, compiled: Any, function: str, operators: int, dynamo: Any) -> Any:
         graph = self.new_graph()
-        report = torch.compiler.disable(lambda: self.runs(graph, function))
+        report = torch.compiler.disable(lambda: self.runs(graph, function, operators))
 
         def reporting(*args: Any, **kwargs: Any) -> Any:
             report()

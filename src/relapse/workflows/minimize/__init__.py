@@ -3,6 +3,7 @@
     session      runs the command from end to end
     candidates   says which candidates work in eager, and which show the bug
     checks       guards the script's own checks, where they are the only sign of the bug
+    slicing      starts from a slice of a big model's graph
     surveying    finds out what each part of a script does
     schedule     says which passes run when
     search       finds the edits of a pass that can stay

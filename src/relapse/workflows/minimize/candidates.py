@@ -12,13 +12,14 @@ from relapse.judge.bench import Bench
 from relapse.judge.bug import Across, Bug, Effort
 from relapse.judge.options import Options
 from relapse.model.entries import Script, Surroundings
-from relapse.model.errors import RelapseError
+from relapse.model.errors import OutOfTime, RelapseError
 from relapse.model.failure import Failure
 from relapse.model.outcome import Answer, Outcome
 from relapse.model.program import Program
 from relapse.model.settings import Settings
 from relapse.model.trace import Trace
 from relapse.source.observations import Observations
+from relapse.workflows.minimize import slicing
 from relapse.workflows.minimize.checks import CANDIDATE, OwnChecks, rejection_in
 from relapse.workflows.minimize.surveying import observe
 
@@ -29,10 +30,6 @@ class Way(Enum):
     SHARING = "a fork that shares compiled kernels"
     FORK = "a fork with empty caches"
     SPAWN = "a new interpreter"
-
-
-class OutOfTime(Exception):
-    """This is raised when the budget is spent."""
 
 
 class Candidates:
@@ -56,7 +53,6 @@ class Candidates:
         self._bug = Bug(None, Across.REDUCTIONS, attempts=bench.options.attempts)
         self._checks = OwnChecks()
         self._way = Way.SHARING
-        self._deadline = math.inf  # on time.monotonic's clock
         self._eager_limit = self._compiled_limit = bench.options.limit or math.inf
         self._needs_a_call = False
         self._eager: dict[str, Trace] = {}
@@ -109,11 +105,28 @@ class Candidates:
 
     @contextmanager
     def until(self, deadline: float) -> Iterator[None]:
-        """Ends its block at the first candidate that is asked about after the deadline."""
-        self._deadline = deadline
-        with suppress(OutOfTime):
+        """Ends its block at the deadline, with any run that is under way."""
+        earlier = self.bench.options.ends_at
+        self.end_at(deadline)
+        try:
+            with suppress(OutOfTime):
+                yield
+        finally:
+            self.end_at(earlier)
+
+    def end_at(self, deadline: float) -> None:
+        """Moves the deadline, which is on the monotonic clock."""
+        self.bench.options = replace(self.bench.options, ends_at=deadline)
+
+    @contextmanager
+    def saving_to(self, file: Path) -> Iterator[None]:
+        """Has the judgements in its block save a slice of a big graph that goes wrong."""
+        earlier = self.bench.options
+        self.bench.options = slicing.options_for(earlier, file)
+        try:
             yield
-        self._deadline = math.inf
+        finally:
+            self.bench.options = earlier
 
     def eager(self, source: str) -> Trace:
         if source not in self._eager:
@@ -124,7 +137,9 @@ class Candidates:
         if source not in self._surveys:
             seen = Observations()
             with self._excusing():
-                seen = observe(self.bench, self._forked, source, _seconds(3 * self._eager_limit))
+                limit = self.bench.options.time_left(_seconds(3 * self._eager_limit))
+                seen = observe(self.bench, self._forked, source, limit)
+            self._mind_the_time()  # a survey that was cut short must not be remembered
             self._surveys[source] = seen
         return self._surveys[source]
 
@@ -160,8 +175,6 @@ class Candidates:
         return True
 
     def measure(self, source: str, seen_on: int) -> None:
-        """Measures the bug's rate. The deadline cuts no run short, since that would be a miss."""
-
         def judge(attempts: int) -> Outcome:
             program, sharing = self._program, self._way is Way.SHARING
             return self.bench.judge(
@@ -172,8 +185,12 @@ class Candidates:
 
     def plainly(self, source: str) -> Failure | None:
         """Returns how it fails under a new `python`, with nothing of Relapse's in the way."""
-        limit = self.bench.options.limit
-        return self.bench.plainly(self._spawned, source, limit=limit and 2 * limit + 60)
+        options = self.bench.options
+        limit = options.time_left(options.limit and 2 * options.limit + 60)
+        failure = self.bench.plainly(self._spawned, source, limit=limit)
+        if failure and failure.kind == "timeout":
+            self._mind_the_time()
+        return failure
 
     @property
     def _program(self) -> Program:
@@ -184,11 +201,11 @@ class Candidates:
         return is_present and self._checks.account_for(outcome.failure, source)
 
     def _mind_the_time(self) -> None:
-        if time.monotonic() >= self._deadline:
-            raise OutOfTime
+        self.bench.options.time_left(None)
 
     def _run_eager(self, source: str) -> Trace:
-        bench = self.bench.under(Options(limit=_seconds(self._eager_limit)))
+        options = Options(limit=_seconds(self._eager_limit), ends_at=self.bench.options.ends_at)
+        bench = self.bench.under(options)
         with self._excusing():
             return bench.eager(self._forked, source, sharing=True)
         return Trace(death=Failure("exit", "unrecorded"))
@@ -198,14 +215,11 @@ class Candidates:
         return suppress(RelapseError) if self._bug.failure else nullcontext()
 
     def _judge(self, source: str, attempts: int | None, *, afresh: bool = False) -> Outcome:
-        limit, failure = self._compiled_limit, self._bug.failure
-        if failure and failure.kind != "timeout":  # or a run cut short would be the bug
-            limit = min(limit, max(self._deadline - time.monotonic(), 1))
         return self.bench.judge(
             self._program,
             source,
             attempts=attempts,
-            limit=_seconds(limit),
+            limit=_seconds(self._compiled_limit),
             sharing=self._way is Way.SHARING,
             afresh=afresh,
         )

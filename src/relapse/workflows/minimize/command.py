@@ -1,5 +1,6 @@
 """This module is the command `relapse minimize`."""
 
+import importlib.util
 import os
 import time
 from pathlib import Path
@@ -50,11 +51,17 @@ def command(
         raise RelapseError(f"Cannot write in {folder}. Make that folder, or give another -o.")
     variables, spec = judging.variables, building.spec
     judging.announce_environment(scripts=True, cases=False)
-    before = count_lines(script.read_text(encoding="utf-8", errors="replace"))
+    given = importlib.util.decode_source(script.read_bytes())
+    before = count_lines(given)
     kept: list[str] = []
 
+    # Setting the compiler's variables takes a line for each, and one to import `os`.
+    room = before - count_lines(with_environment("", judging.compiler_settings))
+
     def keep(text: str) -> None:
-        text = with_environment(text, judging.compiler_settings)
+        write(with_environment(text, judging.compiler_settings))
+
+    def write(text: str) -> None:
         if not streams:
             write_whole(out, text)
         kept[:] = [text]
@@ -67,7 +74,9 @@ def command(
         ):
             bench, beside = Bench(pool, judging.options), script.resolve().parent
             candidates = Candidates(bench, beside, judging.surroundings, compiler_settings())
-            minimized = Minimizer(candidates, progress, keep).run(chosen, budget)
+            minimized = Minimizer(candidates, progress, keep, room).run(chosen, budget)
+            if not minimized.text:  # nothing that shows the bug is as short as the script
+                write(given)
             machine = pool.machine
     except KeyboardInterrupt:
         if kept:
@@ -107,6 +116,7 @@ def command(
                 show(f"note: {note}")
     if not minimized.confirmed:
         raise CannotTell(
-            f"No standalone check showed the bug in a new interpreter. {out} has the reduced "
-            f"script without one; `relapse check {out}` compares it with eager."
+            f"No standalone check of at most {before} lines showed the bug in a new interpreter. "
+            f"{out} has the shortest script without one; `relapse check {out}` compares it with "
+            "eager."
         )

@@ -68,7 +68,7 @@ Device = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Jobs = Annotated[int, typer.Option("-j", "--jobs", min=1, help="How many to run at once.")]
 Budget = Annotated[
-    float, typer.Option("--budget", min=0, metavar="SECONDS", help="Stop reducing after this long.")
+    float, typer.Option("--budget", min=0, metavar="SECONDS", help="End within this long.")
 ]
 DEFAULT_JOBS = min(os.cpu_count() or 1, 4)  # each has a warm parent, and so its share of memory
 

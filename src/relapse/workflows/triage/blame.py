@@ -40,8 +40,14 @@ def blame(inquiry: Inquiry) -> Blame:
         inquiry.notes.append("The claim is about generated code, which only Inductor has.")
         return Blame("inductor")
 
+    ladder: list[Experiment] = []
+    with inquiry.looking_for("the layer"):
+        return _climbing(inquiry, ladder)
+    return Blame("", tuple(ladder))
+
+
+def _climbing(inquiry: Inquiry, ladder: list[Experiment]) -> Blame:
     own = {options.get("backend", "inductor") for options in inquiry.compiles}
-    ladder = []
     for backend, layer in LADDER.items():
         change = f'backend="{backend}"'
         if own == {backend}:
@@ -50,8 +56,10 @@ def blame(inquiry: Inquiry) -> Blame:
             ladder.append(inquiry.attempt(change, Settings(compile={"backend": backend})))
         if ladder[-1].failed:
             found = Blame(layer, tuple(ladder))
-            has_steps = layer in ("decompositions", "inductor")
-            return _narrowed(inquiry, found, backend) if has_steps else found
+            if layer in ("decompositions", "inductor"):
+                with inquiry.looking_for("the pass"):
+                    return _narrowed(inquiry, found, backend)
+            return found
     inquiry.notes.append("It fails only with its own back end, and with none of PyTorch's.")
     return Blame("", tuple(ladder))
 

@@ -16,8 +16,9 @@ def command(
     words: flags.Words = None,
     module: flags.Module = None,
     budget: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="For varying the program; 0 for none.")
-    ] = 40.0,
+        float | None,
+        typer.Option(min=0, metavar="SECONDS", help="Report what is known after this long."),
+    ] = None,
     *,
     judging: flags.Judging,
     as_json: flags.Json = False,

@@ -1,14 +1,19 @@
 """This module asks triage's one question: is the bug still there if this is changed?"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from relapse.judge.bench import Bench
 from relapse.judge.bug import Across, Bug
-from relapse.model.errors import CannotTell
+from relapse.model.entries import Script
+from relapse.model.errors import CannotTell, OutOfTime
 from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.program import Program, Target
 from relapse.model.settings import Settings
 from relapse.model.trace import Trace
+from relapse.workflows.minimize import slicing
 
 
 class NotShown(CannotTell):
@@ -36,30 +41,43 @@ class Experiment:
 class Inquiry:
     """Holds a target's bug, and the notes that experiments on it have led to.
 
-    It takes the target's first test that shows a bug, and raises NotShown if none does.
+    It takes the target's first test that shows a bug, and raises NotShown if none does. If it
+    is given a `slice_file`, it experiments on a slice of a big model that shows the bug too.
     """
 
-    def __init__(self, target: Target, bench: Bench) -> None:
+    def __init__(self, target: Target, bench: Bench, slice_file: Path | None = None) -> None:
         self.target, self.bench = target, bench
         self.runs = 0
         self.notes: list[str] = []
+        self.unfinished: list[str] = []  # what the budget left no time for
+        self.slice = ""  # the script that stands in for the program, if one does
         options = bench.options
         options.say(f"triaging on {bench.pool.machine}")
-        self.program, self.outcome = self._first_to_fail()
+        saving = bench.under(slicing.options_for(options, slice_file)) if slice_file else bench
+        self.program, self.outcome = self._first_to_fail(saving)
         assert self.outcome.failure
+        self.name = " ".join((self.program.label, *self.program.entry.arguments))
         self.failure, self.reason = self.outcome.failure, self.outcome.reason
-        self.compiles = self.outcome.trace.compile_options
         options.say(f"{self.name}: {self.reason}")
-        self._bug = Bug.of(self.program, options, self.failure, Across.SETTINGS)
+        if slice_file and slicing.is_worth_trying(slice_file, self.failure):
+            with suppress(OutOfTime):
+                self._turn_to(slice_file)
+        self.compiles = self.outcome.trace.compile_options
+        self._bug = Bug.of(self.program, options, self.outcome.failure, Across.SETTINGS)
         if not self.program.rate_is_known:
-            self._allow_for_flakiness()
+            with suppress(OutOfTime):  # then no experiment is made either
+                self._allow_for_flakiness()
         elif flaky := self.program.flaky:
             tries = options.attempts or flaky.attempts
             self.notes.append(f"The bug is flaky, so each pass rests on {tries} tries.")
 
-    @property
-    def name(self) -> str:
-        return " ".join((self.program.label, *self.program.entry.arguments))
+    @contextmanager
+    def looking_for(self, what: str) -> Iterator[None]:
+        """Ends its block when the budget does, and notes that `what` is not known in full."""
+        try:
+            yield
+        except OutOfTime:
+            self.unfinished.append(what)
 
     @property
     def without_pattern(self) -> Bench:
@@ -87,11 +105,26 @@ class Inquiry:
         self.bench.options.say(f"  {change}: {said}")
         return Experiment(change, answer, outcome.reason, outcome.trace)
 
-    def _first_to_fail(self) -> tuple[Program, Outcome]:
+    def _turn_to(self, file: Path) -> None:
+        """Takes the slice for the program, if it has a wrong result in a process of its own."""
+        text = file.read_text(encoding="utf-8")
+        # Its last line is its own check, which would hide the difference that trips it.
+        file.write_text(text.rstrip().rpartition("\n")[0] + "\n", encoding="utf-8")
+        surroundings = replace(self.program.entry.surroundings, input="")
+        entry = Script(path=str(file), folder=str(file.parent), surroundings=surroundings)
+        program = replace(self.program, entry=entry)
+        outcome = self.bench.judge(program)
+        self.runs += 1
+        if outcome.state is State.BUG and outcome.failure and outcome.failure.kind == "mismatch":
+            self.program, self.outcome, self.slice = program, outcome, text
+            self.bench.options.say(f"  a slice of its graph fails too: {outcome.reason}")
+            self.notes.append("The experiments were made on the slice of its graph that follows.")
+
+    def _first_to_fail(self, bench: Bench) -> tuple[Program, Outcome]:
         outcomes = []
         for program in self.target.compiled_on(self.bench.options.device):
             self.runs += 1
-            outcomes.append(self.bench.judge(program))
+            outcomes.append(bench.judge(program))
             if outcomes[-1].state is State.BUG:
                 return program, outcomes[-1]
         ran = [outcome for outcome in outcomes if outcome.state is not State.SKIPPED]

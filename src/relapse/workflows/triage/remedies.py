@@ -49,18 +49,22 @@ def vary_options(inquiry: Inquiry, blame: Blame) -> dict[str, tuple[Experiment, 
     changes = [
         c for c in option_changes(inquiry.compiles) if not (c.kind == "mode" and without_inductor)
     ]
-    return {
-        option: tuple(inquiry.attempt(c.words, c.settings) for c in changes if c.kind == option)
-        for option in ("mode", "dynamic", "fullgraph")
-    }
+    varied = {}
+    with inquiry.looking_for("the options"):
+        for option in ("mode", "dynamic", "fullgraph"):
+            own = (change for change in changes if change.kind == option)
+            varied[option] = tuple(inquiry.attempt(c.words, c.settings) for c in own)
+    return varied
 
 
 def workarounds(
     inquiry: Inquiry, blame: Blame, options: Mapping[str, tuple[Experiment, ...]]
 ) -> tuple[Workaround, ...]:
     """Returns the cures, from the narrowest down to giving up a layer of the compiler."""
-    found = [Workaround(advice, is_code=False) for advice in _declared(inquiry)]
-    found += map(Workaround, _settings(inquiry, blame))
+    found: list[Workaround] = []
+    with inquiry.looking_for("workarounds"):
+        found += (Workaround(advice, is_code=False) for advice in _declared(inquiry))
+        found += map(Workaround, _settings(inquiry, blame))
     cures = [
         experiment
         for experiments in options.values()

@@ -57,6 +57,8 @@ def as_json(triage: Triage) -> dict[str, Any]:
         "machine": triage.machine,
         "env": dict(triage.env),
         "runs": triage.runs,
+        "slice": triage.slice or None,
+        "unfinished": list(triage.unfinished),
     }
 
 
@@ -68,6 +70,8 @@ def as_markdown(triage: Triage) -> str:
     blame = triage.blame
     lines = [f"## Triage of {markup.code(triage.target)}", "", markup.block(scrub(triage.reason))]
     lines += ["", *_findings(triage), *(f"- {markup.text(note)}" for note in triage.notes)]
+    if triage.slice:
+        lines += ["", markup.block(triage.slice.rstrip(), "python")]
     experiments = [
         *blame.ladder,
         *(experiment for own in triage.options.values() for experiment in own),
@@ -79,7 +83,8 @@ def as_markdown(triage: Triage) -> str:
         lines += ["", *markup.table(("Compiled with", "Outcome"), rows)]
 
     advice = [(markup.code if w.is_code else markup.prose)(w.text) for w in triage.workarounds]
-    lines += _listed("Workarounds that were run, and worked", advice, "None was found.")
+    none = "None was found" + (" within the budget." if triage.unfinished else ".")
+    lines += _listed("Workarounds that were run, and worked", advice, none)
     similar = list(map(_resemblance, triage.similar))
     lines += _listed("Similar cases", similar, "The suite has none.")
     settings = (markup.code(f"{name}={value}") for name, value in triage.env.items())
@@ -96,6 +101,8 @@ def _findings(triage: Triage) -> Iterator[str]:
         yield f"- **Options:** {'; '.join(said)}"
     if triage.neighbourhood:
         yield from report.what_matters(triage.neighbourhood)
+    if triage.unfinished:
+        yield f"- **The budget ended**, so these are incomplete: {', '.join(triage.unfinished)}"
 
 
 def _layer(blame: Blame) -> str:

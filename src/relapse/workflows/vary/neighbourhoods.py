@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
-from relapse.model.errors import CannotTell
+from relapse.model.errors import CannotTell, OutOfTime
 from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.program import Program, Target
 from relapse.source.syntax import interleaved
@@ -97,8 +98,10 @@ def try_neighbours(
             yield from ((neighbourhood, origin, neighbour) for neighbour in origin.neighbours(pool))
 
     def attempt(job: tuple[Neighbourhood, Origin, Neighbour]) -> Trial | None:
-        late = time.monotonic() >= deadline
-        return None if late else job[1].attempt(job[2], bench, script=scripts)
+        with suppress(OutOfTime):  # the whole command's budget may end sooner
+            late = time.monotonic() >= deadline
+            return None if late else job[1].attempt(job[2], bench, script=scripts)
+        return None
 
     jobs = list(interleaved(map(jobs_of, neighbourhoods)))
     for done, (job, trial) in enumerate(zip(jobs, pool.threads.map(attempt, jobs), strict=True), 1):

@@ -100,7 +100,7 @@ class SliceJudge:
 
         def run() -> Any:
             with torch.inference_mode(False), torch.enable_grad(), torch._C._DisableAutocast():
-                script = {"__name__": "slice", "saved": _Fresh(draft.saved)}
+                script: dict[str, Any] = {"saved": _Fresh(draft.saved)}
                 exec(code, script)
                 return work(script)
 
