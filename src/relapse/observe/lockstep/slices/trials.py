@@ -1,7 +1,8 @@
 """This module runs the script of a slice, and says whether it shows the fault of its graph."""
 
 import copy
-import itertools
+import linecache
+import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -31,7 +32,6 @@ class SliceJudge:
 
     def __init__(self, backend: Any, sample: Sample, fault: Fault) -> None:
         self._backend, self._sample, self._fault = backend, sample, fault
-        self._numbers = itertools.count(1)
 
     def works(self, draft: ScriptParts) -> bool:
         """Says whether the script runs in eager."""
@@ -95,8 +95,11 @@ class SliceJudge:
         source = "\n".join(
             ["import torch", *draft.imports, *draft.definitions, saving.run_of(draft)]
         )
-        # Dynamo takes functions from one file for one function, whose sizes it would see change.
-        code = compile(source, f"<slice {next(self._numbers)}>", "exec")
+        # Dynamo takes functions for one and the same if they have one file, or if their source is
+        # not to be found. It would see their sizes change, and soon stop compiling them.
+        file = f"<slice {uuid.uuid4().hex}>"
+        linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
+        code = compile(source, file, "exec")
 
         def run() -> Any:
             with torch.inference_mode(False), torch.enable_grad(), torch._C._DisableAutocast():
