@@ -4,9 +4,10 @@
     python benchmarks/planted.py --watch [--batch N] [--width N]
 
 The interpreter under test needs transformers, timm and torchvision. Each model trains for four
-steps, in float32 and under bfloat16 autocast: once healthy, and once with each fault. PyTorch's
-own accuracy check gets the same runs. With --watch, 200 steps are timed with `relapse.watch` and
-without.
+steps, in float32 and under bfloat16 autocast: once healthy, and once with each fault. A model
+written as llama+fsdp or llama+tp is sharded over two ranks, and llama+optimizer has its optimizer
+compiled. PyTorch's own accuracy check gets the same runs. With --watch, 200 steps are timed with
+`relapse.watch` and without.
 """
 
 import argparse
@@ -24,7 +25,9 @@ import relapse
 from relapse.process import environment, headers
 
 TRAIN = Path(__file__).with_name("training") / "train.py"
-MODELS = "llama,bert,distilgpt2,vit,convnext,resnet"
+MODELS = (
+    "llama,bert,distilgpt2,vit,convnext,resnet,float8,mixtral,llama+optimizer,llama+fsdp,llama+tp"
+)
 PYTORCH_CHECK = {"TORCHDYNAMO_REPRO_AFTER": "aot", "TORCHDYNAMO_REPRO_LEVEL": "4"}
 
 
@@ -34,6 +37,7 @@ def faults_for(model, bf16, given):
     factor = "1.05" if bf16 else "1.01"
     gross = ("mask", "backward") if bf16 else ("shift", chance.choice(("forward", "backward")))
     kinds = [(factor, "forward"), (factor, "backward"), gross]
+    kinds += [(factor, "optimizer")] if model.endswith("+optimizer") else []
     return [None, *((kind, side, str(chance.randrange(100) / 100)) for kind, side in kinds)]
 
 
@@ -53,26 +57,39 @@ def sharing(kernels):
     return caches | {"TORCHINDUCTOR_FX_GRAPH_CACHE": "0", "TORCHINDUCTOR_AUTOGRAD_CACHE": "0"}
 
 
-def has_effect(arguments, folder, shared, given):
+def program_for(model, given):
+    """What follows `python`, up to the job's own arguments, and the same for `relapse check`."""
+    if not model.endswith(("+fsdp", "+tp")):
+        return [TRAIN], [TRAIN, "--"]
+    launcher = ["-m", "torch.distributed.run"]
+    ranks = ["--standalone", f"--nproc-per-node={given.ranks}", TRAIN]
+    return [*launcher, *ranks], [*launcher, "--", *ranks]
+
+
+def has_effect(python, arguments, folder, shared):
     """A fault that leaves the trained weights as they are, bit for bit, does not count."""
     healthy = arguments[: arguments.index("--fault")]
-    runs = (timed([given.python, TRAIN, *own], folder, shared)[0] for own in (healthy, arguments))
+    runs = (timed([*python, *own], folder, shared)[0] for own in (healthy, arguments))
     return len({json.loads(run.stdout.splitlines()[-1])["weights"] for run in runs}) > 1
 
 
 def one_run(model, bf16, fault, kernels, given):
     """A healthy run is timed, and must be the first to use the folder `kernels`."""
     shared = sharing(kernels)
-    arguments = [model, f"--device={given.device}", f"--batch={given.batch}", *["--bf16"] * bf16]
+    name, _, way = model.partition("+")
+    arguments = [name, f"--device={given.device}", f"--batch={given.batch}", *["--bf16"] * bf16]
+    arguments += [f"--way={way}"] if way else []
+    plainly, checked = program_for(model, given)
+    python = [given.python, *plainly]
     with (
         tempfile.TemporaryDirectory() as folder,
         tempfile.TemporaryDirectory(dir="/dev/shm") as lasting,
     ):
         log = Path(lasting, "line")  # `check` would discard a write to any other place
         arguments += ["--fault", *fault, f"--log={log}"] if fault else []
-        check = [sys.executable, "-m", "relapse", "check", TRAIN, f"--python={given.python}"]
+        check = [sys.executable, "-m", "relapse", "check", f"--python={given.python}"]
         check += [f"--env={name}={value}" for name, value in shared.items() if fault]
-        done, seconds = timed([*check, "--json", "--timeout=900", "--", *arguments], folder)
+        done, seconds = timed([*check, "--json", "--timeout=900", *checked, *arguments], folder)
         found = json.loads(done.stdout)
         operator = (found["failure"] or {}).get("operator") or {}
         row = {"model": model, "bf16": bf16, "fault": fault, "answer": found["answer"]}
@@ -80,12 +97,14 @@ def one_run(model, bf16, fault, kernels, given):
         if fault:
             row["planted"] = log.read_text() if log.exists() else None
             row["right_line"] = ":".join(map(str, operator.get("frame", ())[:2])) == row["planted"]
-            if found["answer"] == "absent" and not has_effect(arguments, folder, shared, given):
+            if fault[1] == "optimizer":  # which has no line of the user's
+                row["right_line"] = "sqrt" in operator.get("name", "")
+            if found["answer"] == "absent" and not has_effect(python, arguments, folder, shared):
                 row["planted"] = None
         else:
-            row["plain"] = timed([given.python, TRAIN, *arguments], folder, shared)[1]
+            row["plain"] = timed([*python, *arguments], folder, shared)[1]
         if not given.alone:
-            done, _ = timed([given.python, TRAIN, *arguments], folder, shared | PYTORCH_CHECK)
+            done, _ = timed([*python, *arguments], folder, shared | PYTORCH_CHECK)
             alarm = "AccuracyError" in done.stderr or "accuracy" in done.stderr[-2000:].lower()
             row["pytorch"] = (
                 "alarm" if done.returncode and alarm else "crash" if done.returncode else "quiet"
@@ -159,6 +178,7 @@ def main():
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--precisions", default="float32,bf16")
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--ranks", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--healthy", action="store_true", help="plant no faults")
     parser.add_argument("--alone", action="store_true", help="leave out PyTorch's check")

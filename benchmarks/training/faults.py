@@ -1,4 +1,4 @@
-"""A pass inside Inductor that spoils one operator of the forward or the backward graph."""
+"""A pass inside Inductor that spoils one operator of the forward, backward or optimizer graph."""
 
 import operator
 import re
@@ -8,13 +8,20 @@ import torch
 
 TORCH = str(Path(torch.__file__).parent) + "/"
 aten = torch.ops.aten
-PRODUCTS = (aten.mm.default, aten.addmm.default, aten.convolution.default)
+PRODUCTS = (aten.mm.default, aten.addmm.default, aten.convolution.default, aten._scaled_mm.default)
 
 
 def is_product(node):
     if node.target is operator.getitem:
         return node.args[0].target is aten.convolution_backward.default and node.args[1] < 2
     return node.target in PRODUCTS
+
+
+def is_root(node):
+    """Of those by which Adam divides."""
+    if node.target is operator.getitem:
+        return node.args[0].target is aten._foreach_sqrt.default
+    return node.target is aten.sqrt.default and node.meta["val"].dim() > 0
 
 
 def applies_a_mask(node):
@@ -33,7 +40,8 @@ def plant(kind, side, position, log):
         if any(node.name.startswith("tangents") for node in inputs) != (side == "backward"):
             return
         nodes = [node for node in graph.nodes if node.op == "call_function" and node.users]
-        if not (nodes := list(filter(applies_a_mask if kind == "mask" else is_product, nodes))):
+        fits = applies_a_mask if kind == "mask" else is_root if side == "optimizer" else is_product
+        if not (nodes := list(filter(fits, nodes))):
             return
         node = nodes[int(position * len(nodes))]
         if log and not Path(log).exists():

@@ -16,6 +16,24 @@ def llama(width, depth):
     return LlamaForCausalLM(config)
 
 
+def float8(width, depth):
+    from float8 import convert
+
+    model = llama(width, depth)
+    convert(model.model.layers)
+    return model
+
+
+def mixtral(width, depth):
+    from transformers import MixtralConfig, MixtralForCausalLM
+
+    sizes = {"hidden_size": width, "intermediate_size": width, "vocab_size": VOCABULARY}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2, "num_local_experts": 4}
+    config = MixtralConfig(**sizes, **heads, num_hidden_layers=depth, attention_dropout=0.1)
+    config.use_cache = False
+    return MixtralForCausalLM(config)
+
+
 def bert(width, depth):
     from transformers import BertConfig, BertForMaskedLM
 
@@ -54,7 +72,7 @@ def resnet(*_):
     return model
 
 
-LANGUAGE = {make.__name__: make for make in (llama, bert, distilgpt2)}
+LANGUAGE = {make.__name__: make for make in (llama, float8, mixtral, bert, distilgpt2)}
 MODELS = LANGUAGE | {make.__name__: make for make in (vit, convnext, resnet)}
 
 

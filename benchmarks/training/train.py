@@ -22,6 +22,7 @@ parser.add_argument("--width", type=int, default=128)
 parser.add_argument("--depth", type=int, default=2)
 parser.add_argument("--hide", type=int, choices=triggers.NUMBERS, help="a bug of the suite")
 parser.add_argument("--mode")
+parser.add_argument("--way", choices=("fsdp", "tp", "optimizer"), help="fsdp and tp need torchrun")
 parser.add_argument("--watch", action="store_true")
 given = parser.parse_args()
 
@@ -30,8 +31,16 @@ if given.fault:
 torch.manual_seed(0)
 model = models.MODELS[given.model](given.width, given.depth).to(given.device).train()
 between_steps = triggers.hide(given.hide, model) if given.hide else lambda: None
-compiled = torch.compile(model, mode=given.mode)
-optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
+is_spread = given.way in ("fsdp", "tp")
+if is_spread:
+    import sharding
+
+    compiled = sharding.spread(model, given.way, given.device)
+else:
+    compiled = torch.compile(model, mode=given.mode)
+# One operator cannot update sharded weights and plain ones together.
+optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4, foreach=False if is_spread else None)
+update = torch.compile(optimizer.step) if given.way == "optimizer" else optimizer.step
 
 watching, ends = contextlib.nullcontext(), [time.monotonic()]
 if given.watch:
@@ -43,7 +52,7 @@ with watching as watch:
         with torch.autocast(given.device, torch.bfloat16, enabled=given.bf16):
             loss = models.loss_on_a_batch(given.model, compiled, given.batch, given.device)
         loss.backward()
-        optimizer.step()
+        update()
         optimizer.zero_grad()
         between_steps()
         last = loss.item()
@@ -53,4 +62,7 @@ seconds = {"first": ends[1] - ends[0], "rest": ends[-1] - ends[1]}
 if watch:
     seconds |= {"replays": watch.seconds, "compiling": watch.compiling_seconds}
 weights = sum(weight.double().abs().sum().item() for weight in model.state_dict().values())
-print(json.dumps({"loss": last, "weights": weights, **seconds}))
+if not is_spread or torch.distributed.get_rank() == 0:
+    print(json.dumps({"loss": last, "weights": weights, **seconds}))
+if is_spread:
+    torch.distributed.destroy_process_group()

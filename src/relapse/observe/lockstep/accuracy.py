@@ -61,11 +61,13 @@ def faults(
     jittered: Callable[[int], Values],
     how: Comparison,
     jitters: int,
+    doubt_all: bool = False,
 ) -> list[Fault]:
     """Lists the values that compiled code gets wrong, in the order of `eager`.
 
     `exact` replays in float64, and `jittered` with the last bits moved. They are called only if
-    they are needed.
+    they are needed. With `doubt_all`, every value that is not close is suspect at the least: one
+    cast to float8 after another turns rounding into errors that would hide a fault.
     """
     found: dict[Key, Fault] = {}
     suspects = []
@@ -100,7 +102,7 @@ def faults(
         for key in suspects
     }
     # Jitter is coarser than float32's own rounding, and would hide these.
-    faint = {key: scale for key, scale in scales.items() if scale.is_faintly_suspect}
+    faint = {key: scale for key, scale in scales.items() if doubt_all or scale.is_faintly_suspect}
     for seed in range(0 if how.has_tolerance else jitters + 1):
         if seed > JITTERS and not any(scale.may_have_tipped for scale in scales.values()):
             break

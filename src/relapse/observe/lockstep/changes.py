@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from relapse.observe.lockstep.replay import Key, Values
+from relapse.observe.lockstep.subclasses import values_of
 from relapse.observe.values.compare import errors_of_change, widened
 
 
@@ -16,10 +17,10 @@ def changed_differently(inputs: Sequence[Any], eager: Values, compiled: Values) 
         got = compiled.get(key)
         if key.role != "input" or not want.is_floating_point() or want.element_size() < 2:
             continue
-        if got is None or not want.shape == got.shape == inputs[key.index].shape:
+        if got is None or want.shape != got.shape or torch.equal(want, got):
             continue
-        if not torch.equal(want, got):
-            before = widened(inputs[key.index])
+        if (given := values_of(inputs[key.index])).shape == want.shape:
+            before = widened(given)
             errors = errors_of_change(before, widened(want), before, widened(got), want.dtype)
             found += [key.index] if errors.max() > 1 else []
     return found
@@ -32,5 +33,6 @@ def with_each_change(inputs: Sequence[Any], chosen: Sequence[int], values: Value
     more = Values(values)
     for index in chosen:
         if (after := values.get(Key("input", index))) is not None:
-            more[Key("change", index)] = (after.double() - inputs[index].double()).to(after.dtype)
+            change = after.double() - values_of(inputs[index]).double()
+            more[Key("change", index)] = change.to(after.dtype)
     return more

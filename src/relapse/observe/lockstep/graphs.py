@@ -46,6 +46,9 @@ class CheckedGraph:
     twins: dict[object, Function] = field(default_factory=dict)
     calls: collections.Counter[str] = field(default_factory=collections.Counter)
     refused: bool = False
+    was_made_with_cpp_wrapper: bool = field(
+        default_factory=lambda: torch._inductor.config.cpp_wrapper
+    )
     opened: bool = False  # it has been compiled with each operator's result exposed
     blamed: Blamed | None = None  # for its first fault, and so for any later one
 
@@ -153,6 +156,8 @@ class Checker:
         seed = sum(graph.calls.values())
         sample = Sample(graph.eager, inputs, seed, self._plan, self._how)
         eager = sample.eager(graph.eager)
+        if sample.collectives and _has_cpp_wrapper(graph):
+            raise NotReplayable("its C++ wrapper would make its collectives for real")
         function = self._twin(graph, inputs) if _needs_twin(graph, sample) else graph.compiled
         shared = graph.shared and function is graph.compiled
         started = time.monotonic()
@@ -160,6 +165,8 @@ class Checker:
         if seed == 1:  # a backward is compiled when it is first run
             self.compiling_seconds += time.monotonic() - started
         faults = sample.faults(graph.eager, eager, compiled)
+        if faults and sample.has_other_collectives:
+            raise NotReplayable("the compiler rewrote its collectives, so one rank cannot judge it")
         replayed = Replayed(
             graph=graph.number, call=call, values=len(eager), without_float64=sample.without_float64
         )
@@ -232,6 +239,11 @@ def _replayable(backend: Any) -> Any:
     changed = copy.copy(backend)
     changed.config = {**backend.config, **_REPLAYABLE}
     return changed
+
+
+def _has_cpp_wrapper(graph: CheckedGraph) -> bool:
+    config = getattr(graph.backend, "config", {})
+    return graph.was_made_with_cpp_wrapper or bool(config.get("cpp_wrapper"))
 
 
 def _needs_twin(graph: CheckedGraph, sample: Sample) -> bool:

@@ -15,6 +15,7 @@ from torch.fx import GraphModule, Node
 
 from relapse.model.failure import Frame, Operator
 from relapse.observe import own_code
+from relapse.observe.lockstep import subclasses
 from relapse.observe.lockstep.accuracy import Fault
 from relapse.observe.lockstep.replay import Key, Values
 from relapse.observe.lockstep.sample import Sample
@@ -138,6 +139,10 @@ class _EagerInterpreter(torch.fx.Interpreter):  # type: ignore[misc]
 
 
 def _is_plain(value: Any) -> bool:
+    """Says whether it is an ordinary tensor, or a subclass that holds just one."""
+    value, *others = subclasses.parts_of(value) or [None]
+    if others:
+        return False
     if type(value) not in (torch.Tensor, torch.nn.Parameter) or value.layout != torch.strided:
         return False
     return not torch._C._functorch.is_functorch_wrapped_tensor(value)
@@ -179,12 +184,15 @@ class _Tap(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(ctx: Any, gradient: Any) -> Any:
-        passed = gradient if ctx.replacement is None else _rounded_again(ctx.replacement)
-        return passed.to(gradient.dtype), gradient, None
+        if ctx.replacement is None or len(subclasses.parts_of(gradient)) > 1:
+            return gradient, gradient, None
+        passed = _rounded_again(ctx.replacement).to(gradient.dtype)
+        return subclasses.rebuilt(gradient, lambda _: passed), gradient, None
 
 
 def _keep(value: torch.Tensor, at: int) -> torch.Tensor:
-    return value.detach().clone()
+    # A DTensor's own `clone` may add the ranks' parts up.
+    return getattr(value.detach(), "to_local", value.detach)().clone()
 
 
 def _tap(value: torch.Tensor, at: int, probe: torch.Tensor) -> Any:
@@ -206,8 +214,9 @@ def _forced(
 
     def keep_and_replace(value: torch.Tensor, at: int) -> torch.Tensor:
         own, theirs = _keep(value, at), compiled[Key("output", at)]
-        if 0 not in value.stride() and theirs.shape == value.shape:
-            value.data.copy_(_rounded_again(theirs))
+        (held,) = subclasses.parts_of(value)
+        if 0 not in held.stride() and theirs.shape == held.shape:
+            held.data.copy_(_rounded_again(theirs))
         return own
 
     def tap_and_replace(value: torch.Tensor, at: int, probe: torch.Tensor) -> Any:

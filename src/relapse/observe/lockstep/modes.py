@@ -6,8 +6,9 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
+from relapse.observe import whereabouts
 from relapse.observe.noise import generators
-from relapse.observe.noise.jitter import Mode, is_rounded_to_tf32, written_by
+from relapse.observe.noise.jitter import Mode, is_for_a_subclass, is_rounded_to_tf32, written_by
 from relapse.source.operators import name_of
 
 _OWN = ("aten", "prims", "prim", "higher_order", "inductor", "quantized_decomposed", "profiler")
@@ -35,13 +36,15 @@ class SameNumbers(Mode):
     ) -> None:
         super().__init__()
         self.draws: set[tuple[str, int]] = set()
-        self.met_tf32 = False
+        self.met_tf32 = self.met_float8 = False
         # The attention weights whose dropout is inside a fused kernel, where it is turned off.
         self.undropped = set() if undropped is None else undropped
         self._seed, self._custom_ops = seed, custom_ops
         self._held = held  # by the graph itself, so that a replay has no copies of them
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if is_for_a_subclass(op, types):
+            return NotImplemented
         kwargs, name = kwargs or {}, name_of(op)
         self._refuse_effects(op, name, kwargs)
         for written in written_by(op, args, kwargs) if self._held else ():
@@ -61,6 +64,7 @@ class SameNumbers(Mode):
         if torch.Tag.nondeterministic_seeded not in op.tags:
             result = op(*args, **kwargs)
             self.met_tf32 |= is_rounded_to_tf32(result, name)
+            self.met_float8 |= isinstance(result, torch.Tensor) and _is_float8(result.dtype)
             return result
 
         with generators.kept(generators.of_torch(), self._seed) as drawn:
@@ -74,11 +78,11 @@ class SameNumbers(Mode):
 
     def _refuse_effects(self, op: Any, name: str, kwargs: Any) -> None:
         space = getattr(op, "namespace", "aten")
-        if is_collective(op):
-            raise NotReplayable(f"it has the collective {name}")
+        if is_collective(op):  # which `NoPeers` deals with
+            return
         if name in ("_print", "print") or kwargs.get("generator") is not None:
             raise NotReplayable(f"{name} has an effect outside the graph")
-        if space not in _OWN and (torch.distributed.is_initialized() or not self._custom_ops):
+        if space not in _OWN and (whereabouts.rank() or not self._custom_ops):
             raise NotReplayable(f"the custom operator {space}::{name} may have effects of its own")
 
     def _without_dropout(self, op: Any, args: Any, kwargs: Any) -> Any:
@@ -130,10 +134,15 @@ class SameNumbers(Mode):
 
 
 class Float64(Mode):
-    """This mode makes every floating-point tensor double, whatever dtype the graph names."""
+    """This mode makes floating-point tensors double, whatever dtype the graph names.
+
+    A cast to float8 stays, since it is the program's own arithmetic and no mere rounding.
+    """
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, name = kwargs or {}, name_of(op)
+        if is_tracing() or is_collective(op):
+            return op(*args, **kwargs)
         custom = getattr(op, "namespace", "aten") not in _OWN
         if custom or name.startswith("triton") or op is torch.ops.aten.view.dtype:
             raise NotReplayable(f"{name} is written for its own dtype")
@@ -149,6 +158,11 @@ class Float64(Mode):
         )
 
 
+def is_tracing() -> bool:
+    """Says whether operators run on fake tensors, as when a DTensor works out its shapes."""
+    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
+
+
 def is_collective(op: Any) -> bool:
     """Says whether an operator, or a packet of its overloads, waits for other ranks."""
     space = getattr(op, "namespace", None) or getattr(op, "_qualified_op_name", "")
@@ -158,13 +172,13 @@ def is_collective(op: Any) -> bool:
 def widen(value: Any) -> Any:
     if isinstance(value, torch.Tensor):
         return value.to(widen(value.dtype))
-    return (
-        torch.complex128
-        if value.is_complex
-        else torch.float64
-        if value.is_floating_point
-        else value
-    )
+    if value.is_floating_point and not _is_float8(value):
+        return torch.float64
+    return torch.complex128 if value.is_complex else value
+
+
+def _is_float8(dtype: torch.dtype) -> bool:
+    return bool(dtype.is_floating_point and dtype.itemsize == 1)
 
 
 def _is_on_gpu(args: Any) -> bool:

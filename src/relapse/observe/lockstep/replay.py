@@ -2,6 +2,7 @@
 
 import collections
 import contextvars
+import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -11,10 +12,12 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from relapse.observe import whereabouts
+from relapse.observe.lockstep import subclasses
 from relapse.observe.lockstep.modes import NotReplayable, widen
+from relapse.observe.noise.generators import accelerator
 
 T = TypeVar("T")
-_DEVICES = ("cpu", "cuda")
+_HANDLES = ("torch.distributed", "torch._C._distributed")  # the modules of meshes and groups
 _WHOLE_STORAGE = 2**26  # bytes; of a larger one, only the part that the inputs span is copied
 
 
@@ -40,9 +43,13 @@ class ReplayThread:
             torch.is_inference_mode_enabled(),
         )
         self._casts = {
-            d: (torch.is_autocast_enabled(d), torch.get_autocast_dtype(d)) for d in _DEVICES
+            d: (torch.is_autocast_enabled(d), torch.get_autocast_dtype(d)) for d in _devices()
         }
-        self._stream = torch.cuda.current_stream() if torch.cuda.is_initialized() else None
+        self._stream = None
+        if (kind := accelerator()) and getattr(
+            torch.get_device_module(kind), "is_initialized", bool
+        )():
+            self._stream = torch.accelerator.current_stream()
 
     def __call__(self, work: Callable[[], T]) -> T:
         with ThreadPoolExecutor(1, thread_name_prefix=whereabouts.OWN_THREAD) as thread:
@@ -50,7 +57,7 @@ class ReplayThread:
 
     def _begin(self, work: Callable[[], T]) -> T:
         if self._stream:
-            torch.cuda.set_stream(self._stream)
+            torch.accelerator.set_stream(self._stream)
         # The GPU's autograd thread may be the very one that waits for us.
         with (
             torch.inference_mode(self._inference),
@@ -62,6 +69,11 @@ class ReplayThread:
                 torch.set_autocast_enabled(device, enabled)
                 torch.set_autocast_dtype(device, dtype)
             return work()
+
+
+def _devices() -> set[str]:
+    """Gives the kinds of device whose modes and generators a replay knows how to carry."""
+    return {"cpu", "cuda", accelerator() or "cpu"}
 
 
 def replay(
@@ -95,7 +107,7 @@ def replay(
             gradients = _gradients([found[key] for key in heads], leaves, cotangents, shared)
         found |= {Key("gradient", at): gradient for at, gradient in gradients.items()}
     found |= {Key("input", at): x for at, x in enumerate(given) if isinstance(x, torch.Tensor)}
-    values = Values((key, tensor.detach()) for key, tensor in found.items())
+    values = Values((key, subclasses.values_of(tensor)) for key, tensor in found.items())
     values.differentiable = frozenset(heads)
     return values
 
@@ -119,16 +131,29 @@ def _as_tensor(output: Any) -> torch.Tensor | None:
 
 
 def _cotangent(output: torch.Tensor, seed: int, dtype: torch.dtype) -> torch.Tensor:
-    generator = torch.Generator(output.device).manual_seed(seed)
-    drawn = torch.randn(
-        output.shape, dtype=torch.float32, device=output.device, generator=generator
-    )
-    return drawn.to(dtype).to(output.dtype)
+    def drawn(like: torch.Tensor) -> torch.Tensor:
+        if not (like.is_floating_point() or like.is_complex()):
+            return like
+        generator = torch.Generator(like.device).manual_seed(seed)
+        noise = torch.randn(
+            like.shape, dtype=torch.float32, device=like.device, generator=generator
+        )
+        return noise.to(dtype).to(like.dtype)
+
+    if subclasses.is_wrapper(output):
+        output = subclasses.like_its_gradient(output)
+    return subclasses.rebuilt(output, drawn)
 
 
 def _gradients(
     outputs: list[torch.Tensor], leaves: dict[int, torch.Tensor], cotangents: Any, shared: bool
 ) -> dict[int, torch.Tensor]:
+    # On its way into `.grad`, a DTensor may or may not be redistributed.
+    arrived: dict[int, torch.Tensor] = {}
+    for at, leaf in leaves.items():
+        if subclasses.is_wrapper(leaf):
+            leaf.register_hook(functools.partial(arrived.__setitem__, at))
+
     def run(retain: bool) -> Any:
         # `torch.autograd.grad` would be taken for one of the program's own backward passes.
         engine = torch.autograd.Variable._execution_engine
@@ -136,7 +161,7 @@ def _gradients(
         engine.run_backward(
             tuple(outputs), tuple(cotangents), retain, False, tuple(leaves.values()), True, True
         )
-        return [leaf.grad for leaf in leaves.values()]
+        return [arrived.get(at, leaf.grad) for at, leaf in leaves.items()]
 
     try:
         # The first backward decides for good whether a graph may be retained, so leave that open.
@@ -165,27 +190,32 @@ def copies(inputs: Sequence[Any], wide: bool = False) -> tuple[list[Any], dict[i
     """
     by_storage = collections.defaultdict(list)
     for at, given in enumerate(inputs):
-        if isinstance(given, torch.Tensor):
-            by_storage[given.untyped_storage()._cdata, given.dtype].append(at)
-    made, leaves = list(inputs), {}
+        for part in subclasses.parts_of(given) if isinstance(given, torch.Tensor) else ():
+            by_storage[part.untyped_storage()._cdata, part.dtype].append((at, part))
+    copied: dict[tuple[int, int], torch.Tensor] = {}
     for members in by_storage.values():
-        tensors = [inputs[at] for at in members]
+        tensors = [part for _, part in members]
+        widens = wide and not any(subclasses.is_wrapper(inputs[at]) for at, _ in members)
         first, size = tensors[0], tensors[0].untyped_storage().nbytes()
         start, stop = 0, size // first.element_size()
         if size > _WHOLE_STORAGE:
             start = min(tensor.storage_offset() for tensor in tensors) // 64 * 64
             stop = max(map(_end, tensors))
         flat = first.detach().as_strided((stop - start,), (1,), start)
-        flat = flat.to(widen(flat.dtype) if wide else flat.dtype, copy=True)
-        for at, tensor in zip(members, tensors, strict=True):
-            made[at] = flat.as_strided(
-                tensor.shape, tensor.stride(), tensor.storage_offset() - start
-            )
-            if tensor.requires_grad:
-                leaves[at] = made[at] = made[at].detach().requires_grad_()
-                made[at] = made[at] if tensor.is_leaf else _Computed.apply(made[at])
+        flat = flat.to(widen(flat.dtype) if widens else flat.dtype, copy=True)
+        for at, part in members:
+            offset = part.storage_offset() - start
+            copied[at, id(part)] = flat.as_strided(part.shape, part.stride(), offset)
+    made, leaves = list(inputs), {}
+    for at in sorted({at for at, _ in copied}):
+        given = inputs[at]
+        made[at] = subclasses.rebuilt(given, lambda part: copied[at, id(part)])  # noqa: B023
+        made[at] = widen(made[at]) if wide else made[at]
+        if given.requires_grad:
+            leaves[at] = made[at] = made[at].detach().requires_grad_()
+            made[at] = made[at] if given.is_leaf else _Computed.apply(made[at])
     # Written to through one of them, such inputs would not have the history that they really have.
-    entangled = (len(m) > 1 and any(inputs[at].grad_fn for at in m) for m in by_storage.values())
+    entangled = (len(m) > 1 and any(inputs[at].grad_fn for at, _ in m) for m in by_storage.values())
     return made, {} if any(entangled) else leaves
 
 
@@ -200,13 +230,18 @@ def refuse_odd_inputs(inputs: Sequence[Any]) -> None:
     for given in inputs:
         if isinstance(given, torch.Tensor):
             _refuse_odd(given, "takes")
+        elif type(given).__module__.startswith(_HANDLES):
+            continue
         elif not isinstance(given, (int, float, str, type(None))):
             raise NotReplayable(f"it takes a {type(given).__name__}")
 
 
-def _refuse_odd(tensor: torch.Tensor, verb: str) -> None:
-    if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-        raise NotReplayable(f"it {verb} a {type(tensor).__name__}")
-    unusual = tensor.is_nested or tensor.is_meta or tensor.is_quantized or tensor._is_zerotensor()
-    if unusual or tensor.layout != torch.strided:
-        raise NotReplayable(f"it {verb} a tensor that has no plain values")
+def _refuse_odd(whole: torch.Tensor, verb: str) -> None:
+    for tensor in subclasses.parts_of(whole):
+        if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+            raise NotReplayable(f"it {verb} a {type(tensor).__name__}")
+        unusual = tensor.is_nested or tensor.is_meta or tensor.is_quantized
+        if unusual or tensor._is_zerotensor() or tensor.layout != torch.strided:
+            raise NotReplayable(f"it {verb} a tensor that has no plain values")
+        if tensor.device.type not in _devices():
+            raise NotReplayable(f"it {verb} a tensor on {tensor.device.type}")

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,10 @@ from typing import Any
 import torch
 
 from relapse.model.settings import Comparison
-from relapse.observe.lockstep import accuracy, changes, sharing
+from relapse.observe import whereabouts
+from relapse.observe.lockstep import accuracy, changes, sharing, subclasses
 from relapse.observe.lockstep.accuracy import Fault
+from relapse.observe.lockstep.collectives import NoPeers
 from relapse.observe.lockstep.modes import Float64, NotReplayable, SameNumbers
 from relapse.observe.lockstep.replay import ReplayThread, Values, refuse_odd_inputs, replay
 from relapse.observe.noise import generators
@@ -35,7 +37,10 @@ class Sample:
         self._seed, self._how = seed, how
         self._undropped: set[torch.Size] = set()
         self._draws: set[tuple[str, int]] = set()
-        self._met_tf32 = False
+        self._met_tf32 = self._met_float8 = False
+        self.has_subclasses = any(map(subclasses.is_wrapper, inputs))
+        self.collectives: set[tuple[str, int]] = set()  # that eager's replays have had
+        self.has_other_collectives = False  # the compiler has rewritten them
         self._held = _held_by(graph)
         self._needed, self._room = (
             _bytes_needed(graph, inputs),
@@ -59,7 +64,7 @@ class Sample:
         """Replays the graph in eager. This goes first, since it finds out whether that is safe."""
         mode = self.same_numbers()
         values = self._replay(graph, inputs, [mode])
-        self._draws, self._met_tf32 = mode.draws, mode.met_tf32
+        self._draws, self._met_tf32, self._met_float8 = mode.draws, mode.met_tf32, mode.met_float8
         return values
 
     def compiled(
@@ -71,7 +76,7 @@ class Sample:
     ) -> Values:
         mode = self.same_numbers()
         modes = [mode] if self.is_random else []
-        values = self._replay(function, inputs, modes, like=like, shared=shared)
+        values = self._replay(function, inputs, modes, is_compiled=True, like=like, shared=shared)
         if mode.draws - self._draws:
             raise NotReplayable("compiled, it draws its random numbers with other operators")
         return values
@@ -89,11 +94,11 @@ class Sample:
                 self.without_float64 = "it is too big for the memory that is free"
                 return None
             try:
-                return self._replay(
-                    graph, inputs, [Float64(), self.same_numbers()], like=eager, wide=True
-                )
-            except (NotReplayable, RuntimeError) as error:
-                self.without_float64 = str(error).splitlines()[0]
+                modes = [Float64(), self.same_numbers()]
+                modes += [Float64()] if self.has_subclasses else []  # which sees them whole
+                return self._replay(graph, inputs, modes, like=eager, wide=True)
+            except (NotReplayable, RuntimeError, AssertionError) as error:
+                self.without_float64 = str(error).partition("\n")[0] or type(error).__name__
                 return None
 
         def jittered(seed: int) -> Values:
@@ -117,6 +122,7 @@ class Sample:
                 lambda seed: judged(jittered(seed)),
                 self._how,
                 jitters,
+                doubt_all=self._met_float8 and inputs is None,
             )
             if inputs is None:  # and not those of a graph that was opened up
                 found += sharing.faults(given, eager, compiled, every=self.plan.all_sharing)
@@ -134,14 +140,25 @@ class Sample:
                 return [fault._replace(proven=False) for fault in found]
         return []
 
-    def _replay(self, function: Function, inputs: Any, modes: list[Any], **how: Any) -> Values:
-        given = self.inputs if inputs is None else inputs
+    def _replay(
+        self, function: Function, inputs: Any, modes: Any, is_compiled: bool = False, **how: Any
+    ) -> Values:
+        given, alone = self.inputs if inputs is None else inputs, NoPeers()
+        may_talk = not is_compiled or self.collectives or self.has_subclasses
+
+        def work() -> Values:
+            with alone if may_talk and whereabouts.rank() else nullcontext():
+                return replay(function, given, modes, backward=self.plan.backward, **how)
+
         with generators.kept(generators.of_torch()) as drawn:
-            values = self.on_own_thread(
-                lambda: replay(function, given, modes, backward=self.plan.backward, **how)
-            )
-        if drawn:
+            values = self.on_own_thread(work)
+        # A DTensor moves the generator for its own accounts. Its draws go through the mode.
+        if drawn and (is_compiled or not self.has_subclasses):
             raise NotReplayable("it draws random numbers that cannot be repeated")
+        if is_compiled:
+            self.has_other_collectives |= bool(alone.met - self.collectives)
+        else:
+            self.collectives |= alone.met
         return values
 
 
@@ -161,7 +178,8 @@ def _held_by(graph: Any) -> list[torch.Tensor]:
 
 def _bytes_needed(graph: Any, inputs: Sequence[Any]) -> int:
     """Estimates the memory for three replays' inputs and gradients, and for one's results."""
-    needed = 6 * sum(x.numel() * x.element_size() for x in inputs if isinstance(x, torch.Tensor))
+    parts = (part for given in inputs for part in subclasses.parts_of(given))
+    needed = 6 * sum(x.numel() * x.element_size() for x in parts if isinstance(x, torch.Tensor))
     for node in graph.graph.nodes if isinstance(graph, torch.fx.GraphModule) else ():
         value = node.meta.get("example_value")
         if node.op != "placeholder" and isinstance(value, torch.Tensor) and not value._is_view():

@@ -12,6 +12,7 @@ from typing import Any
 from relapse.model.failure import Difference
 from relapse.observe.lockstep.accuracy import Fault
 from relapse.observe.lockstep.replay import Key, Values
+from relapse.observe.lockstep.subclasses import is_wrapper
 from relapse.observe.values.snapshot import span_of
 
 _OWN = "has its own memory"
@@ -24,7 +25,11 @@ def faults(inputs: Sequence[Any], eager: Values, compiled: Values, *, every: boo
     harm as a rule, since most outputs of a graph are temporaries that the program never sees.
     """
     # The gradient of a computed input is handed on to other operators, and is never added to.
-    keys = [k for k in eager if k in compiled and (k.role != "gradient" or inputs[k.index].is_leaf)]
+    # That of a subclass is read before it is stored.
+    stored = {
+        at for at, x in enumerate(inputs) if getattr(x, "is_leaf", False) and not is_wrapper(x)
+    }
+    keys = [k for k in eager if k in compiled and (k.role != "gradient" or k.index in stored)]
     theirs, ours = _pairs(keys, eager), _pairs(keys, compiled)
     extra = [pair for pair in ours if pair not in theirs]
     if every:
@@ -51,8 +56,7 @@ def named(difference: Difference, other: str) -> Difference:
 def _pairs(keys: Sequence[Key], values: Values) -> dict[tuple[Key, Key], None]:
     by_storage = collections.defaultdict(list)
     for key in keys:
-        if not hasattr(values[key], "__tensor_flatten__"):  # a wrapper has no memory of its own
-            by_storage[values[key].untyped_storage()._cdata].append(key)
+        by_storage[values[key].untyped_storage()._cdata].append(key)
     return {
         (key, other): None
         for members in by_storage.values()

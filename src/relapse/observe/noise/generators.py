@@ -21,7 +21,18 @@ class Generator(NamedTuple):
 def of_torch() -> dict[str, Generator]:
     gpus = torch.cuda.default_generators if torch.cuda.is_initialized() else ()
     everyone = (torch.default_generator, *gpus)
-    return {str(g.device): Generator(g.get_state, g.set_state, g.manual_seed) for g in everyone}
+    found = {str(g.device): Generator(g.get_state, g.set_state, g.manual_seed) for g in everyone}
+    if (kind := accelerator()) and kind != "cuda":
+        module = torch.get_device_module(kind)
+        if getattr(module, "is_initialized", module.is_available)():
+            found[kind] = Generator(module.get_rng_state, module.set_rng_state, module.manual_seed)
+    return found
+
+
+def accelerator() -> str:
+    """Names the kind of device that this torch was built for, or gives "" for the CPU alone."""
+    device = torch.accelerator.current_accelerator()
+    return str(device.type) if device else ""
 
 
 def in_use() -> dict[str, Generator]:

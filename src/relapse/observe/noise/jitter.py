@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
+from torch.utils._pytree import tree_leaves, tree_map
 
 from relapse.source.operators import name_of
 
@@ -43,6 +43,14 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
         return False  # or its first use would import Dynamo
 
 
+def is_for_a_subclass(op: Any, types: Any) -> bool:
+    """Says whether a subclass will turn this call into calls on the plain tensors that it holds.
+
+    A mode that returns NotImplemented then sees those.
+    """
+    return hasattr(op, "_schema") and any(hasattr(kind, "__tensor_flatten__") for kind in types)
+
+
 def written_by(op: Any, args: Any, kwargs: Any) -> list[torch.Tensor]:
     """Lists the tensors among an operator's arguments that it changes."""
     declared = op._schema.arguments if hasattr(op, "_schema") else ()
@@ -66,8 +74,12 @@ class Jitter(Mode):
         self._generators: dict[torch.device, torch.Generator] = {}
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = op(*args, **(kwargs or {}))
+        if is_for_a_subclass(op, types):
+            return NotImplemented
         name = name_of(op)
+        if self._rounding and args and is_rounded_to_tf32(args[0], name) and not types:
+            args = args if op._schema.is_mutable else tree_map(self._as_tf32_factor, args)
+        result = op(*args, **(kwargs or {}))
         outputs = tree_leaves(args[:1] if result is None else result)  # foreach works in place
         tensors = [tensor for tensor in outputs if not types and _is_writable(tensor)]
         if "empty" in name.split("_"):
@@ -78,15 +90,26 @@ class Jitter(Mode):
             computed = any(isinstance(argument, torch.Tensor) for argument in tree_leaves(args))
             is_update = bool(_UPDATES.fullmatch(name) and written_by(op, args, kwargs or {}))
             for tensor in tensors if computed else ():
-                self._move(tensor, name, is_update)
+                self._move(tensor, is_rounded_to_tf32(tensor, name), is_update)
         return result
 
-    def _move(self, tensor: torch.Tensor, op: str, is_update: bool) -> None:
+    def _as_tf32_factor(self, factor: Any) -> Any:
+        """Moves a copy of it.
+
+        A kernel may use TF32 where eager's does not, and its terms cancel.
+        """
+        if not (_is_writable(factor) and factor.dtype == torch.float32):
+            return factor
+        moved = factor.clone()
+        self._move(moved, is_tf32=True, is_update=False)
+        return moved
+
+    def _move(self, tensor: torch.Tensor, is_tf32: bool, is_update: bool) -> None:
         values = torch.view_as_real(tensor.data) if tensor.is_complex() else tensor.data
         if values.dtype not in _GRAIN:
             return
         integer, steps, low_bits = _GRAIN[values.dtype]
-        if is_rounded_to_tf32(values, op):
+        if is_tf32:
             steps = _TF32_STEPS
         self.coarse |= steps != 16
         device = values.device

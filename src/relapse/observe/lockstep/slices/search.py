@@ -72,7 +72,7 @@ class SliceSearch:
     @staticmethod
     def can_cut(graph: Any, backend: Any, sample: Sample) -> bool:
         """Says whether this process can try slices alone, with no other rank to wait for."""
-        if not (isinstance(graph, GraphModule) and backend):
+        if sample.collectives or not (isinstance(graph, GraphModule) and backend):
             return False
         modules = (one for one in graph.modules() if isinstance(one, GraphModule))
         plain = (torch.Tensor, torch.nn.Parameter, int, float, bool, str, type(None))
