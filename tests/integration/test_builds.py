@@ -127,9 +127,9 @@ class TestReleases:
         monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "house"))
         assert version_of("2.20.0") == "2.20.0"
 
-    def test_an_override_of_torch_in_uvs_settings_is_caught(self, tmp_path, monkeypatch):
-        (tmp_path / "overrides.txt").write_text("torch==2.13.0")
-        monkeypatch.setenv("UV_OVERRIDE", str(tmp_path / "overrides.txt"))
+    def test_an_override_of_torch_in_uvs_settings_is_caught(self, tmp_path):
+        (tmp_path / "config/uv").mkdir(parents=True)
+        (tmp_path / "config/uv/uv.toml").write_text('override-dependencies = ["torch==2.13.0"]')
         with pytest.raises(CannotTell, match=r"installed torch 2\.13\.0 when asked for 2\.12\.0"):
             version_of("2.12.0")
 

@@ -63,6 +63,84 @@ class TestTwoIndexes:
         assert "/simple/scipy/" in index.requests
 
 
+class TestUvsSettings:
+    @pytest.fixture
+    def flavoured(self, index):
+        """Lists the CPU's releases and installs one. Only the user's indexes have what it needs."""
+        for version in ("2.12.0", "2.13.0"):
+            index.add_release(f"{version}+cpu", folder="whl/cpu", requires=["needed"])
+        index.add_release("2.13.0", folder="company")
+        index.add("simple", wheel("needed", "1.0"))
+        index.add("company", wheel("needed", "2.0"))
+
+        def install(*packages):
+            where = {"flavour": "cpu", "index": f"{index.url}/whl"}
+            assert releases("2.12..", **where) == ["2.12.0", "2.13.0"]
+            with provide(BuildSpec(build="2.13.0", packages=packages, **where)) as built:
+                found = dict(one.stem.split("-") for one in built.home.glob("lib/*/*/*.dist-info"))
+            assert found["torch"] == "2.13.0+cpu"
+            return found
+
+        return install
+
+    @pytest.mark.parametrize("variable", ["UV_INDEX", "UV_EXTRA_INDEX_URL"])
+    @pytest.mark.parametrize("no_files", ["0", "1"])
+    def test_the_users_indexes_come_after_pytorchs_and_its_403(
+        self, index, flavoured, monkeypatch, variable, no_files
+    ):
+        monkeypatch.setenv(variable, f"{index.url}/company")
+        monkeypatch.setenv("UV_NO_CONFIG", no_files)
+        assert flavoured()["needed"] == "2.0"
+
+    @pytest.mark.parametrize("named", [False, True])
+    def test_so_do_those_in_the_users_file(self, index, flavoured, tmp_path, monkeypatch, named):
+        (file := tmp_path / "config/uv/uv.toml").parent.mkdir(parents=True)
+        file.write_text(f'[[index]]\nurl = "{index.url}/company"\n')
+        if named:  # uv then reads no file of ours, so this mirror must not answer 403
+            monkeypatch.setenv("UV_CONFIG_FILE", str(file))
+            index.status |= {f"/whl/cpu/{name}/": 404 for name in ("needed", "numpy", "setuptools")}
+        assert flavoured()["needed"] == "2.0"
+
+    def test_a_named_index_keeps_its_login(self, flavoured, monkeypatch):
+        with Index() as private:
+            private.add("own", wheel("needed", "3.0"))
+            private.login = "me:secret"
+            monkeypatch.setenv("UV_INDEX", f"own={private.url}/own")
+            monkeypatch.setenv("UV_INDEX_OWN_USERNAME", "me")
+            monkeypatch.setenv("UV_INDEX_OWN_PASSWORD", "secret")
+            assert flavoured()["needed"] == "3.0"
+
+    def test_a_relative_path_starts_at_the_users_folder(self, flavoured, tmp_path, monkeypatch):
+        (here := tmp_path / "my projéct").mkdir()
+        monkeypatch.chdir(here)
+        save(here / "house", wheel("needed", "4.0"))
+        own = save(here / "dist", wheel("mine", "5.0")).relative_to(here)
+        monkeypatch.setenv("UV_FIND_LINKS", "house")
+        found = flavoured(f"mine @ ./{own}")
+        assert (found["needed"], found["mine"]) == ("4.0", "5.0")
+
+    @pytest.mark.parametrize("variable", ["UV_CONSTRAINT", "UV_OVERRIDE"])
+    def test_the_pins_of_the_users_own_environment_bind_no_build(
+        self, index, flavoured, tmp_path, monkeypatch, variable
+    ):
+        (tmp_path / "pins.txt").write_text("torch==2.12.0")
+        monkeypatch.setenv(variable, str(tmp_path / "pins.txt"))
+        flavoured()
+        for version in ("2.12.0", "2.13.0"):
+            index.add_release(version)
+        assert releases("2.12..") == ["2.12.0", "2.13.0"]
+
+    def test_a_range_says_so_if_a_file_constrains_torch(self, index, tmp_path, monkeypatch):
+        for version in ("2.12.0", "2.13.0"):
+            index.add_release(version)
+        monkeypatch.chdir(tmp_path)
+        notes = []
+        assert (releases("2.12..", note=notes.append), notes) == (["2.12.0", "2.13.0"], [])
+        (tmp_path / "uv.toml").write_text('constraint-dependencies = ["torch<2.13"]')
+        assert releases("2.12..", note=notes.append) == ["2.12.0"]
+        assert "may lack releases" in notes[0]
+
+
 class TestPipsSettings:
     @pytest.mark.parametrize("setting", ["PIP_CERT", "REQUESTS_CA_BUNDLE", "PIP_TRUSTED_HOST"])
     def test_a_mirrors_own_certificate_is_trusted(self, index, tmp_path, monkeypatch, setting):

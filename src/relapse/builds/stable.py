@@ -32,6 +32,11 @@ def releases(
     An end with no patch number takes in every patch release. An end that is not there is an error.
     """
     spans = [_span(part.strip()) for part in text.split(",")]
+    if not web.is_offline() and uv.Uv().restricts("torch", _index(flavour, index)):
+        note(
+            "Your settings of uv constrain torch, override it or exclude newer files, so the "
+            "range may lack releases. Run Relapse without them to get all."
+        )
     found = {release for span in spans for release in _within(*span, flavour, index, note)}
     if web.is_offline():
         note("The index was not asked, so the range has only the releases that are at hand.")

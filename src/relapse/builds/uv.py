@@ -1,6 +1,5 @@
 """This module makes every call of uv."""
 
-import json
 import os
 import re
 import signal
@@ -8,20 +7,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from relapse.builds import pip_config, web
+from relapse.builds import pip_config, uv_settings, web
 from relapse.builds.source import COMPANIONS
+from relapse.builds.uv_settings import INDEX_VARIABLES, UvRequest
 from relapse.model.errors import CannotTell, RelapseError
-
-_INDEX_VARIABLES = (
-    "UV_DEFAULT_INDEX",
-    "UV_INDEX",
-    "UV_INDEX_URL",
-    "UV_EXTRA_INDEX_URL",
-    "UV_FIND_LINKS",
-    "UV_TORCH_BACKEND",
-)
 
 
 class Unsatisfiable(CannotTell):
@@ -67,14 +59,20 @@ class Uv:
 
         It downloads no wheel.
         """
-        how = ("--no-deps", "--only-binary", ":all:", "--prerelease", "disallow", "--no-cache")
-        bare = ("--no-header", "--no-annotate", "--resolution", "highest")
-        target = ("--python", sys.executable, *(("--python-version", python) if python else ()))
+        target = ("--python-version", python) if python else ()
         try:
-            pinned = self._resolve(("compile", "-", *target, *how, *bare), [requirement], index)
+            pinned = self._compile(requirement, index, *target, "--no-annotate")
         except Unsatisfiable:
             return None
         return pinned.rpartition("==")[2].strip()
+
+    def restricts(self, package: str, index: str | None) -> bool:
+        """Says whether the user's settings may hide some versions of a package from `newest`."""
+        with suppress(Unsatisfiable):
+            # The comment on a pin names each constraint and override that bore on it.
+            if re.search(r"#.* (-c|--override) ", self._compile(package, index)):
+                return True
+        return bool(os.environ.get("UV_EXCLUDE_NEWER"))
 
     def forget(self, packages: Sequence[str]) -> None:
         """Drops these packages from the downloads, with whatever an interrupted one left."""
@@ -82,28 +80,29 @@ class Uv:
             self._run("cache", "clean", *packages)
         self._run("cache", "prune")
 
-    def _resolve(self, command: Sequence[str], wanted: Sequence[str], index: str | None) -> str:
-        lines = [*pip_config.index_lines(), *wanted]
-        if index is None:
-            return self._run("pip", *command, text="\n".join(lines))
-        # PyTorch's indexes answer 403 for a package that they lack, and only a file can tell uv
-        # that this means "ask the next index". The line serves users who turn such files off.
-        with tempfile.TemporaryDirectory() as project:
-            table = f"[[index]]\nurl = {json.dumps(index)}\nignore-error-codes = [403]\n"
-            Path(project, "uv.toml").write_text(table, encoding="utf-8")
-            text = "\n".join([f"--extra-index-url {index}", *lines])
-            return self._run("pip", *command, "--project", project, text=text)
+    def _compile(self, requirement: str, index: str | None, *flags: str) -> str:
+        how = ("--no-deps", "--only-binary", ":all:", "--prerelease", "disallow", "--no-cache")
+        bare = ("--no-header", "--resolution", "highest", "--python", sys.executable)
+        return self._resolve(("compile", "-", *how, *bare, *flags), [requirement], index)
 
-    def _run(self, *arguments: str, text: str = "") -> str:
+    def _resolve(self, command: Sequence[str], wanted: Sequence[str], index: str | None) -> str:
+        return self._run("pip", *command, lines=[*pip_config.index_lines(), *wanted], first=index)
+
+    def _run(self, *arguments: str, lines: Sequence[str] = (), first: str | None = None) -> str:
+        """Runs uv with `lines` as its input. It asks the index `first` before any other."""
         from uv import find_uv_bin  # here, so that a checkout runs its cases without uv
 
         flags = ["--color", "never", "--no-progress", *self._cache]
         with tempfile.TemporaryDirectory() as scratch:
             offline = {"UV_OFFLINE": "1"} if web.is_offline() else {}
+            variables = uv_settings.unpinned(pip_config.variables(Path(scratch))) | offline
+            request = UvRequest(variables, lines=lines)
+            if first:
+                request = uv_settings.with_first(first, request, Path(scratch))
             done = subprocess.run(
-                [find_uv_bin(), *flags, *arguments],
-                input=text,
-                env=pip_config.variables(Path(scratch)) | offline,
+                [find_uv_bin(), *flags, *arguments, *request.flags],
+                input="\n".join(request.lines),
+                env=request.variables,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
@@ -119,7 +118,7 @@ class Uv:
 
 def index_settings() -> str:
     """Returns a text that changes when the user points uv or pip at another index."""
-    return repr([*pip_config.index_lines(), *map(os.environ.get, _INDEX_VARIABLES)])
+    return repr([*pip_config.index_lines(), *map(os.environ.get, INDEX_VARIABLES)])
 
 
 def _trouble(stderr: str) -> RelapseError:
