@@ -87,6 +87,34 @@ def test_compiled_code_below_that_the_build_lacks_cannot_tell(github, fate, cut_
         on_nightly(github, cut_from)
 
 
+@pytest.mark.parametrize(("closed_by", "landing"), [(None, None), (NEW, pulls.Landing(NEW))])
+def test_after_a_revert_only_a_second_landing_counts(github, closed_by, landing):
+    github.add(6, CPP, landed=LANDING, reverted=True, then=[closed_by])
+    assert pulls.landing(6) == landing
+
+
+def test_without_its_events_a_pull_request_has_landed_only_if_it_was_never_reverted(github):
+    github.add(5, CPP, landed=LANDING)
+    github.add(6, CPP, landed=LANDING, reverted=True, then=[None])
+    for number in (5, 6):
+        del github.answers[f"{API}/issues/{number}/events"]
+    assert (pulls.landing(5), pulls.landing(6)) == (pulls.Landing(None), None)
+
+
+def test_a_merge_by_githubs_button_needs_no_field_that_a_later_api_drops(github):
+    github.add(6, CPP)
+    github.pulls[f"{API}/pulls/6"] |= {"state": "closed", "merged_at": "2026-05-01T00:00:00Z"}
+    events = [{"event": "merged", "commit_id": LANDING}, {"event": "closed", "commit_id": None}]
+    github.answers[f"{API}/issues/6/events"] = 200, {}, json.dumps(events)
+    assert pulls.landing(6) == pulls.Landing(LANDING)
+
+
+def test_every_request_names_the_version_of_the_api(github):
+    github.add(7, FIX)
+    pulls.fetch(7)
+    assert github.versions == {"2022-11-28"}
+
+
 def test_relapses_own_settings_outrank_a_companys_and_never_get_its_token(github, monkeypatch):
     with pytest.raises(RelapseError, match="set RELAPSE_GITHUB_API_URL"):
         pulls.fetch(7)

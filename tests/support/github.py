@@ -23,6 +23,7 @@ class GitHub(HTTPServer):
         }
         self.answers = {}  # by path: status, headers, body
         self.tokens = {}  # by path
+        self.versions = set()  # of the API, as the requests named them
         self.pulls, self.diffs = {}, {}  # by path
         self.main = []  # its commits, oldest first
         self.nightlies = []  # the day of each, and the commit that viable/strict was at
@@ -32,19 +33,21 @@ class GitHub(HTTPServer):
         self.shutdown()
         self.server_close()
 
-    def add(self, number, diff, stack=(), *, base="main", landed=None, reverted=False):
+    def add(self, number, diff, stack=(), *, base="main", landed=None, reverted=False, then=()):
         """Returns the head commit. `stack` is oldest first, and `landed` is a commit on main.
 
         PyTorch's bot pushes that commit, so GitHub takes the PR for closed and not for merged. A
-        revert opens it again, and leaves the label.
+        revert opens it again, and leaves the label. `then` has the commit, or None, with which it
+        was closed after that.
         """
         head = f"{number:040d}"
         rows = "".join(f"* {'__->__ ' * (n == number)}#{n}\r\n" for n in reversed(stack))
+        labels = [name for name, has in (("Merged", landed), ("Reverted", reverted)) if has]
         self.pulls[f"{API}/pulls/{number}"] = {
             "number": number,
-            "state": "closed" if landed and not reverted else "open",
+            "state": "closed" if then or (landed and not reverted) else "open",
             "merged_at": None,
-            "labels": [{"name": "Merged"}] if landed else [],
+            "labels": [{"name": name} for name in labels],
             "head": {"sha": head, "ref": f"gh/someone/{number}/head"},
             "base": {"ref": f"gh/someone/{number}/base" if stack else base},
             "body": f"Stack from ghstack (oldest at bottom):\r\n{rows}\r\nFixes:\r\n* #99"
@@ -53,8 +56,11 @@ class GitHub(HTTPServer):
         }
         self.diffs[f"{API}/pulls/{number}"] = diff
         events = [{"event": "labeled", "commit_id": None}] * 100
-        events += [{"event": "closed", "commit_id": landed}] * bool(landed)
-        events += [{"event": "reopened", "commit_id": None}] * reverted
+        for name in labels:
+            events.append({"event": "labeled", "commit_id": None, "label": {"name": name}})
+            kind, commit = ("closed", landed) if name == "Merged" else ("reopened", None)
+            events.append({"event": kind, "commit_id": commit})
+        events += [{"event": "closed", "commit_id": commit} for commit in then]
         fork = {"sha": "f" * 40, "commit": {"committer": {"date": "2026-04-30T21:00:00Z"}}}
         self.answers |= {
             f"{API}/issues/{number}/events": _json(events),
@@ -106,6 +112,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         self.server.tokens[url.path] = self.headers["Authorization"]
+        if url.path.startswith(API):
+            self.server.versions.add(self.headers["X-GitHub-Api-Version"])
         query = dict(parse_qsl(url.query))
         status, headers, body = self.server.answer(url.path, query, self.headers["Accept"])
         self.send_response(status)

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 REPOSITORY = "pytorch/pytorch"
 _SITE, _API = "https://github.com", "https://api.github.com"
+# Without it, GitHub answers in whichever version is its default by then. The next one, 2026-03-10,
+# drops fields, and older enterprise servers refuse it.
+API_VERSION = "2022-11-28"
 
 
 class NotFound(RelapseError):
@@ -80,7 +83,10 @@ def api(path: str) -> Any:
 
 def _ask(path: str, form: str) -> "httpx.Response":
     to = server()
-    headers = {"Accept": "application/vnd.github" + ("+json" if form == "json" else f".{form}")}
+    headers = {
+        "Accept": "application/vnd.github" + ("+json" if form == "json" else f".{form}"),
+        "X-GitHub-Api-Version": API_VERSION,
+    }
     if to.token:
         headers["Authorization"] = f"Bearer {to.token}"
     return _get(f"{to.api}/repos/{REPOSITORY}/{path}", headers)

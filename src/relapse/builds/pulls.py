@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -64,23 +65,34 @@ def diff(number: int) -> Patch:
 def landing(number: int) -> Landing | None:
     """Returns how a pull request landed, or None if it has not.
 
-    PyTorch's bot closes a PR with a commit of its own. A revert reopens it, label and all.
+    PyTorch's bot closes a PR with a commit of its own, and labels it "Merged". A revert reopens it
+    and adds "Reverted". Both labels stay, whether it then lands again or is abandoned.
     """
     facts = github.api(f"pulls/{number}")
     if facts.get("state") != "closed":
         return None
-    commit = None
+    labels = {label["name"] for label in facts.get("labels", ())}
+    on_main = bool(facts.get("merged_at")) and facts["base"]["ref"] == "main"
+    commit, undone = facts.get("merge_commit_sha") if on_main else None, "Reverted" in labels
+    for event in _events(number):
+        kind, label = event["event"], (event.get("label") or {}).get("name")
+        if kind == "reopened" or (kind, label) == ("labeled", "Reverted"):
+            commit, undone = None, True
+        elif kind == "closed" or (kind == "merged" and on_main):
+            commit = event["commit_id"] or commit
+        elif (kind, label) == ("labeled", "Merged"):
+            undone = False
+    return Landing(commit) if commit or ("Merged" in labels and not undone) else None
+
+
+def _events(number: int) -> Iterator[Any]:
+    """Yields what happened to a pull request, oldest first. A mirror may have none of it."""
     with suppress(github.NotFound):
         for page in itertools.count(1):
             events = github.api(f"issues/{number}/events?per_page={_PAGE}&page={page}")
-            for event in events:
-                commit = event["commit_id"] if event["event"] == "closed" else commit
+            yield from events
             if len(events) < _PAGE:
-                break
-    if facts.get("merged_at") and facts["base"]["ref"] == "main":
-        commit = facts["merge_commit_sha"]
-    labelled = any(label["name"] == "Merged" for label in facts.get("labels", ()))
-    return Landing(commit) if commit or labelled else None
+                return
 
 
 def _targeted(branch: str) -> tuple[int, ...]:
