@@ -65,7 +65,7 @@ jobs:
           ALL: ${{ inputs.all }}
           RELAPSE_CACHE: ${{ runner.temp }}/relapse
           UV_CACHE_DIR: ${{ runner.temp }}/uv
-          # A company's own server has no pytorch/pytorch.
+          # A company's own host, as under ghe.com, has no pytorch/pytorch.
           RELAPSE_GITHUB_API_URL: https://api.github.com
         run: |
           if [ -n "$SCRIPT" ]; then

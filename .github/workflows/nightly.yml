@@ -125,6 +125,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     cache-mode: none
+    # A run keeps the artifacts of its earlier attempts, and the deployment refuses two of one name.
+    # `publish` may be run again alone, so it takes the name from here.
+    outputs:
+      artifact: github-pages-${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -146,6 +150,7 @@ jobs:
           relapse report "${results[@]}" --output site/index.html
       - uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
         with:
+          name: github-pages-${{ github.run_attempt }}
           path: site
 
   publish:
@@ -163,3 +168,5 @@ jobs:
     steps:
       - id: deploy
         uses: actions/deploy-pages@368f82528645a54fb793d4d04e342629a3f51346 # v5.0.1
+        with:
+          artifact_name: ${{ needs.page.outputs.artifact }}

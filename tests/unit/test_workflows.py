@@ -48,3 +48,18 @@ def test_a_strangers_code_never_runs_on_the_nightlys_runner(name, own, flavour):
         chosen = eval(expression[1].replace("&&", "and").replace("||", "or"), names)
     on_its_gpu = (name, own, flavour) == ("bisect.yml", "disposable", "cu132")
     assert chosen == ("disposable" if on_its_gpu else "ubuntu-latest")
+
+
+@pytest.mark.parametrize(("made_in", "published_in"), [(2, 2), (2, 3)])
+def test_a_night_that_is_run_again_deploys_the_one_page_that_it_made_last(made_in, published_in):
+    text = (WORKFLOWS / "nightly.yml").read_text()
+
+    def setting(after, name, attempt, default="github-pages"):
+        found = re.search(rf"{after}.*\n(?: {{6,}}\w.*\n)*? +{name}: (.*)", text)
+        return found[1].replace("${{ github.run_attempt }}", str(attempt)) if found else default
+
+    uploaded = [setting("upload-pages-artifact@", "name", attempt) for attempt in (1, made_in)]
+    deployed = setting("deploy-pages@", "artifact_name", published_in).replace(
+        "${{ needs.page.outputs.artifact }}", setting("outputs:", "artifact", made_in)
+    )
+    assert [name == deployed for name in uploaded] == [False, True]
