@@ -12,6 +12,7 @@ from relapse.judge.options import Options
 from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.program import Program
+from relapse.storage import ledger
 from relapse.workflows import suite
 from relapse.workflows.hunt import drawing, following, hunting, mixing, record
 from relapse.workflows.hunt import report as report
@@ -93,6 +94,13 @@ def test_shards_merge_by_copying(hunted, relapse, tmp_path):
     found = json.loads(done.stdout)
     assert (done.returncode, found["programs"]) == (1, 2 * progress.tally.total())
     assert "Describe the bug" in (tmp_path / found["findings"][0]["report"]).read_text()
+
+
+def test_a_second_hunt_on_a_folder_is_told_of_the_first_and_how_to_join_it(relapse, tmp_path):
+    with ledger.sole_use_of(record.Folder(tmp_path / "all").progress_file(0, (1, 1))):
+        done = relapse("hunt", "--budget=1", "-o", "all")
+    assert done.returncode == 128 and not (tmp_path / "all" / "findings.md").exists()
+    assert "Another hunt" in done.stderr and "another --seed" in done.stderr
 
 
 def test_a_bug_that_a_broken_case_has_is_set_aside(hunted):

@@ -70,7 +70,7 @@ def _now() -> str:
 
 
 @contextmanager
-def sole_use_of(path: Path | None, wait: float = 0) -> Iterator[None]:
+def sole_use_of(path: Path | None, wait: float = 0, busy: str = "") -> Iterator[None]:
     """Locks a results file, since two writers would each drop what the other has measured."""
     if path is None:
         yield
@@ -79,8 +79,7 @@ def sole_use_of(path: Path | None, wait: float = 0) -> Iterator[None]:
     try:
         held = FileLock(cache_folder("locks") / f"results-{name}").acquire(timeout=wait)
     except Timeout:
-        raise RelapseError(
-            f"Another relapse command is writing {path}. Wait for it, or choose another file."
-        ) from None
+        usual = f"Another relapse command is writing {path}. Wait for it, or choose another file."
+        raise RelapseError(busy or usual) from None
     with held:
         yield

@@ -75,8 +75,12 @@ def command(
     interrupted = False
     try:
         if budget:
+            busy = (
+                f"Another hunt with this seed and shard is writing to {out}. Wait for it, or give "
+                "this one another --seed, --shard or folder."
+            )
             with (
-                sole_use_of(folder.progress_file(seed, part)),
+                sole_use_of(folder.progress_file(seed, part), busy=busy),
                 provide(spec) as built,
                 Pool(built, variables, jobs=jobs) as pool,
             ):
