@@ -2,7 +2,6 @@
 
 import ast
 import json
-import random
 import re
 import textwrap
 
@@ -15,9 +14,11 @@ from relapse.model.program import Subject
 from relapse.storage import results as store
 from relapse.workflows import suite
 from relapse.workflows.listing import lookup
+from relapse.workflows.listing.search import search
 from relapse.workflows.ranking import ingredients, similar
 from relapse.workflows.ranking.inventory import inventory
 from relapse.workflows.ranking.triggers import ESSENTIAL, trigger_of
+from support.answers import assert_answers
 from support.programs import script
 
 NO_COMPILER = {"CXX": "/no/such/compiler"}
@@ -35,6 +36,16 @@ torch.compile(step)(torch.zeros(4))
 @pytest.fixture(scope="module")
 def cases():
     return suite.installed()
+
+
+@pytest.fixture(scope="module")
+def measured(cases):
+    return lookup.stored_for(cases)
+
+
+@pytest.fixture(scope="module")
+def clues(cases, measured):
+    return lookup.clues_of(map(Subject.of, cases), cases, measured)
 
 
 @pytest.fixture
@@ -127,26 +138,26 @@ def test_a_failure_resembles_no_case_with_which_it_shares_only_everyday_operator
     assert 182012 in resembles("diagonal_scatter", "sum")
 
 
-def test_each_of_twenty_stored_errors_finds_its_case_first(cases):
+def test_list_gives_the_shared_answers(cases, clues):
+    assert_answers(lambda query: [(cases[h.index].name, h.sure) for h in search(query, clues)])
+
+
+def test_each_stored_error_finds_its_case_first(cases, measured, clues):
     """They are pasted as another program would raise them, with other numbers and addresses."""
-    stored = lookup.stored_for(cases)
-    clues = lookup.clues_of(map(Subject.of, cases), cases, stored)
     owners, lines = {}, {}
-    for result in (result for run in stored.runs for result in run.results):
+    for result in (result for run in measured.runs for result in run.results):
         if (failure := result.failure) and failure.kind == "exception" and failure.headline:
             line = "".join(f"torch._dynamo.exc.{name}: " for name in failure.wrappers[:1])
             line += f"{failure.name}: {failure.headline}".replace("<address>", "0x7f00c0ffee")
             # Several cases may raise what differs in its numbers alone, and any of them is right.
             message = failure.name, *sorted(set(re.findall("[A-Za-z]+", failure.headline)))
+            if len(message) == 1 or failure.headline == "from user code:":  # any program's error
+                continue
             owners.setdefault(message, set()).add(result.subject)
             lines[message] = re.sub(r"\b\d+\b", "77", line)
-    for message in random.Random(0).sample(sorted(lines), 20):
-        first = lookup.search(lines[message], clues)[0]
+    for message in sorted(lines):
+        first = search(lines[message], clues)[0]
         assert first.sure and cases[first.index].id in owners[message], lines[message]
-    unrelated = lookup.search("ValueError: optimizer got an empty parameter list", clues)
-    assert not any(hit.sure for hit in unrelated)
-    crash = lookup.search("Segmentation fault (core dumped)", clues)[0]
-    assert "SIGSEGV" in str(cases[crash.index].declared.signatures)
 
 
 def test_list_for_runs_the_program_once_with_no_compiler_and_says_why(relapse, tmp_path):
@@ -183,16 +194,28 @@ def test_list_narrows_by_operator_and_by_error_together(relapse):
 
 
 def test_show_gives_the_repro_the_controls_and_where_it_was_measured(relapse):
-    shown = relapse("show", "https://github.com/pytorch/pytorch/issues/198095").stdout
+    shown = relapse("show", "https://github.com/pytorch/pytorch/issues/198095.").stdout
     assert shown.count("def run(") == 1
     for words in (
         "Avoided by    clone=True",
         "Return a clone",
         "run(flatten=True)",
-        "On cpu, fails",
+        "On the CPU, it fails",
+        "On a real GPU, it fails on 2.11.0\n",
+        "On an emulated GPU, it ",
     ):
         assert words in shown
     assert "$ relapse check view_of_aliased_input_misplaced_198095::test_row" in shown
     assert re.search("Found from .*/175855", relapse("show", "sum_skips_overridden_iter").stdout)
     wrong = relapse("show", "view_of_aliased_input_misplace")
     assert wrong.returncode == 128 and "Did you mean" in wrong.stderr
+
+
+def test_list_gives_the_whole_cases_advice_and_says_where_this_release_was_measured(relapse):
+    shown = relapse("list", "--error=cannot enter context").stdout
+    (nested,) = re.findall(r"::test_nested_backward .*\n(?: .*\n)+", shown)
+    assert "try: Upgrade to torch 2.14.0 or later.\n" in nested
+    assert "try: Keep the whole backward on one device. It is tested on the form" in nested
+    assert re.search(r"::test_two_functions .* report +(nowhere|cuda|emulated)", shown)
+    unknown = relapse("list", "--error=KeyError: 'x'")
+    assert "No case matches" in unknown.stderr and "matches:" not in unknown.stdout

@@ -3,27 +3,33 @@
 import functools
 import itertools
 import json
+import os
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 
 from relapse.model.failure import Failure
+from relapse.model.machine import Gpu
 from relapse.model.results import gathered
 from relapse.storage import results as store
 from relapse.storage.transitions import Shift
 from relapse.workflows import suite
 from relapse.workflows.diff import comparing
-from relapse.workflows.listing import lookup
+from relapse.workflows.listing import search
 from relapse.workflows.report import html
+from support.answers import ANSWERS, CLOSING, MATMUL, WEAKREF, WRAPPED, assert_answers
 from support.stored import CRASH, WRONG, result, run, stored
+from support.suites import IMPORT_PATH
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
 axe = pytest.importorskip("axe_playwright_python.sync_playwright", reason="needs axe")
 expect = playwright.expect
 
 CURRENT = suite.bundled_root() / store.CURRENT
-MATMUL = "inference_mode_matmul_crash_181512"
+H100, EMULATED = (Gpu(name, "9.0", 132, 80) for name in ("H100", "H100 (emulated)"))
 QUIET = "gpu quic background-networking component-update sync"
 
 
@@ -68,8 +74,8 @@ def whole(everything):
 
 @pytest.fixture(scope="module")
 def few(everything):
-    """A loss, a gain, a case with two forms and one for CUDA alone, on every stored build."""
-    numbers = ("197893", "181512", "198095", "170398")
+    """A loss, a gain, cases with several forms and one for CUDA alone, on every stored build."""
+    numbers = ("197893", "181512", "198095", "170398", "185372")
 
     def wanted(results):
         return tuple(r for r in results if r.subject.partition("::")[0].endswith(numbers))
@@ -82,36 +88,72 @@ def listed(page):
     return page.eval_on_selector_all("[data-case]", "rows => rows.map(row => row.dataset.case)")
 
 
+def choose(page, device):
+    page.locator(f"[name=device][value={device}]:visible").check()
+
+
+def copied(page, label):
+    page.get_by_label(f"Copy {label}").first.click()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def on_gpu(torch, *results, gpu=H100):
+    cuda = (replace(one, variant="cuda-compiled", device="cuda") for one in results)
+    return run(torch, *cuda, gpu=gpu)
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    """Only the older release ran on a GPU, where it failed. Emulation passes the newer."""
+    silent = result("gpu_3", "known", WRONG)
+    return stored(
+        run("2.12.1", result("a_1"), result("b_2", "known"), result("c_4")),
+        run("2.13.0", result("a_1", "known", WRONG), result("b_2")),
+        on_gpu("2.12.1", silent, result("b_2", "known")),
+        on_gpu("2.12.1", silent, result("b_2"), gpu=EMULATED),
+        on_gpu("2.13.0", result("gpu_3"), result("b_2", "known"), gpu=EMULATED),
+    )
+
+
 # The shift, the test and the bisect command of each entry: as it is drawn, and before that.
-DRAWN = """([from, to]) => {
-    history.replaceState(null, "", `#${new URLSearchParams({ from, to })}`);
+DRAWN = """([device, from, to]) => {
+    const open = Object.keys(LISTS).join();
+    history.replaceState(null, "", `#${new URLSearchParams({ device, from, to, open })}`);
     dispatchEvent(new Event("hashchange"));
     return JSON.stringify([...document.querySelectorAll("[data-test]")].map((test) => [
-        test.closest("details").dataset.shift, test.dataset.test,
-        test.querySelector("pre")?.textContent ?? "",
+        test.dataset.shift, test.dataset.test, test.querySelector("pre")?.textContent ?? "",
     ]));
 }"""
-COMPARED = """(pair) => {
-    const found = compare(...pair.map((name) => releases.findIndex((one) => one.name === name)));
-    return JSON.stringify(Object.keys(SHIFTS).flatMap((shift) => found[shift].map(
-        ({ one, variant, command }) => [shift, `${one.id}[${variant}]`, command || ""]
+COMPARED = """([device, ...pair]) => {
+    const places = pair.map((name) => releases.findIndex((one) => one.name === name));
+    const found = compare(deviceOf(device), ...places);
+    return JSON.stringify(Object.keys(LISTS).flatMap((list) => found[list].map(
+        ({ one, shift, variant, command }) => [shift, `${one.id}[${variant}]`, command || ""]
     )));
 }"""
 
 
-def assert_equals_diff(page, script, file, versions):
+def assert_equals_diff(page, script, file, versions, devices=("cpu",)):
+    suffix = "+emulated" if devices == ("emulated",) else ""
     for before, after in itertools.permutations(versions, 2):
-        found = comparing.compare(f"{file}:{before}", f"{file}:{after}")
+        found = comparing.compare(f"{file}:{before}{suffix}", f"{file}:{after}{suffix}")
         wanted = [("unmeasured", test, "") for test in found.unmeasured] + [
             (change.shift.value, change.latest.id, found.bisect_command(change))
             for change in found.changes
             if change.shift is not Shift.PASSING
             and (change.matters or change.shift is not Shift.UNTESTED)
         ]
+        wanted = [one for one in wanted if not suffix or "[cuda-" in one[1]]
         # The page also knows the installed cases, and so the tests that no build has run.
         known = found.before.every_test | {change.latest.id for change in found.changes}
-        shown = map(tuple, json.loads(page.evaluate(script, [before, after])))
-        listed = sorted(one for one in shown if one[0] != "fresh" and one[1] in known)
+        shown = (
+            tuple(one)
+            for device in devices
+            for one in json.loads(page.evaluate(script, [device, before, after]))
+        )
+        listed = sorted(
+            one for one in shown if one[0] not in ("fresh", "passing") and one[1] in known
+        )
         assert listed == sorted(wanted), (before, after)
 
 
@@ -121,8 +163,11 @@ def test_the_comparison_of_each_pair_of_stored_releases_equals_diff(
     monkeypatch.setattr(store, "read", lambda _: everything)
     monkeypatch.setattr(comparing, "_side", functools.cache(comparing._side))
     versions = {str(one.machine.version) for one in everything.runs}
-    assert len(versions) > 8
-    assert_equals_diff(visit(whole), COMPARED, CURRENT, versions)
+    emulated = {str(one.machine.version) for one in everything.runs if one.machine.is_emulated}
+    assert len(versions) > 8 and len(emulated) > 2
+    page = visit(whole)
+    assert_equals_diff(page, COMPARED, CURRENT, versions, ("cpu", "cuda"))
+    assert_equals_diff(page, COMPARED, CURRENT, emulated, ("emulated",))
 
 
 def test_the_comparison_equals_diff_whatever_became_of_a_test(visit, tmp_path):
@@ -142,9 +187,146 @@ def test_the_comparison_equals_diff_whatever_became_of_a_test(visit, tmp_path):
     assert_equals_diff(page, DRAWN, tmp_path / "all.json", ("2.12.1", "2.13.0"))
 
 
+def test_a_failure_that_was_not_run_again_never_reads_as_a_gain(visit, mixed):
+    page = visit(html.page(mixed, []))
+    expect(page.locator("#answer b").first).to_have_text("loses 1 test on the CPU")
+    expect(page.locator("#upgrade .devices")).to_contain_text("not run on 2.13.0")
+    choose(page, "cuda")
+    expect(page.locator("#answer")).to_contain_text("Nothing was compared on a real GPU")
+    expect(page.locator(".tile b")).to_have_text(["?", "?", "?", "?", "?", "2"])
+    page.locator("[data-tile=unknown]").click()
+    row = page.locator("[data-test*=gpu_3] .said")
+    expect(row).to_contain_text(["2.12.1≠fails", "2.13.0?not run on a real GPU"])
+
+
+def test_what_was_emulated_says_so_in_each_row_tile_and_case(visit, mixed, tmp_path):
+    store.write(tmp_path / "all.json", mixed)
+    page = visit(html.page(mixed, []), "device=emulated&open=gained")
+    expect(page.locator("[data-test*=gpu_3]")).to_contain_text("2.13.0✓passes under emulation")
+    expect(page.locator(".tile small")).to_have_text(["Emulated GPU"] * 6)
+    page.locator("[data-test*=gpu_3] a").click()
+    expect(page.locator("[data-device=emulated] h3").last).to_have_text("✓passes (emulated)")
+    expect(page.locator("[data-device=cuda] li").last).to_have_text("?not run2.13.0")
+    expect(page.locator("[data-device=cuda] .pass")).to_have_count(0)
+    assert_equals_diff(page, DRAWN, tmp_path / "all.json", ("2.12.1", "2.13.0"), ("emulated",))
+
+
+def test_a_list_of_silent_bugs_says_what_it_leaves_out(visit, mixed):
+    page = visit(html.page(mixed, []), "build=2.13.0+cpu&silent=true")
+    assert listed(page) == ["a_1"]
+    expect(page.locator("#omitted")).to_contain_text(
+        "1 case was not measured on 2.13.0 cpu. This list is for the CPU alone. It leaves out "
+        "1 case that does not run there, 1 of them with a silent bug on some build."
+    )
+    choose(page, "cuda")  # the emulated build of that release must not stand in
+    expect(page.locator("#omitted")).to_contain_text("no build 2.13.0 cuda, so they cannot say")
+    assert listed(page) == []
+
+
+def test_the_tiles_add_up_and_each_leads_to_its_list(visit, whole):
+    page = visit(whole, "from=2.12.1&to=2.16.0")
+    sizes = list(map(int, page.locator(".tile b").all_inner_texts()))
+    expect(page.locator("#answer")).to_contain_text(f"{sum(sizes)} tests")
+    for at, size in enumerate(sizes):
+        page.locator(".tile").nth(at).click()
+        expect(page.locator("summary:focus")).to_be_in_viewport()
+        expect(page.locator("details:has(:focus) li")).to_have_count(size)
+    page.locator("[data-list=gained] li").last.scroll_into_view_if_needed()
+    expect(page.locator("[data-list=gained] summary")).to_be_in_viewport()
+
+
+def test_links_keep_the_pair_and_what_is_unfolded_and_back_the_readers_place(visit, whole):
+    page = visit(whole, "from=2.12.1&to=2.16.0")
+    answer = page.locator("#answer").inner_text()
+    page.locator("[data-list=lost] summary").click()
+    page.locator("[data-tile=gained]").click()
+    far = page.locator("[data-list=gained] a").nth(40)
+    far.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    for back in (page.locator(".back").click, page.go_back):
+        far.click()
+        expect(page.locator("#case h1")).to_be_in_viewport()
+        case = page.url
+        back()
+        expect(far).to_be_focused()
+        assert page.evaluate("scrollY") == place > 1000
+    page.reload()
+    assert page.evaluate("scrollY") == place
+    page.goto("about:blank")
+    page.goto(case)  # as someone who was sent the link
+    for step in (".back", "#to-cases", "#to-upgrade"):
+        page.locator(step).click()
+    expect(page.locator("#answer")).to_have_text(answer)
+    expect(page.locator("#comparison [open]")).to_have_attribute("data-list", "gained")
+
+
+def test_on_a_phone_the_chart_comes_before_the_lists_and_an_error_before_its_repro(visit, whole):
+    page = visit(whole, "from=2.16.0&to=2.8.0")
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.locator("#chart").bounding_box()["y"] < 1000
+    visit(whole, f"case={MATMUL}")
+    expect(page.locator(".symptom pre")).to_contain_text("RuntimeError: <weakref")
+    expect(page.locator(".symptom pre")).to_be_in_viewport()
+
+
+def test_nightlies_are_compared_and_a_red_one_leads_to_its_case(visit, tmp_path):
+    days = ("2.17.0.dev20260501", "2.17.0.dev20260502")
+    nights = stored(
+        run("2.16.0", result("a_1"), result("b_2")),
+        run(f"{days[0]}+cpu", result("a_1"), result("b_2")),
+        run(
+            f"{days[1]}+cpu", result("a_1", "regressed"), result("b_2", "invalid", reason="no g++")
+        ),
+    )
+    store.write(tmp_path / "all.json", nights)
+    page = visit(html.page(nights, []))
+    page.set_viewport_size({"width": 375, "height": 700})
+    expect(page.locator("#answer")).to_contain_text(f"from {days[0]} to {days[1]} loses 1 test")
+    assert "--nightlies=2026-05-01..2026-05-02" in copied(page, "the bisect command")
+    page.locator("[data-tile=unknown]").click()
+    expect(page.locator("[data-test*=b_2]")).to_contain_text("no answer on the CPU no g++")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.get_by_role("link", name="2 results").click()
+    expect(page.locator("[data-case]")).to_have_count(2)
+    assert_equals_diff(page, DRAWN, tmp_path / "all.json", ("2.16.0", *days))
+
+
+def test_a_single_release_opens_on_its_cases_and_offers_no_comparison(visit):
+    skipped = result("a_1", "skipped", variant="cuda-compiled", reason="needs a GPU")
+    page = visit(html.page(stored(run("2.13.0", result("a_1", "known"), skipped)), []), "to=2.13.0")
+    expect(page.locator("#to-upgrade")).to_be_hidden()
+    choose(page, "cuda")
+    expect(page.locator("[data-case=a_1]")).to_contain_text("not measured on a real GPU")
+    page.locator("[data-case=a_1] a").click()
+    page.locator(".back").click()
+    expect(page.locator("#cases [value=cuda]")).to_be_checked()
+
+
+@pytest.mark.parametrize("parts", [1, 5])
+def test_the_copied_diff_command_names_the_pages_own_files(visit, mixed, tmp_path, parts):
+    files = {tmp_path / f"my résults {n}.json": stored(*mixed.runs[n::parts]) for n in range(parts)}
+    for file, part in files.items():
+        store.write(file, part)
+    page = visit(html.page(mixed, [], files), "device=emulated")
+    page.get_by_label("Your program").fill("my/job.py --name 'a b'")
+    stand_in = (  # it stops short of running the program
+        f'relapse() {{ if [ "$1" = diff ]; then echo "$5"; set -- "$1" "$2" "$3"; fi; '
+        f'"{sys.executable}" -m relapse "$@"; }}; '
+    )
+    done = subprocess.run(
+        ["bash", "-c", stand_in + copied(page, "the diff command")],
+        env={**os.environ, "PYTHONPATH": IMPORT_PATH, "TMPDIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout.startswith("my/job.py --name 'a b'\n"), done.stderr
+    assert "1 lost, 1 gained" in done.stdout and "(emulated)" in done.stdout
+
+
 @pytest.mark.parametrize(("width", "scheme"), [(375, "light"), (768, "dark"), (1440, "light")])
 def test_each_view_fits_the_window_and_axe_finds_nothing_serious(visit, few, width, scheme):
-    for address in ("from=2.12.1&to=2.16.0", "build=2.13.0+cpu", f"case={MATMUL}&build=2.8.0+cpu"):
+    upgrade = "from=2.12.1&to=2.16.0&device=emulated&open=gained,unknown"
+    for address in (upgrade, "build=2.13.0+cpu", f"case={MATMUL}&build=2.8.0+cpu"):
         page = visit(few, address)
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
@@ -163,8 +345,8 @@ def test_the_keyboard_alone_finds_a_case_copies_its_repro_and_comes_back(visit, 
     expect(page.locator(":focus")).to_have_attribute("aria-label", "2.8.0 cpu: fails, as declared")
     keys.press("Enter")
     expect(page.locator("#case h1")).to_be_focused()
-    keys.press("Tab")
-    keys.press("Enter")
+    for key in ("Tab", "Tab", "Tab", "Enter"):  # past the choice of its two devices
+        keys.press(key)
     expect(page.locator(":focus")).to_have_text("Copied")
     assert (
         page.evaluate("navigator.clipboard.readText()") == suite.find(MATMUL)[0].repro.read_text()
@@ -176,10 +358,13 @@ def test_the_keyboard_alone_finds_a_case_copies_its_repro_and_comes_back(visit, 
 
 def test_the_keyboard_chooses_releases_and_passes_the_grid_in_one_stop(visit, few):
     page = visit(few, "from=2.14.1&to=2.15.0")
-    for key in ["Tab"] * 5 + ["ArrowDown"]:
+    for key in ["Tab"] * 6 + ["ArrowDown"]:
         page.keyboard.press(key)
     expect(page.locator("#answer")).to_contain_text("from 2.14.1 to 2.16.0")
-    visit(few, "view=cases").get_by_label("Silent only").focus()
+    for key in ("Shift+Tab", "Shift+Tab", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page.locator("#answer")).to_contain_text("Nothing was compared on a real GPU")
+    visit(few, "view=cases").locator("#omitted a").focus()
     for key in ("Tab", "ArrowDown", "End"):
         page.keyboard.press(key)
     expect(page.locator("[data-case]:nth-child(2) > :last-child")).to_be_focused()
@@ -194,22 +379,31 @@ def test_a_case_shows_its_controls_workaround_fix_and_command(visit, few):
     expect(case.locator("a[href$='/pull/181913']")).to_be_visible()
 
 
-def test_what_was_not_measured_is_said_and_never_drawn_as_a_pass(visit):
-    cuda = result("gpu_3", "known", variant="cuda-compiled")
-    runs = run("2.12.1", result("a_1"), result("b_2"), cuda), run("2.13.0", result("a_1"))
-    source = html.page(stored(*runs), [])
-    page = visit(source)
-    expect(page.locator("#answer")).to_contain_text("Of 3 tests, 2 could not be compared")
-    expect(page.locator("#answer")).to_contain_text("Nothing was compared on cuda")
-    page.get_by_label("2.13.0 cpu: 1 passes, 1 not measured").click()
-    said = "1 case was not measured on 2.13.0 cpu. 1 case does not run on cpu."
-    expect(page.locator("#omitted")).to_have_text(said)
-    page.locator("[data-case=b_2]").get_by_label("2.13.0 cpu: not measured").click()
+def test_a_pasted_error_leads_to_the_advice_of_its_whole_case(visit, few):
+    page = visit(few, "text=cannot+enter+context")
+    page.locator("[data-case$=test_nested_backward] a").click()
+    said = ["Upgrade to torch 2.14.0 or later.", "Keep the whole backward on one device."]
+    expect(page.locator(".advice")).to_contain_text(said)
+
+
+def test_the_copied_repro_is_that_of_the_form_and_the_device(visit, few):
+    page = visit(few, "case=view_of_aliased_input_misplaced_198095::test_flattened&device=cuda")
+    assert 'device="cuda", *, flatten=True' in copied(page, "the repro")
+    page.get_by_role("button", name="cpu").click()
+    assert 'device="cpu", *, flatten=True' in copied(page, "the repro")
+    assert copied(page, "the command").endswith("::test_flattened --device=cpu")
+
+
+def test_what_was_not_measured_is_said_and_never_drawn_as_a_pass(visit, mixed):
+    page = visit(html.page(mixed, []))
+    expect(page.locator("#answer")).to_contain_text("Of 3 tests, 1 could not be compared")
+    page.get_by_label("2.13.0 cpu: 1 wrong result, 1 passes, 1 not measured").click()
+    page.locator("[data-case=c_4]").get_by_label("2.13.0 cpu: not measured").click()
     expect(page.locator("#case")).to_contain_text("not at hand")
 
 
 def test_results_for_part_of_the_suite_say_so(visit, few):
-    expect(visit(few).locator("#gaps")).to_contain_text(f"{len(suite.modules()) - 4} more reports")
+    expect(visit(few).locator("#gaps")).to_contain_text(f"{len(suite.modules()) - 5} more reports")
 
 
 def test_a_link_outlives_added_cases_and_the_history_works(visit):
@@ -244,31 +438,29 @@ def test_no_match_says_so_and_offers_to_clear_the_filters(visit, few):
     expect(page.locator("[data-case]")).to_have_count(5)
 
 
-def test_the_page_searches_as_list_does(visit, whole, everything):
+def test_the_page_gives_the_shared_answers_and_ranks_as_list_does(visit, whole, everything):
     page = visit(whole)
-    clues = [
-        lookup.Clues(**one) for one in page.evaluate("JSON.parse($('#data').textContent).clues")
-    ]
+    assert_answers(
+        functools.partial(page.evaluate, "q => search(q).map(h => [cases[h.index].name, h.sure])")
+    )
+    given = json.loads(page.evaluate("JSON.stringify(JSON.parse($('#data').textContent).clues)"))
+    clues = [search.Clues(**one) for one in given]
     failures = (r.failure for one in everything.runs for r in one.results if r.failure)
     errors = sorted({f"{f.name}: {f.message}" for f in failures if f.kind == "exception"})
-    queries = [
-        *errors[:: len(errors) // 20],
-        "#181512",
-        "1815",
-        "cumsum bool",
-        "no such thing",
-        "é",
-    ]
-    found = page.evaluate("all => all.map(q => search(q).map(hit => hit.index))", queries)
-    assert found == [[hit.index for hit in lookup.search(query, clues)] for query in queries]
+    queries = [*errors[:: len(errors) // 20], *(answer.query for answer in ANSWERS), "naïve Σ 名前"]
+    found = page.evaluate("all => all.map(q => search(q).map(h => [h.index, h.line]))", queries)
+    assert found == [[[h.index, h.line] for h in search.search(q, clues)] for q in queries]
+
+
+def test_a_weak_match_says_so_and_a_hit_on_another_device_is_not_hidden(visit, few):
+    page = visit(few, "text=NameError: name 'x' is not defined")
+    expect(page.locator("#omitted")).to_contain_text("No case matches.")
+    row = page.locator("[data-case$=_170398]")
+    expect(row.locator(".tag")).to_have_text(["does not run on the CPU", "only resembles"])
 
 
 def test_a_pasted_traceback_or_address_finds_its_case(visit, few):
-    traceback = (
-        'Traceback (most recent call last):\n  File "/home/me/train.py", line 3, in <module>\n'
-        "torch._dynamo.exc.BackendCompilerFailed: backend='inductor' raised:\nRuntimeError: "
-        "<weakref at 0x7f3a2c; to 'torch.storage.UntypedStorage' at 0x7f3a9d>\nSet TORCH_LOGS"
-    )
+    traceback = f"{WRAPPED}{WEAKREF}\n{CLOSING}"
     page = visit(few)
     for text in (traceback, "https://github.com/pytorch/pytorch/issues/181512#issuecomment-1"):
         page.evaluate("text => navigator.clipboard.writeText(text)", text)
@@ -284,6 +476,6 @@ def test_markup_and_escapes_in_a_message_or_title_are_text(visit):
         html.page(stored(one, title=words, link="javascript:alert(1)"), [words]), "case=a_1"
     )
     shown = page.locator("main").inner_text()
-    assert shown.count('<img src=x onerror="alert(1)">') == 3
+    assert shown.count('<img src=x onerror="alert(1)">') == 4
     assert "\u241b[2J\ufffd" in shown and "\x1b" not in shown
     assert page.locator("img, a[href^=javascript]").count() == 0

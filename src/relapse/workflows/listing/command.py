@@ -1,8 +1,8 @@
 """This module is the command `relapse list`."""
 
 import difflib
-from collections import Counter
-from dataclasses import asdict, dataclass, field
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any
 
 import typer
@@ -12,10 +12,13 @@ from relapse.model.case import DEVICES, Case
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 from relapse.model.program import Subject
+from relapse.model.results import Results
 from relapse.model.text import counted
 from relapse.process.runner import Runner
 from relapse.workflows import suite
-from relapse.workflows.listing import lookup
+from relapse.workflows.listing import advice, lookup
+from relapse.workflows.listing.device_kinds import DeviceKind
+from relapse.workflows.listing.search import search
 from relapse.workflows.ranking import for_flag, similar
 from relapse.workflows.ranking.ingredients import of_operator
 from relapse.workflows.ranking.triggers import ESSENTIAL
@@ -30,6 +33,7 @@ class _ListedCase:
     case: Case
     why: str = ""
     more: dict[str, Any] = field(default_factory=dict)  # for --json
+    advice: tuple[str, ...] = ()
 
 
 @flags.shared(without=for_flag.UNUSED)
@@ -55,8 +59,13 @@ def command(
 ) -> None:
     """Show the cases, and what each declares about this build."""
     cases = suite.installed()
+    try:
+        stored = lookup.stored_for(cases)
+    except RelapseError as trouble:
+        progress(f"What was measured is left out. {trouble}")
+        stored = Results()
     found = [] if operator is None else [_using(operator, cases)]
-    found += [] if error is None else [_failing_with(error, cases)]
+    found += [] if error is None else [_failing_with(error, cases, stored)]
     variables = {} if program is None else judging.variables
     with provide(building.spec) as built, Runner(built, isolation="spawn", env=variables) as runner:
         machine = runner.machine
@@ -77,6 +86,11 @@ def command(
         rows = [row for row in rows if best[row.case.name] is row]
     shown = rows[: top or (_TOP if program is not None and not as_json else None)]
 
+    measured = _measured(stored, machine)
+
+    def advice_on(case: Case) -> list[str]:
+        return [*advice.lines(advice.advice_for(case, cases), [*_statuses(case, machine, device)])]
+
     if as_json:
         listed = [
             {
@@ -84,6 +98,8 @@ def command(
                 "silent": row.case.declared.silent,
                 "status": _statuses(row.case, machine, device),
                 "cuda_source": _source(row.case) or None,
+                "measured": [kind.value for kind in measured[row.case.id]],
+                "advice": advice_on(row.case),
                 **({"why": row.why, **row.more} if found else {}),
             }
             for row in shown
@@ -91,7 +107,9 @@ def command(
         print_json(machine=machine, cases=listed, **({"note": similar.CAVEAT} if program else {}))
         return
     progress(str(machine))
-    _print_table(shown, Counter(case.name for case in cases), machine, device)
+    if error is not None:
+        shown = [replace(row, advice=tuple(advice_on(row.case))) for row in shown]
+    _print_table(shown, Counter(case.name for case in cases), machine, device, measured)
     if len(shown) < len(rows):
         print(f"The first {len(shown)} of {len(rows)}; --top N shows more.")
     else:
@@ -102,22 +120,43 @@ def command(
 
 
 def _print_table(
-    rows: list[_ListedCase], forms: Counter[str], machine: Machine, device: str | None
+    rows: list[_ListedCase],
+    forms: Counter[str],
+    machine: Machine,
+    device: str | None,
+    measured: dict[str, list[DeviceKind]],
 ) -> None:
     names = [
         f"{r.case.name}::{r.case.form}" if forms[r.case.name] > 1 else r.case.name for r in rows
     ]
     width = max(map(len, names), default=0)
+    ran = {
+        row.case.id: ",".join(p.value for p in measured[row.case.id]) or "nowhere" for row in rows
+    }
+    ran_width = max(map(len, ("measured", *ran.values())))
     if rows:
-        print(f"{'case':{width}}  {'cpu':8} {'cuda':8} {'source':8} symptom")
+        print(
+            f"{'case':{width}}  {'cpu':8} {'cuda':8} {'source':8} {'measured':{ran_width}} symptom"
+        )
     for name, row in zip(names, rows, strict=True):
         case, statuses = row.case, _statuses(row.case, machine, device)
         cells = " ".join(f"{statuses.get(device, '-'):8}" for device in DEVICES)
-        cells += f" {_source(case) or '-':8}"
+        cells += f" {_source(case) or '-':8} {ran[case.id]:{ran_width}}"
         mark = "[silent] " if case.declared.silent else ""
         print(f"{name:{width}}  {cells} {mark}{case.title}")
         if row.why:
-            show(f"    {row.why}")
+            show(f"    {row.why}", *(f"    try: {line}" for line in row.advice))
+
+
+def _measured(stored: Results, machine: Machine) -> dict[str, list[DeviceKind]]:
+    """Returns, by case, where the suite's results have an answer for this version of torch."""
+    kinds: dict[str, set[DeviceKind]] = defaultdict(set)
+    for run in (run for run in stored.runs if run.machine.version == machine.version):
+        for result in (result for result in run.results if result.tells_of_bug):
+            kinds[result.subject].add(DeviceKind.of(run.machine, result.device))
+    return defaultdict(
+        list, {case: [p for p in DeviceKind if p in own] for case, own in kinds.items()}
+    )
 
 
 def _source(case: Case) -> str:
@@ -166,11 +205,12 @@ def _using(operator: str, cases: list[Case]) -> list[_ListedCase]:
     ]
 
 
-def _failing_with(error: str, cases: list[Case]) -> list[_ListedCase]:
-    clues = lookup.clues_of(map(Subject.of, cases), cases, lookup.stored_for(cases))
-    hits = lookup.search(error, clues)
+def _failing_with(error: str, cases: list[Case], stored: Results) -> list[_ListedCase]:
+    hits = search(error, lookup.clues_of(map(Subject.of, cases), cases, stored))
     if not hits:
         progress("No case fails like that. Try the line that names the exception, or fewer words.")
+    elif not hits[0].sure:
+        progress("No case matches. These only resemble it, and may well be other bugs.")
     return [
         _ListedCase(cases[hit.index], f"{'matches' if hit.sure else 'only resembles'}: {hit.line}")
         for hit in hits

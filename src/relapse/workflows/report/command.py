@@ -54,7 +54,7 @@ def command(
     if form is ReportFormat.JSON:
         text = store.dumps(results)
     elif form is ReportFormat.HTML:
-        text = html.page(results, gaps)
+        text = html.page(results, gaps, dict(zip(files, parts, strict=True)))
     elif form is ReportFormat.MARKDOWN:
         text = markdown.page(grid_of(results), gaps)
     else:

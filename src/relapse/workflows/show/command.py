@@ -1,13 +1,16 @@
 """This module is the command `relapse show`."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from relapse.model.errors import RelapseError
 from relapse.model.program import Subject
+from relapse.workflows import suite
 from relapse.workflows.listing import lookup
+from relapse.workflows.listing.search import numbers_in
 from relapse.workflows.matrix.grid import grid_of
 from relapse.workflows.shared import flags, targets
 from relapse.workflows.shared.output import print_json, show
@@ -23,12 +26,15 @@ def command(
     as_json: flags.Json = False,
 ) -> None:
     """Show a case: its repro, what triggers it and what avoids it, and where it was measured."""
-    reference = lookup.REFERENCE.fullmatch(name)
-    cases = targets.resolve(reference[2] if reference else name).cases
+    numbers = [] if Path(name).exists() else numbers_in(name)
+    cases = targets.resolve(str(numbers[0]) if numbers else name).cases
     if not cases:
         raise RelapseError(f"{name} is no case. `relapse list --for {name}` finds those near it.")
     one = len(cases) == 1 and "::" not in name
-    forms = [(c, sheet_of(c, c.name if one else f"{c.name}::{c.form}")) for c in cases]
+    every = {module: suite.load_module(module) for module in {case.module for case in cases}}
+    forms = [
+        (c, sheet_of(c, c.name if one else f"{c.name}::{c.form}", every[c.module])) for c in cases
+    ]
     grid = grid_of(lookup.stored_for(cases))
     if not as_json:
         show(*lines(forms, grid))

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from relapse.model.case import Case
 from relapse.storage.transitions import fails
+from relapse.workflows.listing import advice
+from relapse.workflows.listing.device_kinds import DeviceKind
 from relapse.workflows.matrix.grid import Grid
 from relapse.workflows.show.sheet import Sheet
 
@@ -13,40 +15,44 @@ from relapse.workflows.show.sheet import Sheet
 def lines(forms: Sequence[tuple[Case, Sheet]], grid: Grid) -> Iterator[str]:
     """Yields the lines for a report's forms. They share a repro, so that is given once."""
     case, sheet = forms[0]
+    script = sheet.scripts[sheet.devices[0]]
+    which = f", as it runs {case.form}" if len(forms) > 1 or script != sheet.source else ""
     yield from textwrap.wrap(case.title, 100)
     yield from ("", *textwrap.wrap(sheet.cause, 100)) if sheet.cause else ()
-    yield from ("", f"Repro ({case.repro})", "", textwrap.indent(sheet.source.rstrip(), "    "))
+    yield from ("", f"Repro ({case.repro}){which}", "", textwrap.indent(script.rstrip(), "    "))
     for case, sheet in forms:
-        yield from ("", f"{case.name}::{case.form}")
+        name = f"{case.name}::{case.form}"
+        yield from ("", name)
         yield from (f"  {fact.label:9} {fact.link or fact.words}" for fact in sheet.facts)
         yield from [f"  {'Calls':9} {sheet.arguments}"] if sheet.arguments else ()
+        if sheet.scripts[sheet.devices[0]] != script:
+            yield f"  {'Script':9} `relapse show {name}` prints this form's own."
+        yield ""
+        yield from (f"  What to do    {line}" for line in advice.lines(sheet.advice, sheet.devices))
+        if case.declared.windows and not sheet.advice:
+            yield "  No fixed release is known, and no workaround has been tested."
         for control in sheet.controls:
             yield from (
                 "",
                 f"  Triggered by  {control.triggers}",
                 f"  Avoided by    {control.avoids}",
             )
-            yield from [f"  Workaround    {control.workaround}"] if control.workaround else ()
-        if not any(control.workaround for control in sheet.controls):
-            yield from ("", "  No workaround is known.")
-        for device in sheet.devices:
-            yield from ("", *_measured(case, device, grid))
-        yield from (
-            "",
-            "  Any build not named here is unmeasured. To test yours:",
-            f"  $ {sheet.command}",
-        )
+        for kind in (kind for kind in DeviceKind if kind.device in sheet.devices):
+            yield from ("", *_measured(case, kind, grid))
+        yield from ("", "  No build but these was run. To test yours:", f"  $ {sheet.command}")
 
 
-def _measured(case: Case, device: str, grid: Grid) -> Iterator[str]:
+def _measured(case: Case, kind: DeviceKind, grid: Grid) -> Iterator[str]:
     builds: dict[tuple[str, str], list[str]] = defaultdict(list)
     for column in grid.columns:
-        if column.device == device and (cell := column.cells.get(case.id)):
-            word = {True: "fails", False: "passes", None: "not measured"}[fails(cell.deciding)]
+        cell = column.cells.get(case.id)
+        if cell and DeviceKind.of(column.run.machine, column.device) is kind:
+            word = {True: "fails", False: "passes", None: "has no answer"}[fails(cell.deciding)]
             word = "passed under an older judge" if cell.deciding.is_old_pass else word
-            builds[word, cell.deciding.reason].append(f"{column.version} {column.detail}".strip())
+            detail = column.detail.removeprefix(DeviceKind.EMULATED.value).strip()
+            builds[word, cell.deciding.reason].append(f"{column.version} {detail}".strip())
     if not builds:
-        yield f"  On {device}: not measured"
+        yield f"  On {kind.words}, it was not run"
     for (word, reason), names in builds.items():
-        yield f"  On {device}, {word} on {', '.join(names)}"
+        yield f"  On {kind.words}, it {word} on {', '.join(names)}"
         yield from [f"      {reason}"] if reason else ()

@@ -1,15 +1,16 @@
 """This module gathers all that is known of one case, for the page and for `relapse show`."""
 
 import ast
-import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from relapse.model.case import Case, Regression, Variant
 from relapse.model.parsing import parse
 from relapse.model.ranges import on_cuda_in_words
 from relapse.source.syntax import defaults_of
+from relapse.workflows.listing.advice import Advice, advice_for
+from relapse.workflows.show.script import script_of, spelt
 
 _UPSTREAM = "https://github.com/pytorch/pytorch"
 
@@ -37,14 +38,19 @@ class Sheet:
     cause: str  # the rest of the repro's docstring
     facts: tuple[Fact, ...]
     controls: tuple[Contrast, ...]
+    advice: tuple[Advice, ...]
     source: str
+    scripts: Mapping[str, str]  # by device: the repro, as a script that runs this form there
     arguments: str  # the call that makes the repro this form of the case
     command: str
 
 
-def sheet_of(case: Case, name: str) -> Sheet:
-    """Returns the sheet of a case. `name` is what a command takes as its TARGET."""
-    source = case.repro.read_text(encoding="utf-8", errors="replace")
+def sheet_of(case: Case, name: str, forms: Sequence[Case]) -> Sheet:
+    """Returns the sheet of a case, which is one of its report's `forms`.
+
+    `name` is what a command takes as its TARGET.
+    """
+    source = case.repro.read_text(encoding="utf-8-sig", errors="replace")
     repro = parse(source)
     paragraphs = (ast.get_docstring(repro) or "").split("\n\n")[1:]
     devices = tuple(dict.fromkeys(variant.device for variant in case.variants()))
@@ -56,7 +62,9 @@ def sheet_of(case: Case, name: str) -> Sheet:
         cause=" ".join(" ".join(p for p in paragraphs if p.strip() != case.link).split()),
         facts=tuple(_facts(case, devices)),
         controls=tuple(_contrast(variant, repro) for variant in controls.values()),
+        advice=tuple(advice_for(case, forms)),
         source=source,
+        scripts={device: script_of(case, forms, device, source) for device in devices},
         arguments="" if is_plain else f"{case.declared.function}({call})",
         command=shlex.join(["relapse", "check", name]),
     )
@@ -107,7 +115,7 @@ def _contrast(variant: Variant, repro: ast.Module) -> Contrast:
             written |= {p.arg: ast.unparse(value) for p, value in defaults_of(node.args).items()}
         elif isinstance(node, ast.Call) and ast.unparse(node.func) == "compile":
             written |= {f"compile {k.arg}": ast.unparse(k.value) for k in node.keywords}
-    written |= {name: _value(value) for name, value in declared.arguments.items()}
+    written |= {name: spelt(value) for name, value in declared.arguments.items()}
     before = [f"{name}={written.get(name, '…')}" for name in control.arguments]
     after = [_spelt(control.arguments)] if control.arguments else []
     if control.compile:
@@ -122,10 +130,4 @@ def _contrast(variant: Variant, repro: ast.Module) -> Contrast:
 
 
 def _spelt(arguments: Mapping[str, object]) -> str:
-    return ", ".join(f"{name}={_value(value)}" for name, value in arguments.items())
-
-
-def _value(value: object) -> str:
-    """Returns a function or a class by its name, which its repr would bury."""
-    name = getattr(value, "__name__", "")
-    return re.sub(r" at 0x\w+", "", name if callable(value) and name else repr(value))
+    return ", ".join(f"{name}={spelt(value)}" for name, value in arguments.items())

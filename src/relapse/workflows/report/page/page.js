@@ -1,63 +1,53 @@
-// The address holds the whole state, so any view can be linked to, and Back and Forward work.
+// This shows the view that the address names, and keeps the reader's place in each.
 const box = $("[role=search] input");
-const FILTERS = ["text", "layer", "verdict", "build", "silent"];
-const usual = usualPair();
 const left = new Map();  // by address: where the reader was when they left it
-let here, view, back = "#view=cases";
+let view;
 
-function stateNow() {
-  const state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  // Earlier pages named a build and a cell by their positions.
-  const [row, column] = state.cell?.split(",") ?? [];
-  if (/^\d+$/.test(state.build)) state.build = builds[state.build]?.label;
-  // A label gains or loses its last words as other runs of its release come and go.
-  if (state.build && !builds.some(({ label }) => label === state.build)) {
-    const alike = builds.find(({ version, device }) => `${state.build} `.startsWith(`${version} ${device} `));
-    state.build = alike?.label ?? state.build;
-  }
-  if (cases[row]) Object.assign(state, { case: cases[row].name, build: builds[column]?.label });
-  return state;
-}
-
-function viewOf(state) {
-  if (state.case) return "case";
-  if (state.view === "cases" || state.cell || FILTERS.some((name) => name in state)) return "cases";
+function viewOf({ case: name, view: asked, cell }) {
+  if (name) return "case";
+  if (asked === "cases" || cell || FILTERS.some((filter) => filter in state)) return "cases";
   return releases.length > 1 ? "upgrade" : "cases";
 }
 
 function show({ navigated = false } = {}) {
-  const state = stateNow();
   const [earlier, focused] = [view, document.activeElement];
-  if (earlier && earlier !== "case") {
-    left.set(here, { focused, y: scrollY });
-    back = here || "#";
-  }
-  [here, view] = [location.hash, viewOf(state)];
+  if (earlier) left.set(address(state), { focused, y: scrollY });
+  state = stateInAddress();
+  view = viewOf(state);
   for (const name of ["upgrade", "cases", "case"]) $(`#${name}`).hidden = name !== view;
   for (const name of ["upgrade", "cases"]) $(`#to-${name}`).ariaCurrent = name === view ? "page" : null;
   if (box.value !== (state.text ?? "")) box.value = state.text ?? "";
-  ({ upgrade: showUpgrade, cases: showCases, case: showCase })[view](state, back);
+  ({ upgrade: showUpgrade, cases: showCases, case: showCase })[view]();
+  refreshLinks();
   document.title = `${$(`#${view} h1`).textContent} · Relapse`;
-  if (!navigated || (view === earlier && view !== "case" && focused.checkVisibility?.())) return;
-  const was = earlier === "case" && left.get(here);
-  (was?.focused?.isConnected && was.focused !== document.body ? was.focused : $(`#${view} h1`)).focus({ preventScroll: true });
+  if (!navigated) return;
+  const was = left.get(address(state));
+  const stays = view === earlier && view !== "case" && focused.checkVisibility?.();
+  if (!stays) (was?.focused.checkVisibility?.() && was.focused !== document.body ? was.focused : $(`#${view} h1`)).focus({ preventScroll: true });
   scrollTo(0, was?.y ?? 0);
 }
 
+// Puts into the address what needs no new drawing and no step of the history.
+function remember(changes) {
+  history.replaceState(history.state, "", address(Object.assign(state, changes)));
+  refreshLinks();
+}
+
 function edit({ target }) {
-  const now = stateNow();
+  if (target.id === "program") return showCommand();
   const value = target.type === "checkbox" ? target.checked : target.value;
-  const kept = view === "cases" ? Object.fromEntries(FILTERS.map((name) => [name, now[name]])) : {};
-  const state = target.form.matches(".pair")
-    ? Object.fromEntries(new FormData(target.form))
-    : { view: "cases", ...kept, [target.name]: value };
+  const inList = view === "cases" || target === box;
+  const changes = { ...(view === "cases" && picked(FILTERS)), view: inList && "cases", [target.name]: value };
+  if (target.name === "device" && state.build) changes.build = labelOn(deviceOf(value), state.build.split(" ")[0]);
   // A search is one step of the history, however many keys it took.
-  history[target === box && now.text ? "replaceState" : "pushState"](null, "", address(state));
+  history[target === box && state.text && view === "cases" ? "replaceState" : "pushState"](null, "", leadingTo(changes));
   show();
 }
 
 history.scrollRestoration = "manual";
 addEventListener("hashchange", () => show({ navigated: true }));
+// The page is loaded anew after a reload, and often on the way back from a report.
+for (const type of ["scrollend", "click"]) addEventListener(type, () => history.replaceState({ y: scrollY }, ""), true);
 addEventListener("input", edit);
 addEventListener("submit", (event) => {
   event.preventDefault();
@@ -66,27 +56,33 @@ addEventListener("submit", (event) => {
 // A field of one line would run a traceback's lines together.
 box.addEventListener("paste", (event) => {
   event.preventDefault();
-  const text = event.clipboardData.getData("text").replace(/\s+/g, " ").trim().slice(-4000);
+  const text = event.clipboardData.getData("text").replace(/\s+/g, " ").trim().slice(-8000);
   box.setRangeText(text, box.selectionStart, box.selectionEnd, "end");
   edit(event);
 });
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && view === "case") location.hash = back;
-  if (event.key === "/" && event.target !== box && !event.ctrlKey && !event.metaKey) {
+  if (event.key === "Escape" && view === "case") location.hash = backFromCase();
+  if (event.key === "/" && ![box, $("#program")].includes(event.target) && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
     box.focus();
     box.select();
   }
 });
 
-for (const select of $(".pair").elements) fill(select, releases.map(({ name }) => make("option", name)));
+for (const [id, changes] of [["#to-upgrade", {}], ["#to-cases", { view: "cases" }], ["#clear", { view: "cases" }]]) {
+  Object.assign($(id), { changes }).dataset.link = "";
+}
 $("#to-upgrade").hidden = releases.length < 2;
-const red = sum(cases.map((one) => one.kinds.filter((kind) => RED.includes(kind)).length));
 fill(
   $("#gaps"), data.gaps.map((gap) => make("p.notice.alarm", gap)),
-  red > 0 && make("p.notice.alarm", link({ verdict: "red" }, count(red, "result")), ` ${red > 1 ? "are" : "is"} red: regressed, changed or invalid.`),
+  devices.map((device) => {
+    const red = sum(cases.map((one) => columnsOf(device).filter((at) => RED.includes(one.kinds[at])).length));
+    const results = link({ verdict: "red", device: device.id }, count(red, "result"));
+    return red > 0 && make("p.notice.alarm", results, ` on ${device.words} ${red > 1 ? "are" : "is"} red: regressed, changed or invalid.`);
+  }),
   data.absent > 0 && make("p.notice", `The installed suite has ${count(data.absent, "more report")} that these results do not cover.`),
 );
-drawChart();
+setUpUpgrade();
 setUpCases();
 show();
+scrollTo(0, history.state?.y ?? 0);

@@ -1,11 +1,12 @@
 // The data, and what every view is built from.
 const data = JSON.parse(document.getElementById("data").textContent);
-const { cases, builds, releases } = data;
+const { cases, builds, releases, devices } = data;
 const outcomes = data.outcomes.map(([variant, verdict, reason, message, silent, fails]) => (
   { variant, verdict, reason, message, silent, fails }
 ));
 const $ = (selector) => document.querySelector(selector);
 const RED = ["regressed", "changed", "invalid"];
+const EMULATION = "These results are not a GPU's. Emulation compiles the GPU's code and interprets it on a CPU, and misses some bugs, such as races.";
 const MARKS = {
   pass: ["✓", "passes"],
   known: ["×", "fails, as declared"],
@@ -15,7 +16,7 @@ const MARKS = {
   changed: ["C", "fails in another way than declared"],
   invalid: ["!", "the run proves nothing"],
   unmeasured: ["?", "not measured"],
-  elsewhere: ["·", "runs on another device"],
+  elsewhere: ["·", "does not run on this device"],
 };
 
 // A terminal's escapes, and what would turn text around, are shown for what they are.
@@ -39,11 +40,15 @@ function make(what, ...children) {
 const fill = (element, ...children) => element.replaceChildren(...make("div", children).childNodes);
 const prose = (words) => words.split(/`([^`]+)`/).map((part, at) => (at % 2 ? make("code", part) : part));
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
-const address = (state) => `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
-const link = (state, ...children) => make("a", { href: address(state) }, children);
+const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+const deviceOf = (id) => devices.find((device) => device.id === id);
+const columnsOf = (device) => [...builds.keys()].filter((at) => builds[at].device === device.id);
+const isEmulated = (device) => device?.id === "emulated";
 const outward = (href, words) => (/^https?:\/\//.test(href) ? make("a", { href }, words) : words);
-const mark = (kind) => make(`i.mark.${kind}`, { "aria-hidden": true }, MARKS[kind][0]);
-const key = (kinds) => kinds.map((kind) => make("span", mark(kind), MARKS[kind][1]));
+const looks = (kind, device) => `mark.${kind}${isEmulated(device) && !["unmeasured", "elsewhere"].includes(kind) ? ".emulated" : ""}`;
+const mark = (kind, device) => make(`i.${looks(kind, device)}`, { "aria-hidden": true }, MARKS[kind][0]);
+const adviceOn = (one, device) => one.sheet?.advice.filter((piece) => piece.devices.includes(device.name)) ?? [];
+const advised = ({ words, caveat }) => [prose(words), caveat && [" ", make("span.faint", prose(caveat))]];
 
 function kindOf(outcome) {
   if (!outcome || outcome.verdict === "skipped") return "unmeasured";
@@ -68,9 +73,21 @@ function copyable(text, label, shown = text.split(" ").map((word, at) => [at > 0
 }
 
 for (const one of cases) {
-  one.devices = [...new Set([...one.devices, ...(one.sheet?.devices ?? [])])];
   one.cells = one.cells.map((cell) => cell.map((number) => outcomes[number]));
   one.kinds = builds.map(({ device }, at) => (
     one.devices.includes(device) ? kindOf(one.cells[at][0]) : "elsewhere"
   ));
+}
+
+// Each view that lists tests begins with a choice of device, and each choice says what it holds.
+function offerDevices(form, chosen, summaryOf) {
+  if (!form.length) {
+    fill(form, devices.map(({ id, label }) => make(
+      "label", make("input", { type: "radio", name: "device", value: id }), make("b", label), make("small"),
+    )));
+  }
+  devices.forEach((device, at) => {
+    form[at].checked = device === chosen;
+    fill(form.children[at].lastChild, summaryOf(device));
+  });
 }

@@ -1,20 +1,20 @@
-// Two releases compared, and the chart beside them.
-const SHIFTS = {
-  lost: ["Lost", "passed before, and fails now"],
-  gained: ["Gained", "failed before, and passes now"],
-  unconfirmed: ["Passed by an older judge", "may have a bug that today's judge would see"],
-  changed: ["Changed", "fails in another way"],
-  new: ["Newly measured, and failing", "was not measured before"],
-  fresh: ["Newly measured, and passing", "was not measured before"],
-  untested: ["No longer measured", "had a result before, and has none now"],
-  failing: ["Still failing", "fails in the same way on both"],
-  unmeasured: ["Measured on neither", "nothing here says whether these pass"],
+// Two releases compared on one device, and the chart beside them.
+// Each test is in one list, so the tiles add up.
+const LISTS = {
+  lost: ["lost", "passed before, and fails now"],
+  gained: ["gained", "failed before, and passes now"],
+  changed: ["changed", "fails in another way"],
+  failing: ["still failing", "fails in the same way on both"],
+  passing: ["still passing", "passes on both"],
+  unknown: ["not compared", "lacks a result on one release or both, so it is neither lost nor gained"],
 };
+const UNKNOWN = ["new", "untested", "unconfirmed", "fresh", "unmeasured"];
 
-function compare(from, to) {
-  const found = Object.fromEntries([...Object.keys(SHIFTS), "passing"].map((shift) => [shift, []]));
+function compare(device, from, to) {
+  const found = Object.fromEntries([...Object.keys(LISTS), ...UNKNOWN].map((shift) => [shift, []]));
   for (const one of cases) {
-    for (const [variant, role, places, endings, table, commands] of one.tests) {
+    const tests = one.tests[device.id];
+    for (const [variant, role, places, endings, table, commands] of tests) {
       const [old, now] = [places[from], places[to]];
       let shift = data.tables[table][old][now] ?? "unmeasured";
       const [before, after] = [outcomes[endings[old]], outcomes[endings[now]]];
@@ -22,111 +22,223 @@ function compare(from, to) {
       // Whether a control ran is of no interest once its case is listed.
       const matters = role === "compiled" || (shift === "untested" && RED.includes((after ?? before).verdict));
       if (!matters && ["untested", "unmeasured", "fresh", "passing"].includes(shift)) continue;
-      const span = releases[from].spans[to];
+      const span = device.sides[from]?.spans[to];
       const command = shift === "lost" && span && commands[now].replace("%SPAN%", span);
-      found[shift].push({ one, variant, before, after, command });
+      found[shift].push({ one, shift, variant, before, after, command });
     }
-    const neverRun = one.sheet?.devices.map((device) => `${device}-compiled`).filter((name) => !one.tests.some(([own]) => own === name));
-    found.unmeasured.push(...(neverRun ?? []).map((variant) => ({ one, variant })));
+    const variant = `${device.name}-compiled`;
+    if (one.sheet?.devices.includes(device.name) && !tests.some(([own]) => own === variant)) {
+      found.unmeasured.push({ one, shift: "unmeasured", variant });
+    }
   }
+  found.unknown = UNKNOWN.flatMap((shift) => found[shift]);
+  found.total = sum(Object.keys(LISTS).map((list) => found[list].length));
+  found.compared = found.total - found.unknown.length;
   return found;
 }
 
-function change({ one, variant, before, after, command }, shift, state) {
-  const silent = (after?.fails ? after : before)?.silent;
-  const said = (label, outcome) => outcome?.reason && make("p.said", make("span", label), make("code", outcome.reason));
-  const workarounds = one.sheet?.controls.map((control) => control.workaround).filter(Boolean) ?? [];
+// A line that says what became of a test on one release, whatever list it is in.
+function ending(release, outcome, device) {
+  const kind = outcome?.fails == null && outcome?.verdict !== "invalid" ? "unmeasured" : kindOf(outcome);
+  const how = isEmulated(device) ? " under emulation" : "";
+  const words = !outcome ? `not run on ${device.words}`
+    : kind === "unmeasured" || outcome.fails === null ? `no answer on ${device.words}`
+      : `${outcome.fails ? "fails" : "passes"}${how}`;
   return make(
-    "li", { "data-test": `${one.id}[${variant}]` },
-    link({ ...state, case: one.name }, prose(one.title)), silent && [" ", make("span.tag", "silent")],
+    "p.said", make("span", release), mark(kind, device),
+    make("span", make("b", words), outcome?.reason && [" ", make("code", outcome.reason)]),
+  );
+}
+
+function change({ one, shift, variant, before, after, command }, device) {
+  const same = ["failing", "passing"].includes(shift);
+  const failure = after?.fails ? after : before;
+  // A release to go to is no advice where the case's range has just been proved wrong.
+  const advice = adviceOn(one, device).filter(({ kind }) => kind === "workaround" || (kind === "upgrade" && after?.verdict === "known"));
+  return make(
+    "li", { "data-test": `${one.id}[${variant}]`, "data-shift": shift },
+    link({ case: one.name }, prose(one.title)), failure?.silent && [" ", make("span.tag", "silent")],
     make("small", `${one.name}[${variant}]`),
-    shift !== "failing" && before?.fails && said("was", before), said("now", after),
-    after?.fails && workarounds.map((words) => make("p.said", make("span", "try"), make("span", prose(words)))),
+    same ? ending("both", after, device) : [ending(state.from, before, device), ending(state.to, after, device)],
+    after?.fails && advice.map((piece) => make("p.said", make("span", "try"), make("i"), make("span", advised(piece)))),
     command && copyable(command, "the bisect command"),
   );
 }
 
-// The two newest releases that were measured about as fully as any.
-function usualPair() {
-  const answers = releases.map((_, at) => compare(at, at)).map((f) => f.passing.length + f.failing.length);
+// The two newest releases that were measured on a device about as fully as any.
+function usualPair(device) {
+  const ran = [...releases.keys()].filter((at) => device.sides[at]);
+  if (ran.length < 2) return [releases.length - 2, releases.length - 1];
+  const answers = ran.map((at) => compare(device, at, at).compared);
   const median = [...answers].sort((a, b) => a - b)[answers.length >> 1];
-  const full = [...releases.keys()].filter((at) => answers[at] >= median / 2);
-  const pair = (full.length > 1 ? full : [...releases.keys()]).slice(-2);
-  return [pair[0], pair.at(-1)];
+  const full = ran.filter((_, at) => answers[at] >= median / 2);
+  return (full.length > 1 ? full : ran).slice(-2);
 }
 
-let shownPair;
-function showUpgrade(state) {
-  const asked = [state.from, state.to];
-  const named = asked.map((name) => releases.findIndex((release) => release.name === name));
-  const [from, to] = named.map((at, side) => (at < 0 ? usual[side] : at));
-  const pair = { from: releases[from].name, to: releases[to].name };
-  for (const name in pair) $(".pair").elements[name].value = pair[name];
-  if (shownPair === (shownPair = `${asked}`)) return;  // what the reader has unfolded stays so
+// Fills in the device and the releases that the address leaves open.
+function chooseUpgrade() {
+  const named = [state.from, state.to].map((name) => releases.findIndex((release) => release.name === name));
+  const fits = ({ sides }) => sides.filter(Boolean).length > 1 && named.every((at) => at < 0 || sides[at]);
+  const device = deviceOf(state.device) ?? devices.find(fits) ?? devices.find(({ sides }) => sides.some(Boolean)) ?? devices[0];
+  const lacking = [state.from, state.to].filter((name, side) => name && named[side] < 0);
+  const [from, to] = named.map((at, side) => (at < 0 ? (device.usual ??= usualPair(device))[side] : at));
+  Object.assign(state, { device: device.id, from: releases[from].name, to: releases[to].name });
+  return { device, from, to, lacking };
+}
 
-  const found = compare(from, to);
-  const open = ["unconfirmed", "new", "fresh", "untested", "unmeasured"].flatMap((shift) => found[shift]);
-  const shared = ["lost", "gained", "changed", "failing", "passing"].flatMap((shift) => found[shift]);
-  const devices = (tests) => new Set(tests.map(({ variant }) => variant.split("-")[0]));
-  const blind = [...devices(open)].filter((device) => !devices(shared).has(device));
-  const lost = found.lost.length;
-  fill($("#answer"), from === to ? "Choose two different releases to compare them." : [
-    shared.length ? [
-      `Going from ${pair.from} to ${pair.to} `,
-      make(lost ? "b.bad" : "b", `loses ${lost ? count(lost, "test") : "no measured test"}`), " and ",
-      make(found.gained.length ? "b.good" : "b", `gains ${found.gained.length || "none"}`), ". ",
-    ] : make("b.bad", "These two have no test in common, so they cannot be compared. "),
-    open.length > 0 && `Of ${count(open.length + shared.length, "test")}, ${open.length} could not be compared, and could go either way. `,
-    shared.length > 0 && blind.length > 0 && `Nothing was compared on ${blind.join(" or ")}.`,
-  ]);
+const notRun = (device, pair) => [...new Set(pair)].filter((at) => !device.sides[at]).map((at) => releases[at].name).join(" or ");
 
-  const sides = [from, to].map((at) => `results.json:${releases[at].name}`).join(" ");
-  fill($("#mine div"), copyable(`relapse diff ${sides} --for train.py`, "the diff command"));
-
-  const tile = (kind, number, label) => make(`div.${number ? kind : "none"}`, make("dt", label), make("dd", number));
-  const remarks = [
-    ...asked.filter((name, side) => name && named[side] < 0).map((name) => `These results have no release ${name}.`),
-    ...new Set([...releases[from].remarks, ...releases[to].remarks].filter((r) => !data.gaps.includes(r))),
+function answer(found, device, pair) {
+  const [lost, gained, unknown] = [found.lost, found.gained, found.unknown].map((list) => list.length);
+  if (pair[0] === pair[1]) return "Choose two different releases to compare them.";
+  if (!found.compared) {
+    const absent = notRun(device, pair);
+    return [
+      make("b.bad", `Nothing was compared on ${device.words}.`), " ",
+      absent ? `No test ran there on ${absent}` : "These two releases have no test in common there",
+      ", so these results cannot say what you would lose or gain.",
+    ];
+  }
+  return [
+    `Going from ${state.from} to ${state.to} `,
+    make(lost ? "b.bad" : "b", `loses ${lost ? count(lost, "test") : "no measured test"} on ${device.words}`), " and ",
+    make(gained ? "b.good" : "b", `gains ${gained || "none"}`), ". ",
+    unknown ? `Of ${count(found.total, "test")}, ${unknown} could not be compared, and could go either way. ` : `All of its ${count(found.total, "test")} could be compared. `,
+    found.new.length > 0 && make("b.bad", `${state.to} fails ${found.new.length} of those.`),
   ];
+}
+
+const unfolded = () => (state.open ?? "lost").split(",");
+
+function list(name, entries, device) {
+  const [title, meaning] = LISTS[name];
+  const items = make("ul");
+  const details = make(
+    "details", { "data-list": name },
+    make("summary", make("h2", `${entries.length} ${title} on ${device.words}`), make("span.faint", meaning)), items,
+  );
+  details.draw = () => items.firstChild || fill(items, entries.map((entry) => change(entry, device)));
+  return details;
+}
+
+function unfold(details, open) {
+  if (open) details.draw();
+  details.open = open;
+  const others = unfolded().filter((name) => name !== details.dataset.list && name in LISTS);
+  remember({ open: [...others, ...(open ? [details.dataset.list] : [])].join() || "none" });
+}
+
+function tile(name, found, device) {
+  const size = found[name].length;
+  // Where nothing was compared, "0 lost" would read as good news.
+  const number = found.compared || name === "unknown" ? size : "?";
+  const button = make(
+    `button.tile.${size ? `is-${name}` : "is-empty"}`, { type: "button", "data-tile": name }, !size && { disabled: "" },
+    make("b", number), " ", LISTS[name][0], " ", make("small", device.label),
+  );
+  button.onclick = () => {
+    const details = $(`[data-list=${name}]`);
+    unfold(details, true);
+    details.scrollIntoView();
+    details.firstChild.focus({ preventScroll: true });
+  };
+  return button;
+}
+
+function showCommand() {
+  const { device, from, to } = chooseUpgrade();
+  const program = $("#program").value.trim() || "train.py";
+  const flag = `--for ${/^[\w./][\w./-]*$/.test(program) ? program : `'${program.replaceAll("'", "'\\''")}'`}`;
+  const files = [from, to].map((at) => releases[at].files);
+  if (files.some((own) => !own.length) || notRun(device, [from, to])) {
+    return fill($("#mine div"), copyable(`relapse list ${flag}`, "the list command"));
+  }
+  const merging = files.some((own) => own.length > 1);
+  const merge = `all=$(mktemp -d)/all.json && relapse report ${[...new Set(files.flat())].join(" ")} -o "$all" && `;
+  const sides = [from, to].map((at, side) => `${merging ? '"$all"' : files[side]}:${releases[at].name}${device.sides[at].emulated ? "+emulated" : ""}`);
   fill(
-    $("#comparison"),
-    remarks.map((remark) => make("p.notice", remark)),
-    make(
-      "dl.tiles", tile("lost", lost, "lost"), tile("gained", found.gained.length, "gained"),
-      tile("other", found.changed.length, "changed"), tile("other", found.failing.length, "still failing"),
-      tile("open", open.length, "not compared"),
-    ),
-    Object.entries(SHIFTS).filter(([shift]) => found[shift].length).map(([shift, [title, meaning]]) => make(
-      `details.${shift}-tests`, { "data-shift": shift }, ["lost", "gained", "changed", "new"].includes(shift) && { open: "" },
-      make("summary", make("h2", title, " ", `(${found[shift].length})`), make("span.faint", meaning)),
-      make("ul", found[shift].map((entry) => change(entry, shift, pair))),
-    )),
-    [from, to].map((at, side) => make("p.faint.small", `${side ? "To" : "From"}: ${releases[at].machine}`)),
+    $("#mine div"), copyable(`${merging ? merge : ""}relapse diff ${sides.join(" ")} ${flag}`, "the diff command"),
+    make("p.faint", prose("Run it in the folder where this page was made. Without those results, `relapse list --for` ranks all cases.")),
   );
 }
 
-function drawChart() {
+let shownUpgrade;
+function showUpgrade() {
+  const { device, from, to, lacking } = chooseUpgrade();
+  if (shownUpgrade !== (shownUpgrade = `${[device.id, from, to, lacking]}`)) drawUpgrade(device, [from, to], lacking);
+  for (const details of document.querySelectorAll("[data-list]")) {
+    if ((details.open = unfolded().includes(details.dataset.list))) details.draw();
+  }
+}
+
+function drawUpgrade(device, pair, lacking) {
+  [...$(".pair").elements].forEach((select, side) => {
+    releases.forEach(({ name }, at) => (select[at].textContent = device.sides[at] ? name : `${name} (not run)`));
+    select.selectedIndex = pair[side];
+  });
+  const everywhere = new Map(devices.map((one) => [one, compare(one, ...pair)]));
+  offerDevices($("#upgrade .devices"), device, (one) => {
+    const { lost, gained, compared, total } = everywhere.get(one);
+    if (!compared) return notRun(one, pair) ? `not run on ${notRun(one, pair)}` : "nothing compared";
+    return [make(lost.length ? "span.bad" : "span", `${lost.length} lost`), `, ${gained.length} gained`, make("br"), `${compared} of ${total} compared`];
+  });
+
+  const found = everywhere.get(device);
+  const sides = pair.map((at) => device.sides[at]);
+  const remarks = [
+    ...lacking.map((name) => `These results have no release ${name}.`),
+    ...new Set(sides.flatMap((side) => side?.remarks ?? []).filter((remark) => !data.gaps.includes(remark))),
+  ];
+  fill($("#answer"), answer(found, device, pair));
+  fill(
+    $("#totals"), remarks.map((remark) => make("p.notice", prose(remark))),
+    isEmulated(device) && make("p.notice", EMULATION),
+    make("div.tiles", Object.keys(LISTS).map((name) => tile(name, found, device))),
+  );
+  fill(
+    $("#comparison"),
+    Object.keys(LISTS).filter((name) => found[name].length).map((name) => list(name, found[name], device)),
+    sides.map((side, at) => side && make("p.faint.small", `${at ? "To" : "From"}: ${side.machine}`)),
+  );
+  drawChart(device);
+  showCommand();
+}
+
+function drawChart(device) {
   const parts = { silent: ["silent"], known: ["known"], regressed: RED, pass: ["pass", "fixed"], unmeasured: ["unmeasured"] };
   const words = { silent: "wrong result", known: "error or crash", regressed: "not as declared", pass: "passes", unmeasured: "not measured" };
+  const own = cases.filter((one) => one.devices.includes(device.id));
   const used = new Set();
-  const bar = (build, at) => {
-    const own = cases.filter((one) => one.kinds[at] !== "elsewhere");
-    const sizes = Object.entries(parts).map(([part, kinds]) => [part, own.filter((one) => kinds.includes(one.kinds[at])).length]);
+  const bar = (version, at) => {
+    const { label = labelOn(device, version), detail } = builds[at] ?? {};
+    const sizes = Object.entries(parts).map(([part, kinds]) => [part, own.filter((one) => kinds.includes(one.kinds[at] ?? "unmeasured")).length]);
     const drawn = sizes.filter(([part, size]) => size && used.add(part));
-    const [failing, ran] = [own.filter((one) => one.cells[at][0]?.fails).length, own.length - sizes.at(-1)[1]];
-    const said = `${build.label}: ${drawn.map(([part, size]) => `${size} ${words[part]}`).join(", ")}`;
-    return make("li", link(
-      { build: build.label }, { title: said, "aria-label": said },
-      make("span", build.version, " ", make("small", build.detail)),
+    const [failing, ran] = [own.filter((one) => one.cells[at]?.[0]?.fails).length, own.length - sizes.at(-1)[1]];
+    const said = `${label}: ${drawn.map(([part, size]) => `${size} ${words[part]}`).join(", ")}`;
+    return make([state.from, state.to].includes(version) ? "li.chosen" : "li", link(
+      { build: label }, { title: said, "aria-label": said },
+      make("span", version.replace(".dev", " dev"), " ", make("small", detail)),
       make("span.bar", drawn.map(([part, size]) => make(`i.${part}`, { style: `flex: ${size}` }))),
-      make("span", make("b", failing), ` of ${ran}`),
+      make("span", ran ? [make("b", failing), ` of ${ran}`] : "not run"),
     ));
   };
-  const lists = [...new Set(cases.flatMap((one) => one.devices))].sort().map((device) => [
-    make("h3", device, make("span.faint", ` ${count(cases.filter((one) => one.devices.includes(device)).length, "case")}`)),
-    make("ol", builds.map((build, at) => build.device === device && bar(build, at))),
-    !builds.some((build) => build.device === device) && make("p.notice", "Not measured on any build."),
-  ]);
+  const bars = releases.map(({ name }) => {
+    const columns = columnsOf(device).filter((at) => builds[at].version === name);
+    return columns.length ? columns.map((at) => bar(name, at)) : bar(name);
+  });
   const legend = Object.keys(parts).filter((part) => used.has(part));
-  fill($("#chart div"), make("p.key", legend.map((part) => make("span", make(`i.swatch.${part}`), words[part]))), lists);
+  fill($("#by-build"), `Known bugs on ${device.words}`, make("span.faint", ` ${count(own.length, "case")}`));
+  fill($("#chart div"), make("p.key", legend.map((part) => make("span", make(`i.swatch.${part}`), words[part]))), make("ol", bars));
+}
+
+function setUpUpgrade() {
+  for (const select of $(".pair").elements) fill(select, releases.map(({ name }) => make("option", { value: name }, name)));
+  $("#comparison").addEventListener("click", (event) => {
+    const details = event.target.closest("summary")?.parentElement;
+    if (!details) return;
+    event.preventDefault();
+    const isStuck = details.getBoundingClientRect().top < 0;
+    unfold(details, !details.open);
+    if (isStuck) details.scrollIntoView();
+  });
 }
