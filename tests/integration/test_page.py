@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import pytest
 
+from relapse.model.costs.counts import Counts
 from relapse.model.failure import Failure
 from relapse.model.machine import Gpu
 from relapse.model.results import gathered
@@ -291,6 +292,34 @@ def test_nightlies_are_compared_and_a_red_one_leads_to_its_case(visit, tmp_path)
     assert_equals_diff(page, DRAWN, tmp_path / "all.json", ("2.16.0", *days))
 
 
+def test_the_counts_that_changed_are_those_that_diff_lists(visit, tmp_path):
+    one, split = Counts(graphs=1), Counts(graphs=2, graph_breaks=1)
+    histories = {
+        "dearer_1": ({"counts": one}, {"counts": split}),
+        "cheaper_2": ({"counts": Counts(graphs=3, recompiles=2)}, {"counts": one}),
+        "same_3": ({"counts": one}, {"counts": one}),
+        "uncounted_4": ({}, {"counts": split}),
+        "cut_short_5": ({"counts": split}, {"counts": one, "verdict": "known"}),
+        "edited_6": ({"counts": one, "digest": "a"}, {"counts": split, "digest": "b"}),
+    }
+    both = stored(
+        *(
+            run(version, *(result(name, **sides[at]) for name, sides in histories.items()))
+            for at, version in enumerate(("2.12.1", "2.13.0"))
+        )
+    )
+    store.write(file := tmp_path / "all.json", both)
+    page = visit(html.page(both, []))
+    said = "2 tests with other costs A cost grew in 1 of them."
+    expect(page.locator(".costs")).to_have_text(said)
+    page.locator(".costs button").click()
+    recounted = comparing.compare(f"{file}:2.12.1", f"{file}:2.13.0").recounted
+    expect(page.locator("[data-list=costs] li")).to_have_count(len(recounted))
+    for change, counts in recounted:
+        lines = page.locator(f"[data-list=costs] [data-test='{change.latest.id}'] .cost")
+        expect(lines).to_contain_text(list(map(str, counts)))
+
+
 def test_a_single_release_opens_on_its_cases_and_offers_no_comparison(visit):
     skipped = result("a_1", "skipped", variant="cuda-compiled", reason="needs a GPU")
     page = visit(html.page(stored(run("2.13.0", result("a_1", "known"), skipped)), []), "to=2.13.0")
@@ -397,6 +426,7 @@ def test_the_copied_repro_is_that_of_the_form_and_the_device(visit, few):
 def test_what_was_not_measured_is_said_and_never_drawn_as_a_pass(visit, mixed):
     page = visit(html.page(mixed, []))
     expect(page.locator("#answer")).to_contain_text("Of 3 tests, 1 could not be compared")
+    expect(page.locator(".costs")).to_contain_text("were not counted")
     page.get_by_label("2.13.0 cpu: 1 wrong result, 1 passes, 1 not measured").click()
     page.locator("[data-case=c_4]").get_by_label("2.13.0 cpu: not measured").click()
     expect(page.locator("#case")).to_contain_text("not at hand")

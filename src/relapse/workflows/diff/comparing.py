@@ -155,13 +155,6 @@ def _side(text: str) -> Side:
     return replace(Side.of(stored, runs), every_test=frozenset(tests))
 
 
-def sides_of(stored: Results) -> list[Side]:
-    """Returns what FILE:VERSION gives for each version in a file, the oldest first."""
-    versions = sorted({run.machine.version for run in stored.runs}, key=lambda v: v.order)
-    runs = ([run for run in stored.runs if run.machine.version == v] for v in versions)
-    return [Side.of(stored, _of_one_kind(own)) for own in runs]
-
-
 def _of_one_kind(runs: list[Run]) -> list[Run]:
     """Leaves out the emulated runs if there are others, since the two never make one side."""
     return [run for run in runs if not run.machine.is_emulated] or runs

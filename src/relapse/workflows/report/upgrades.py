@@ -7,7 +7,7 @@ from typing import Any
 from relapse.model.results import Result, Results, Run
 from relapse.model.verdict import Verdict
 from relapse.model.versions import Version
-from relapse.storage.transitions import fails, shift_between
+from relapse.storage.transitions import changed_counts, fails, shift_between
 from relapse.workflows.diff.comparing import Side, bisect_command, span_between
 from relapse.workflows.listing.device_kinds import DeviceKind
 
@@ -79,7 +79,7 @@ def described(sides: Sequence[Side | None], kind: DeviceKind) -> list[dict[str, 
 def across(
     test: Result, sides: Sequence[Side | None], outcomes: Numbering, tables: Numbering
 ) -> list[Any]:
-    """Returns how one test ended on each release, with the shift between any two of its endings.
+    """Returns how one test ended on each release, and what changes between any two endings.
 
     The page only looks these up, so it cannot disagree with `relapse diff`.
     """
@@ -87,7 +87,7 @@ def across(
     examples: dict[int, Result | None] = {}
     for side in sides:
         result = side.results.get(test.id) if side else None
-        places.append(endings[result and (outcome_of(result), result.failure)])
+        places.append(endings[result and (outcome_of(result), result.failure, _costs(result))])
         examples.setdefault(places[-1], result)
     own = list(examples.values())
     table = tuple(tuple(shift_between(old, new) for new in own) for old in own)
@@ -99,4 +99,17 @@ def across(
         [result and outcomes[outcome_of(result)] for result in own],
         tables[table],
         [bisect_command(r, ["%SPAN%"]) if r and can_be_lost and fails(r) else "" for r in own],
+        tables[tuple(tuple(_cost_changes(old, new) for new in own) for old in own)],
     ]
+
+
+def _costs(test: Result) -> Hashable:
+    return test.counts and (test.counts, test.digest)
+
+
+def _cost_changes(before: Result | None, after: Result | None) -> tuple[Hashable, ...] | None:
+    """Returns the words and the trend of each cost that changed, or None if a side has none."""
+    if not (before and after and before.counts and after.counts):
+        return None
+    counts = changed_counts(before, after)
+    return tuple((str(one), "grew" if one.after > one.before else "shrank") for one in counts)

@@ -8,17 +8,23 @@ const LISTS = {
   passing: ["still passing", "passes on both"],
   unknown: ["not compared", "lacks a result on one release or both, so it is neither lost nor gained"],
 };
+// This list is another view of the same tests, and so has no tile.
+const COSTS = ["with other costs", "has more or fewer graphs, graph breaks or recompiles, which is no loss or gain"];
 const UNKNOWN = ["new", "untested", "unconfirmed", "fresh", "unmeasured"];
 
 function compare(device, from, to) {
   const found = Object.fromEntries([...Object.keys(LISTS), ...UNKNOWN].map((shift) => [shift, []]));
+  Object.assign(found, { costs: [], costed: 0 });
   for (const one of cases) {
     const tests = one.tests[device.id];
-    for (const [variant, role, places, endings, table, commands] of tests) {
+    for (const [variant, role, places, endings, table, commands, costTable] of tests) {
       const [old, now] = [places[from], places[to]];
       let shift = data.tables[table][old][now] ?? "unmeasured";
       const [before, after] = [outcomes[endings[old]], outcomes[endings[now]]];
       if (shift === "passing" && before?.fails !== false) shift = "fresh";
+      const costs = data.tables[costTable][old][now];
+      if (costs) found.costed += 1;
+      if (costs?.length) found.costs.push({ one, shift: "costs", variant, costs });
       // Whether a control ran is of no interest once its case is listed.
       const matters = role === "compiled" || (shift === "untested" && RED.includes((after ?? before).verdict));
       if (!matters && ["untested", "unmeasured", "fresh", "passing"].includes(shift)) continue;
@@ -50,7 +56,12 @@ function ending(release, outcome, device) {
   );
 }
 
-function change({ one, shift, variant, before, after, command }, device) {
+function costLine([words, trend], device) {
+  const [sign, looks] = { grew: ["▲", ".bad"], shrank: ["▼", ".good"] }[trend] ?? ["?", ""];
+  return make("p.cost", make(`b${looks}`, { "aria-hidden": true }, sign), prose(words), isEmulated(device) && make("span.faint", " under emulation"));
+}
+
+function change({ one, shift, variant, before, after, command, costs }, device) {
   const same = ["failing", "passing"].includes(shift);
   const failure = after?.fails ? after : before;
   // A release to go to is no advice where the case's range has just been proved wrong.
@@ -59,7 +70,7 @@ function change({ one, shift, variant, before, after, command }, device) {
     "li", { "data-test": `${one.id}[${variant}]`, "data-shift": shift },
     link({ case: one.name }, prose(one.title)), failure?.silent && [" ", make("span.tag", "silent")],
     make("small", `${one.name}[${variant}]`),
-    same ? ending("both", after, device) : [ending(state.from, before, device), ending(state.to, after, device)],
+    costs ? costs.map((cost) => costLine(cost, device)) : same ? ending("both", after, device) : [ending(state.from, before, device), ending(state.to, after, device)],
     after?.fails && advice.map((piece) => make("p.said", make("span", "try"), make("i"), make("span", advised(piece)))),
     command && copyable(command, "the bisect command"),
   );
@@ -111,7 +122,7 @@ function answer(found, device, pair) {
 const unfolded = () => (state.open ?? "lost").split(",");
 
 function list(name, entries, device) {
-  const [title, meaning] = LISTS[name];
+  const [title, meaning] = LISTS[name] ?? COSTS;
   const items = make("ul");
   const details = make(
     "details", { "data-list": name },
@@ -124,7 +135,7 @@ function list(name, entries, device) {
 function unfold(details, open) {
   if (open) details.draw();
   details.open = open;
-  const others = unfolded().filter((name) => name !== details.dataset.list && name in LISTS);
+  const others = unfolded().filter((name) => name !== details.dataset.list && name !== "none");
   remember({ open: [...others, ...(open ? [details.dataset.list] : [])].join() || "none" });
 }
 
@@ -136,13 +147,24 @@ function tile(name, found, device) {
     `button.tile.${size ? `is-${name}` : "is-empty"}`, { type: "button", "data-tile": name }, !size && { disabled: "" },
     make("b", number), " ", LISTS[name][0], " ", make("small", device.label),
   );
-  button.onclick = () => {
-    const details = $(`[data-list=${name}]`);
-    unfold(details, true);
-    details.scrollIntoView();
-    details.firstChild.focus({ preventScroll: true });
-  };
-  return button;
+  return Object.assign(button, { onclick: () => goToList(name) });
+}
+
+function goToList(name) {
+  const details = $(`[data-list=${name}]`);
+  unfold(details, true);
+  details.scrollIntoView();
+  details.firstChild.focus({ preventScroll: true });
+}
+
+function costSummary({ costs, costed, compared }) {
+  if (!costs.length) {
+    const words = costed ? "No test that ran equally far on both has other costs." : "Graphs, graph breaks and recompiles were not counted on both releases.";
+    return compared > 0 && make("p.costs.faint", words);
+  }
+  const dearer = costs.filter((entry) => entry.costs.some(([, trend]) => trend === "grew")).length;
+  const button = make("button", { type: "button" }, `${count(costs.length, "test")} with other costs`);
+  return make("p.costs", Object.assign(button, { onclick: () => goToList("costs") }), ` A cost grew in ${dearer || "none"} of them.`);
 }
 
 function showCommand() {
@@ -193,11 +215,11 @@ function drawUpgrade(device, pair, lacking) {
   fill(
     $("#totals"), remarks.map((remark) => make("p.notice", prose(remark))),
     isEmulated(device) && make("p.notice", EMULATION),
-    make("div.tiles", Object.keys(LISTS).map((name) => tile(name, found, device))),
+    make("div.tiles", Object.keys(LISTS).map((name) => tile(name, found, device))), costSummary(found),
   );
   fill(
     $("#comparison"),
-    Object.keys(LISTS).filter((name) => found[name].length).map((name) => list(name, found[name], device)),
+    [...Object.keys(LISTS), "costs"].filter((name) => found[name].length).map((name) => list(name, found[name], device)),
     sides.map((side, at) => side && make("p.faint.small", `${at ? "To" : "From"}: ${side.machine}`)),
   );
   drawChart(device);
