@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from relapse.model.case import Control, CudaRange, EagerBroken, Hardware, regression
-from relapse.model.claims import CodeHas, CodeLacks, CudaGraphRecorded, Returns
+from relapse.model.claims import CodeHas, CodeLacks, CostsAtMost, CudaGraphRecorded, Returns
 from relapse.model.errors import CompilerFault
 from relapse.model.machine import Needs
 from relapse.model.retries import Flaky
@@ -25,6 +25,7 @@ __all__ = [
     "CodeLacks",
     "CompilerFault",
     "Control",
+    "CostsAtMost",
     "CudaGraphRecorded",
     "CudaRange",
     "EagerBroken",

@@ -12,4 +12,5 @@ settling     says whether lockstep has settled such a difference
 accounting   says what became of each call, value and graph
 emulated     says what an outcome is worth when the GPU was emulated
 notes        words what was left out
+costs        measures what a program costs, and judges that
 """

@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum
 
 from relapse.judge.options import Options, has_pattern
+from relapse.model.costs.limits import Cost
 from relapse.model.failure import Failure
 from relapse.model.outcome import Answer, Outcome, State
 from relapse.model.program import Program
@@ -43,7 +44,10 @@ class Effort(Enum):
 
 @dataclass(frozen=True)
 class Bug:
-    """Holds what tells one bug from any other, and how often it shows."""
+    """Holds what tells one bug from any other, and how often it shows.
+
+    A cost that is over its limit is a failure too, of the kind "cost".
+    """
 
     failure: Failure | None  # None until it has been seen
     across: Across = Across.BUILDS
@@ -68,7 +72,7 @@ class Bug:
             across,
             signatures=program.signatures or (),
             match=options.match,
-            rate_is_declared=program.rate_is_known,
+            rate_is_declared=program.rate_is_known or bool(options.costs),
             attempts=options.attempts,
         )
 
@@ -86,6 +90,8 @@ class Bug:
         if self.across is Across.BUILDS and (self.signatures or self.match):
             return True  # the judge has applied them, to more than a stored outcome keeps
         if self.across is Across.REDUCTIONS and self._stops_being_finite(outcome.failure):
+            return False
+        if self.across is Across.REDUCTIONS and self._is_dear_for_want_of_inductor(outcome.failure):
             return False
         return self.is_like(outcome.failure, outcome.trace.output)
 
@@ -146,6 +152,11 @@ class Bug:
             hits += self.is_shown_by(outcome)
             tries += max(outcome.tries, 1)
         return Rate(hits, tries)
+
+    def _is_dear_for_want_of_inductor(self, failure: Failure) -> bool:
+        """Notices a change of back end, under which any program may be slow or large."""
+        is_at_run_time = failure.kind == "cost" and Cost(failure.name).eager_has_it
+        return is_at_run_time and self.failure is not None and self.failure.where != failure.where
 
     def _stops_being_finite(self, failure: Failure) -> bool:
         """Notices a division by zero that shrinking brought in, which would make a poor report."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from relapse.judge import emulated, gpu
+from relapse.judge.costs.judging import judge_costs, with_claims
 from relapse.judge.decision import decide, no_room_for_deadline
 from relapse.judge.keeping import keep
 from relapse.judge.options import Options
@@ -31,8 +32,10 @@ def judge(program: Program, runner: Runner, options: Options) -> Outcome:
         return no_room_for_deadline(program, options)
     with gpu.taking_turns(program, runner), runner.workspace() as space:
         try:
+            if options.costs:
+                return judge_costs(program, runner, options)
             runs = Runs(program, runner, options, space)
-            outcome = _try_until_it_fails(runs)
+            outcome = with_claims(_try_until_it_fails(runs), program, runner, options)
         except NoSuchProgram:
             raise
         except RelapseError as error:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from relapse.model.costs.limits import Limit
 from relapse.model.errors import OutOfTime
 from relapse.model.failure import Failure
 from relapse.model.program import Program
@@ -24,6 +25,7 @@ class Options:
     match: str | None = None  # only a failure with this pattern counts
     comparison: Comparison = Comparison()
     calls: int | None = None  # compiled calls, after which a run is ended
+    costs: tuple[Limit, ...] = ()  # with any, these are judged and the values are not
     locate: bool = False  # name the operator, even where that takes a run of its own
     save_repro: Path | None = None
     saves_from: int = 0  # nothing is saved of a program whose graphs all have fewer operators

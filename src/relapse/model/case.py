@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from relapse.model.claims import Claim
+from relapse.model.claims import EAGER, Claim, CostsAtMost
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine, Needs
 from relapse.model.retries import Flaky
@@ -47,7 +47,7 @@ class Control:
     workaround: str = field(default="", repr=False)
     needs: Needs = Needs()
     devices: OneOrMore[str] = field(default=DEVICES, repr=False)
-    claims: OneOrMore[Claim] | None = None  # None keeps the case's
+    claims: OneOrMore[Claim | CostsAtMost] | None = None  # None keeps the case's
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class Regression:
     atol: float | None = None
     eager_raises: Raises | None = None
     accepts: OneOrMore[Raises] = ()
-    claims: OneOrMore[Claim] = ()
+    claims: OneOrMore[Claim | CostsAtMost] = ()
     preconditions: OneOrMore[Claim] = ()
     graphless: bool = False
 
@@ -176,7 +176,29 @@ class Regression:
             isinstance(self.cuda, CudaRange | None),
             f"`cuda` takes CudaRange(...), not {self.cuda!r}.",
         )
+        for claim in self.cost_claims:
+            require(
+                claim.of in (EAGER, *self.controls),
+                f"a cost is compared with {EAGER!r} or with one of the controls "
+                f"{tuple(self.controls)}, not with {claim.of!r}.",
+            )
+        require(
+            not any(isinstance(one, CostsAtMost) for one in _all(self.preconditions)),
+            "a cost is no precondition. Move it to `claims`.",
+        )
         Version.parse(self.measured_from)
+
+    @property
+    def cost_claims(self) -> list[CostsAtMost]:
+        """Returns the claims of cost, with those of the controls."""
+        controls = (c.claims or () for c in self.controls.values() if isinstance(c, Control))
+        claims = (claim for some in (self.claims, *controls) for claim in _all(some))
+        return [claim for claim in claims if isinstance(claim, CostsAtMost)]
+
+    @property
+    def timed(self) -> bool:
+        """Says whether it needs a clock, and so runs only when that is asked for."""
+        return any(claim.measures.is_time for claim in self.cost_claims)
 
     def but(self, **changes: Any) -> "Regression":
         """Returns another form of the same report, as for a device on which its range differs."""
@@ -336,9 +358,18 @@ class Variant:
         return {**self.case.declared.arguments, **self.control.arguments}
 
     @property
-    def claims(self) -> tuple[Claim, ...]:
+    def claims(self) -> tuple[Claim | CostsAtMost, ...]:
         own = self.control.claims
         return _all(self.case.declared.claims if own is None else own)
+
+    def baseline_of(self, claim: CostsAtMost) -> Control | None:
+        """Returns the control that a cost is compared with, with all its arguments."""
+        if claim.of == EAGER:
+            return None
+        declared = self.case.declared
+        stated = declared.controls[claim.of]
+        control = stated if isinstance(stated, Control) else Control(stated)
+        return Control({**declared.arguments, **control.arguments}, compile=control.compile)
 
     @property
     def preconditions(self) -> tuple[Claim, ...]:

@@ -7,6 +7,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from relapse.model.costs.limits import Cost
+from relapse.model.costs.measurements import Estimate, Measurement
+from relapse.model.errors import RelapseError
+
+EAGER = "eager"
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -60,3 +66,37 @@ class CudaGraphRecorded:
 
 
 Claim = CodeHas | CodeLacks | Returns | CudaGraphRecorded
+
+
+@dataclass(frozen=True)
+class CostsAtMost:
+    """This claims that a cost is at most so many `times` that `of` eager, or of a control.
+
+    No one run can say, so it is tested in runs of its own.
+    """
+
+    says: str
+    cost: str
+    times: float
+    of: str = EAGER
+
+    def __post_init__(self) -> None:
+        if not self.measures.eager_has_it and self.of == EAGER:
+            raise RelapseError(
+                f"Eager has no {self.cost}. Name a control to compare with, as `of`."
+            )
+        if not (isinstance(self.times, int | float) and self.times > 0):
+            raise RelapseError(f"`times` is a ratio, such as 1.5, and not {self.times!r}.")
+
+    @property
+    def measures(self) -> Cost:
+        return Cost.named(self.cost)
+
+    def holds_for(self, base: Measurement, own: Measurement) -> bool | None:
+        """Says whether it holds, or returns None while noise leaves that open."""
+        rounds = zip(base.samples, own.samples, strict=True)
+        margins = [ours - self.times * theirs for theirs, ours in rounds]
+        excess = Estimate.of(margins, may_be_exact=self.measures.is_count)
+        if excess.low() > own.resolution:
+            return False
+        return True if excess.high() <= own.resolution else None

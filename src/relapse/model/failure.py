@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from relapse.model.text import counted, plain
 
-Kind = Literal["exception", "mismatch", "signal", "hang", "claim", "exit", "timeout"]
+Kind = Literal["exception", "mismatch", "signal", "hang", "claim", "cost", "exit", "timeout"]
 # The way to a value, step by step. Joined, it reads as Python: ("args[0]", "['cache']", ".grad").
 Item = tuple[str, ...]
 
@@ -142,6 +142,7 @@ class Failure:
     signal     SIGSEGV and the like
     hang       the case's own deadline passed
     claim      the claim that does not hold
+    cost       the cost that is over its limit      the back ends
     exit       the process ended early, or with a status other than 0
     timeout    the time limit passed
     """

@@ -8,6 +8,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 
 from relapse.model.costs.counts import Tally, tally_of
+from relapse.model.costs.limits import Limit
+from relapse.model.costs.measurements import Measurement
 from relapse.model.failure import Failure
 from relapse.model.retries import Rate
 from relapse.model.text import counted
@@ -68,12 +70,20 @@ class Outcome:
     rate: Rate | None = None  # how often it failed, if the failure may come and go
     # The digests of the program's own files, as far as it imported them.
     sources: Mapping[str, str] = field(default_factory=dict)
+    limits: tuple[Limit, ...] = ()  # the values of --cost, under which no value is compared
+    measured: tuple[Measurement, ...] = ()
     trace: Trace = field(default=Trace(), compare=False, repr=False)  # the run that decided
 
     @property
     def summary(self) -> str:
         """Returns the reason, without a word on whether the failure is the one asked about."""
         return str(self.failure) if self.state is State.FAILS and self.failure else self.reason
+
+    @property
+    def word(self) -> str:
+        """Returns the answer as it is printed. Costs that have no limit are only measured."""
+        has_no_limit = self.limits and all(limit.amount is None for limit in self.limits)
+        return "measured" if has_no_limit and self.state is State.PASSES else self.answer.value
 
     @property
     def tally(self) -> Tally:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from relapse.model.case import Case, Role, Variant
-from relapse.model.claims import Claim, Returns
+from relapse.model.case import Case, Control, Role, Variant
+from relapse.model.claims import Claim, CostsAtMost, Returns
 from relapse.model.entries import OF_A_CASE, Entry, Repro
 from relapse.model.errors import CannotTell
 from relapse.model.failure import Failure
@@ -78,6 +78,7 @@ class Program:
     eager_raises: tuple[Raises, ...] | None = None  # how eager may fail; None for in any way
     accepts: tuple[Raises, ...] = ()
     claims: tuple[Claim, ...] = ()
+    cost_claims: tuple[tuple[CostsAtMost, Control | None], ...] = ()  # with what each compares with
     preconditions: tuple[Claim, ...] = ()
     graphless: bool = False
     deadline: float | None = None  # after this many seconds it counts as hanging
@@ -117,7 +118,13 @@ class Program:
             signatures=declared.signatures if shows_bug else (),
             eager_raises=(declared.eager_raises,) if declared.eager_raises else (),
             accepts=declared.accepted if shows_bug else (),
-            claims=variant.claims,
+            claims=tuple(c for c in variant.claims if not isinstance(c, CostsAtMost)),
+            cost_claims=tuple(
+                (claim, variant.baseline_of(claim))
+                for claim in variant.claims
+                if isinstance(claim, CostsAtMost)
+                if variant.role != "eager" and claim.of != variant.control_name
+            ),
             preconditions=variant.preconditions,
             graphless=declared.graphless,
             deadline=declared.deadline if shows_bug else None,
@@ -156,7 +163,10 @@ class Program:
         claims = (c for c in self.claims if isinstance(c, Returns) or c.says == failed)
         # A returned item stays out of the comparison with eager only while a statement names it.
         preconditions = (p for p in self.preconditions if isinstance(p, Returns))
-        return replace(self, claims=tuple(claims), preconditions=tuple(preconditions))
+        costs = tuple(pair for pair in self.cost_claims if pair[0].says == failed)
+        return replace(
+            self, claims=tuple(claims), cost_claims=costs, preconditions=tuple(preconditions)
+        )
 
     def under(self, settings: Settings) -> "Program":
         return replace(self, settings=settings)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from relapse.model.case import Role
 from relapse.model.costs.counts import Counts
+from relapse.model.costs.limits import Cost
+from relapse.model.costs.measurements import Measurement
 from relapse.model.failure import Failure
 from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome, State
@@ -31,6 +33,7 @@ class Result:
     sources: Mapping[str, str] = field(default_factory=dict)  # a hash of each file that it imported
     judge: int = 1  # the value that JUDGE had when it ran
     counts: Counts | None = None  # None where nothing counted them, as in an older file
+    costs: tuple[Measurement, ...] = ()  # what `matrix --cost` measured
 
     @property
     def id(self) -> str:
@@ -51,6 +54,9 @@ class Result:
         """Says whether it tells if its build has the bug."""
         decided = self.verdict.passed or self.verdict.shows_bug
         return self.role == "compiled" and decided and not self.is_old_pass
+
+    def measurement_of(self, cost: Cost) -> Measurement | None:
+        return next((one for one in self.costs if one.cost is cost), None)
 
     def judged_again(self, program: Program, machine: Machine) -> "Result":
         """Returns the verdict that the stored failure gets under today's ranges and signatures."""

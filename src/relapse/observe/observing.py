@@ -27,14 +27,19 @@ if TYPE_CHECKING:
     from relapse.observe.observer import Observer
 
 
-def perform(task: Observe) -> None:
+def begin(session: Session) -> "list[Observer]":
+    """Starts a session in its main process, and returns the list that will get its observer."""
     for ours in ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER", whereabouts.CELL):
         os.environ.pop(ours, None)
-    session = Session(task, os.getpid())
     session.pass_on()
     if os.environ.get(EMULATED_GPU):
         session.write(Emulated())
-    observers = _start(session)
+    return _start(session)
+
+
+def perform(task: Observe) -> None:
+    session = Session(task, os.getpid())
+    observers = begin(session)
     if isinstance(task.entry, Repro):
         importlib.import_module("torch")
         if not observers:  # a hook is broken, and the journal says which

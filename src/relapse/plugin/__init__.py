@@ -20,6 +20,7 @@ MARKERS = {
     "control": "the repro with one ingredient changed",
     "flaky": "intermittent, and so tried many times",
     "slow": "takes far longer than most",
+    "timed": "claims a time, and runs only if it is asked for, as by `-m timed`",
     "broken": "expected to fail on this build",
 }
 

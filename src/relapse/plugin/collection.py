@@ -1,5 +1,6 @@
 """This module turns cases into tests, marks them, and chooses among them."""
 
+import re
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from functools import cache, cached_property
@@ -87,6 +88,7 @@ class Collection:
                 area,
                 tried_often and "flaky",
                 obj.slow and "slow",
+                obj.timed and "timed",
             )
             for mark in filter(None, marks):
                 item.add_marker(str(mark))
@@ -101,6 +103,7 @@ class Collection:
         """
         try:
             self._choose_issues(items)
+            self._leave_out_timed(items)
             self._mark_broken(items)
         except RelapseError as error:
             if not hasattr(self._config, "workeroutput"):
@@ -126,6 +129,17 @@ class Collection:
                     hint += " For a suite of your own, use `pytest` in place of `relapse run`."
                 raise RelapseError(f"--issue {number} matches no case.{hint}")
             self._retain(items, lambda item: bool(numbers(item) & wanted))
+
+    def _leave_out_timed(self, items: list[pytest.Item]) -> None:
+        """Deselects the cases that need a clock, unless -m, --issue or their path asks."""
+
+        def is_timed(item: pytest.Item) -> bool:
+            has_clock = isinstance(item, VariantItem) and item.variant.case.declared.timed
+            return has_clock and not any(item.path.name in word for word in self._config.args)
+
+        is_asked = self._choices.issues or re.search(r"\btimed\b", self._config.option.markexpr)
+        if not is_asked and any(map(is_timed, items)):
+            self._retain(items, lambda item: not is_timed(item))
 
     def _mark_broken(self, items: list[pytest.Item]) -> None:
         for item in items:

@@ -24,6 +24,7 @@ def digest_of(program: Program, *besides: object) -> str:
         *(program.settings, program.comparison, sorted(TOLERANCES.items()), program.eager_raises),
         *(program.accepts, program.claims, program.preconditions, program.graphless),
         *(program.deadline, program.flaky and (program.flaky.fresh, program.flaky.attempts)),
+        *program.cost_claims,
     )
     return short_hash((code, scrub(spelled(how)), spelled(besides)), 12)
 

@@ -7,7 +7,7 @@ changes and its word does not, so no stored result becomes stale.
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 
-from relapse.model import claims, entries, settings, signatures
+from relapse.model import case, claims, entries, settings, signatures
 
 _ENTRY = {
     "path": "path",
@@ -45,6 +45,14 @@ WORDS: Mapping[type, tuple[str, Mapping[str, str]]] = {
     claims.CodeLacks: ("CodeLacks", _SEARCH),
     claims.Returns: ("Returns", {"says": "says", "item": "item", "value": "value"}),
     claims.CudaGraphRecorded: ("CudaGraphRecorded", {"says": "says"}),
+    claims.CostsAtMost: (
+        "CostsAtMost",
+        {"says": "says", "cost": "cost", "times": "times", "of": "of"},
+    ),
+    case.Control: (
+        "Control",
+        {"arguments": "arguments", "compile": "compile", "needs": "needs", "claims": "claims"},
+    ),
     signatures.Raises: (
         "Raises",
         {"type": "type", "pattern": "pattern", "inside": "inside", "during": "during"},

@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-from relapse.model.costs.counts import CountChange
+from relapse.model.costs.changes import CostChange
+from relapse.model.costs.counts import CountChange, Counts
+from relapse.model.costs.limits import Cost, Limit
+from relapse.model.costs.measurements import Measurement
+from relapse.model.costs.samples import CostSample
 from relapse.model.results import Result
 from relapse.model.verdict import Verdict
 
@@ -51,14 +55,44 @@ def changed_counts(before: Result | None, after: Result | None) -> list[CountCha
 
     It lists none unless both ran the same program equally far, as a crash on one side prevents.
     """
-    if not (before and after and before.counts and after.counts) or before.digest != after.digest:
+    if not (before and after and before.counts and after.counts and _are_alike(before, after)):
         return []
+    return before.counts.changes_to(after.counts)
+
+
+def _are_alike(before: Result, after: Result) -> bool:
     cuts = [
         side.failure if side.failure and side.failure.kind not in ("mismatch", "claim") else None
         for side in (before, after)
     ]
     is_as_far = cuts[0].is_same_bug(cuts[1]) if cuts[0] else cuts[1] is None
-    return before.counts.changes_to(after.counts) if is_as_far else []
+    return is_as_far and before.digest == after.digest
+
+
+def cost_change(limit: Limit, before: Result | None, after: Result | None) -> CostChange | None:
+    """Sets one stored cost against another. It returns None if neither side has it."""
+    if not (before and after):
+        return None
+    cost = limit.cost
+    old, new = before.measurement_of(cost), after.measurement_of(cost)
+    if not (old and new) and _are_alike(before, after):
+        old, new = old or _counted(cost, before), new or _counted(cost, after)
+    if not (old or new):
+        return None
+    lacking = Measurement(cost=cost, why_not=f"`relapse matrix --cost {cost.value}` was not run")
+    if before.digest != after.digest:
+        new = Measurement(cost=cost, why_not="the program was another. Measure both again")
+    return CostChange(limit, old or lacking, new or lacking)
+
+
+def _counted(cost: Cost, result: Result) -> Measurement | None:
+    """Gives a cost from the counts that every compiled run has."""
+    if result.counts is None or cost not in (Cost.GRAPH_BREAKS, Cost.RECOMPILES):
+        return None
+    if result.counts == Counts() and not result.verdict.passed:  # an export may rightly have none
+        return Measurement(cost=cost, why_not="it compiled nothing")
+    count = result.counts.recompiles if cost is Cost.RECOMPILES else result.counts.graph_breaks
+    return Measurement.of(cost, [CostSample(count)])
 
 
 def fails(result: Result | None) -> bool | None:

@@ -5,6 +5,7 @@ import importlib.abc
 import importlib.util
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -21,6 +22,16 @@ def once_imported(name: str, callback: Callable[[Any], None]) -> None:
         callback(sys.modules[name])
     else:
         sys.meta_path.insert(0, _Finder(name, execute_then_call))
+
+
+def around_import(name: str, context: Callable[[], AbstractContextManager[None]]) -> None:
+    """Has a module that is still to be imported execute inside a context."""
+
+    def execute_inside(execute: Execute, module: ModuleType) -> None:
+        with context():
+            execute(module)
+
+    sys.meta_path.insert(0, _Finder(name, execute_inside))
 
 
 def hasten() -> None:

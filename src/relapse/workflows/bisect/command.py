@@ -7,8 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from relapse.model.errors import CannotTell
+from relapse.workflows.bisect import cost_report
 from relapse.workflows.bisect.answers import AnswerStore, Question
 from relapse.workflows.bisect.bisection import Tried, bisect
+from relapse.workflows.bisect.costs import bisect_cost
 from relapse.workflows.bisect.next_steps import commands
 from relapse.workflows.bisect.ranges import range_of
 from relapse.workflows.bisect.report import compare_link, markdown
@@ -33,6 +35,7 @@ def command(
         bool, typer.Option("--all", help="Try every build, and list every change.")
     ] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Forget earlier answers.")] = False,
+    costs: flags.Costs = None,
     *,
     judging: flags.Judging,
     as_json: flags.Json = False,
@@ -41,6 +44,7 @@ def command(
     """Which build broke it, or fixed it? Exits 0 with an answer, and 125 without."""
     target, spec = flags.one_target(words, module, judging), building.spec
     target.compiled_on(judging.options.device)  # a device that it lacks is worth no download
+    limits = flags.limits(costs, judging)
     question = Question(target, judging.options, judging.variables, spec.packages)
     span = range_of(releases, nightlies, wheels, spec)
 
@@ -48,6 +52,10 @@ def command(
     progress(f"bisecting {name} over {len(span.sources)} builds, {first} to {last}")
     for note in span.notes:
         progress(f"note: {note}")
+    if limits:
+        searches = [bisect_cost(limit, span.sources, question, exhaustive) for limit in limits]
+        cost_report.print_all(searches, span, question, spec.index, as_json=as_json)
+        raise typer.Exit(0 if any(one.is_answered for one in searches) else CannotTell.exit_code)
     bisection = bisect(span.sources, AnswerStore(question, fresh=fresh), exhaustive=exhaustive)
 
     report = markdown(Path(name).name, bisection, span.notes)

@@ -36,6 +36,7 @@ def commands(
     }
     flags = [f"{name}={value}" for name, value in settings.items() if value is not None]
     flags += [f"--with={package}" for package in question.packages]
+    flags += [f"--cost={limit}" for limit in options.costs]
     flags += as_flags(question.env)
     flags += ["--strides"] if options.comparison.strides else []
     flags += ["--signed-zeros"] if options.comparison.signed_zeros else []

@@ -40,6 +40,7 @@ def command(
         typer.Option(metavar="DIR", help="Lay this PyTorch clone's Python over the build."),
     ] = None,
     save_repro: SaveRepro = None,
+    costs: flags.Costs = None,
     *,
     judging: flags.Judging,
     as_json: flags.Json = False,
@@ -55,8 +56,12 @@ def command(
     )
     if save_repro:
         refuse_unfit(save_repro, target)
-    unnamed = target.programs[0].signatures is None and not judging.match
+    limits = flags.own_limits(costs, judging, needed=False)
+    if limits and save_repro:
+        raise RelapseError("--save-repro is for wrong values. For a cost, use `relapse minimize`.")
+    unnamed = target.programs[0].signatures is None and not (judging.match or limits)
     options = replace(judging.options, locate=unnamed or bool(save_repro), save_repro=save_repro)
+    options = replace(options, costs=limits)
 
     machine: Machine | None = None
     earlier = stamp(save_repro)

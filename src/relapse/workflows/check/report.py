@@ -17,7 +17,7 @@ def finding(headline: str, failure: Failure | None) -> Iterator[str]:
 
 
 def lines(outcome: Outcome, similar: Sequence[Resemblance] = ()) -> Iterator[str]:
-    yield from finding(f"{outcome.answer.value}: {outcome.reason}", outcome.failure)
+    yield from finding(f"{outcome.word}: {outcome.reason}", outcome.failure)
     for case in (resemblance.case for resemblance in similar):
         yield f"resembles: {case.name}: {case.title} {case.link}".rstrip()
     for other in outcome.other_tests:
@@ -33,6 +33,6 @@ def lines(outcome: Outcome, similar: Sequence[Resemblance] = ()) -> Iterator[str
 
 def details(outcome: Outcome) -> Iterator[str]:
     """Yields what follows the answer: the frames that matter, or else the program's last words."""
-    if outcome.failure:
+    if outcome.failure and outcome.failure.kind != "cost":
         last_words = outcome.trace.output[-4000:].strip().splitlines()[-_LAST_LINES:]
         yield from filter(None, [outcome.failure.excerpt or "\n".join(last_words)])

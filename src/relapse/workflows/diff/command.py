@@ -16,6 +16,7 @@ from relapse.workflows.diff.report import as_markdown, as_text
 from relapse.workflows.ranking import for_flag
 from relapse.workflows.ranking.similar import ranked
 from relapse.workflows.shared import flags
+from relapse.workflows.shared.costs import change_to_json
 from relapse.workflows.shared.output import print_json, show
 
 _SIDE = "A results file, or FILE:VERSION for one of its builds."
@@ -32,13 +33,15 @@ def command(
     after: Annotated[str, typer.Argument(metavar="B", help=_SIDE)],
     form: Annotated[DiffFormat, typer.Option("--format")] = DiffFormat.TERMINAL,
     program: for_flag.For = None,
+    costs: flags.Costs = None,
     as_json: flags.Json = False,
     *,
     judging: flags.Judging,
     building: flags.Building,
 ) -> None:
     """What do I gain and lose by going from A to B? Exits 1 if a test that passed now fails."""
-    diff = compare(before, after)
+    limits = flags.limits(costs, judging)
+    diff = replace(compare(before, after), limits=limits)
     if program is not None:
         spec, variables = building.spec, judging.variables
         with provide(spec) as built, Runner(built, isolation="spawn", env=variables) as runner:
@@ -55,6 +58,9 @@ def command(
                 {"test": change.latest.id, "changes": [count._asdict() for count in counts]}
                 for change, counts in diff.recounted
             ],
+            costs=[
+                {"test": change.latest.id, **change_to_json(cost)} for change, cost in diff.costs
+            ],
             **{
                 shift.value: [_to_json(diff, change) for change in diff.of(shift)]
                 for shift in Shift
@@ -63,7 +69,7 @@ def command(
         )
     else:
         show((as_markdown if form is DiffFormat.MARKDOWN else as_text)(diff).rstrip("\n"))
-    if diff.of(Shift.LOST):
+    if diff.of(Shift.LOST) or diff.dearer:
         raise typer.Exit(1)
     if diff.doubt:
         raise CannotTell(f"No loss was found, but there could be one. {diff.doubt}")

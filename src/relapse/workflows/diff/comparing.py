@@ -5,9 +5,12 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
+from relapse.model.costs.changes import CostChange, Trend
 from relapse.model.costs.counts import CountChange
+from relapse.model.costs.limits import Limit
 from relapse.model.errors import RelapseError
 from relapse.model.machine import Machine
 from relapse.model.program import SCRIPT_VARIANT, Subject
@@ -16,7 +19,14 @@ from relapse.model.verdict import Verdict
 from relapse.model.versions import Version
 from relapse.storage import merging
 from relapse.storage import results as store
-from relapse.storage.transitions import Shift, Transition, changed_counts, fails, transitions
+from relapse.storage.transitions import (
+    Shift,
+    Transition,
+    changed_counts,
+    cost_change,
+    fails,
+    transitions,
+)
 from relapse.workflows.matrix.pooling import as_one, contradicted
 from relapse.workflows.ranking.similar import Resemblance
 
@@ -66,6 +76,25 @@ class Diff:
     after: Side
     changes: tuple[Transition, ...]
     nearness: Mapping[str, Resemblance] | None = None  # how near each case is to the user's program
+    limits: tuple[Limit, ...] = ()  # the values of --cost
+
+    @cached_property
+    def costs(self) -> list[tuple[Transition, CostChange]]:
+        """Returns each cost that was asked about, of each test that has it on either side."""
+        # A program that could not be compared with eager may still have been measured.
+        tests = sorted(self.before.results.keys() & self.after.results.keys())
+        known = {change.latest.id: change for change in self.changes}
+        pairs = (
+            known.get(test)
+            or Transition(Shift.UNTESTED, self.before.results[test], self.after.results[test])
+            for test in tests
+        )
+        found = ((p, cost_change(limit, p.before, p.after)) for p in pairs for limit in self.limits)
+        return [(pair, change) for pair, change in found if change]
+
+    @property
+    def dearer(self) -> list[tuple[Transition, CostChange]]:
+        return [(test, change) for test, change in self.costs if change.trend is Trend.GREW]
 
     def of(self, shift: Shift) -> list[Transition]:
         """Returns the changes of one kind, the nearest to the user's program first.
@@ -93,6 +122,14 @@ class Diff:
         """Says why finding no loss would not show that there is none."""
         if self.after.gaps:
             return self.after.gaps[0]
+        for test, change in self.costs:
+            if change.may_have_grown:
+                return f"For {test.latest.id}, {change}."
+        for cost in {one.cost for one in self.limits} - {change.cost for _, change in self.costs}:
+            return (
+                f"No test has its {cost.value} on both sides. Measure both builds with one "
+                f"`relapse matrix --cost {cost.value} -o FILE`."
+            )
         untested = (change.after for change in self.of(Shift.UNTESTED) if not fails(change.before))
         if void := next((r for r in untested if r and r.verdict is Verdict.INVALID), None):
             return f"{void.id} passed, and is invalid now: {void.reason}"
@@ -107,9 +144,19 @@ class Diff:
 
         It is empty where no range holds both builds.
         """
+        return bisect_command(change.latest, self._span) if change.shift is Shift.LOST else ""
+
+    def cost_bisect_command(self, test: Transition, change: CostChange) -> str:
+        """Returns the command that finds the build at which this cost grew."""
+        if not (self._span and change.trend is Trend.GREW):
+            return ""
+        limit = replace(change.limit, amount=None)  # to `bisect`, an amount is a line to cross
+        return bisect_command(replace(test.latest, failure=None), [*self._span, f"--cost={limit}"])
+
+    @property
+    def _span(self) -> list[str]:
         span = span_between(self.before.machine, self.after.machine)
-        span += ["--emulate-gpu"] if span and self.after.machine.is_emulated else []
-        return bisect_command(change.latest, span) if change.shift is Shift.LOST else ""
+        return [*span, "--emulate-gpu"] if span and self.after.machine.is_emulated else span
 
 
 def bisect_command(lost: Result, span: Sequence[str]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from relapse.model.costs.changes import CostChange, Trend
 from relapse.model.program import SCRIPT_VARIANT
 from relapse.model.text import counted
 from relapse.storage.transitions import Shift, Transition, fails
@@ -20,6 +21,11 @@ _HEADINGS = {
     Shift.CHANGED: "Fails in another way",
     Shift.NEW: "Fails, and was not tested before",
     Shift.UNTESTED: "No longer tested",
+}
+_COST_HEADINGS = {
+    Trend.GREW: "Costs more",
+    Trend.SHRANK: "Costs less",
+    Trend.UNKNOWN: "May cost more or less",
 }
 
 
@@ -74,6 +80,10 @@ def _totals(diff: Diff) -> str:
     if unconfirmed := len(diff.of(Shift.UNCONFIRMED)):
         totals += f", {unconfirmed} passed only by an older judge"
     totals += f", {untested} no longer tested." if untested else "."
+    if diff.limits:
+        trends = [change.trend for _, change in diff.costs]
+        tallied = (f"{trends.count(trend)} {trend.value}" for trend in Trend)
+        totals += f" Costs: {', '.join(tallied)}."
     if recounted := len(diff.recounted):
         totals += f" The counts of {counted(recounted, 'test')} changed."
     if diff.unmeasured:
@@ -98,12 +108,21 @@ def _sections(diff: Diff) -> Iterator[tuple[str, list[_ListedTest]]]:
             command=diff.bisect_command(change),
         )
 
+    def of_cost(test: Transition, cost: CostChange) -> _ListedTest:
+        details = [("cost", str(cost)), *(("in", part) for part in cost.by_function)]
+        return replace(
+            _with_only(entry(test), *details), command=diff.cost_bisect_command(test, cost)
+        )
+
     for shift, heading in _HEADINGS.items():
         listed = [c for c in diff.of(shift) if shift is not Shift.UNTESTED or c.matters]
         if shift is Shift.UNCONFIRMED:  # the others are only counted, as those that pass are
             listed = [change for change in listed if fails(change.before)]
         if listed:
             yield f"{heading} ({len(listed)})", [entry(change) for change in listed]
+    for trend, heading in _COST_HEADINGS.items():
+        if costs := [(test, cost) for test, cost in diff.costs if cost.trend is trend]:
+            yield f"{heading} ({len(costs)})", [of_cost(*pair) for pair in costs]
     if recounted := diff.recounted:
         heading = f"Counts that changed, which only --cost judges ({len(recounted)})"
         said = ((change, ", ".join(map(str, counts))) for change, counts in recounted)

@@ -23,9 +23,10 @@ from relapse.storage.files import is_stream
 from relapse.storage.rejudging import judged_again
 from relapse.workflows import suite
 from relapse.workflows.matrix import measuring, terminal
+from relapse.workflows.matrix.costs import cost_table, measure_costs
 from relapse.workflows.matrix.grid import grid_of
 from relapse.workflows.shared import flags
-from relapse.workflows.shared.output import keeping_stdout_for, print_json, progress
+from relapse.workflows.shared.output import keeping_stdout_for, print_json, progress, show
 
 
 @flags.shared(without=("build", "python"))
@@ -60,13 +61,14 @@ def command(
         list[str] | None,
         flags.of_build("--python", metavar="PATH", help="An interpreter. Repeatable."),
     ] = None,
+    costs: flags.Costs = None,
     *,
     judging: flags.Judging,
     building: flags.Building,
 ) -> None:
     """Run cases or scripts on many builds, and show where declared ranges disagree."""
     chosen = flags.many_targets(words, module, judging) or [
-        Target.of([case]) for case in suite.load()
+        Target.of([case]) for case in suite.load() if not case.declared.timed
     ]
     cases, options = [case for target in chosen for case in target.cases], judging.options
     if cases and (options.match or options.calls or options.comparison != Comparison()):
@@ -74,6 +76,7 @@ def command(
         raise RelapseError(f"{flag} is for scripts: a case has its signature. Run them apart.")
     if judged_before and (rerun or not output):
         raise RelapseError("--judged-before chooses among stored results. Give -o, and no --rerun.")
+    limits = flags.limits(costs, judging)
     tests = measuring.tests_of(chosen, options.device, compiled_only)
     plan = measuring.Plan(
         tests=tests,
@@ -91,6 +94,7 @@ def command(
         saved = _resumed(file, cases)
         try:
             troubles = measuring.measure(plan, specs, saved, progress)
+            unmeasured = measure_costs(plan, limits, specs, saved)
         finally:
             if stream:
                 store.write(stream, saved.results)
@@ -107,9 +111,13 @@ def command(
             print_json(**json.loads(store.dumps(shown)), disagreements=listed, untested=troubles)
         else:
             print(terminal.page(grid), end="")
+            for line in cost_table(shown, limits):
+                show(line)
             _show(found)
     if troubles:
         raise CannotTell("Not every build was tested.\n" + "\n".join(troubles))
+    if unmeasured:
+        raise CannotTell("\n".join(unmeasured))
     if not grid.columns:
         raise CannotTell(" ".join(("Nothing ran.", *grid.notes)))
     red = [result for run in shown.runs for result in run.results if result.verdict.red]

@@ -192,6 +192,10 @@ class Candidates:
             self._mind_the_time()
         return failure
 
+    def shows_when_spawned(self, source: str) -> bool:
+        """Says whether a new interpreter shows the bug, for one that no script can check itself."""
+        return self._is_the_bug(self.bench.judge(self._spawned, source), source)
+
     @property
     def _program(self) -> Program:
         return self._spawned if self._way is Way.SPAWN else self._forked

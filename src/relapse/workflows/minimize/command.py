@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,7 @@ def command(
     ] = None,
     budget: flags.Budget = DEFAULT_BUDGET,
     jobs: flags.Jobs = flags.DEFAULT_JOBS,
+    costs: flags.Costs = None,
     *,
     judging: flags.Judging,
     as_json: flags.Json = False,
@@ -49,6 +51,8 @@ def command(
     streams, folder = is_stream(out), Path(os.path.realpath(out)).parent
     if not (streams or os.access(folder, os.W_OK)):
         raise RelapseError(f"Cannot write in {folder}. Make that folder, or give another -o.")
+    options = replace(judging.options, costs=flags.own_limits(costs, judging, needed=True))
+    jobs = 1 if any(limit.cost.is_time for limit in options.costs) else jobs
     variables, spec = judging.variables, building.spec
     judging.announce_environment(scripts=True, cases=False)
     given = importlib.util.decode_source(script.read_bytes())
@@ -72,7 +76,7 @@ def command(
             provide(spec) as built,
             Pool(built, variables, jobs=1 if judging.in_place else jobs) as pool,
         ):
-            bench, beside = Bench(pool, judging.options), script.resolve().parent
+            bench, beside = Bench(pool, options), script.resolve().parent
             candidates = Candidates(bench, beside, judging.surroundings, compiler_settings())
             minimized = Minimizer(candidates, progress, keep, room).run(chosen, budget)
             if not minimized.text:  # nothing that shows the bug is as short as the script

@@ -245,6 +245,7 @@ class Minimizer:
         )
         failure = candidates.outcome(source).failure
         assert failure
+        tries = 1 if failure.kind == "cost" else tries
         forms = standalone.scripts(
             self._program(source), failure, tries, candidates.bench.options.limit
         )
@@ -265,6 +266,8 @@ class Minimizer:
         """
         source, finished = reduced.source, reduced.finished
         self._say("confirming the result in a new interpreter")
+        for limit in self._candidates.bench.options.costs:
+            self._notes.append(f"it does not check itself: `relapse check --cost {limit}` does")
         if rate := self._candidates.bug.rate:
             self._notes.append(f"the bug is flaky: it showed in {rate.hits} of {rate.tries} runs")
         is_late = True
@@ -297,6 +300,8 @@ class Minimizer:
         return None
 
     def _fails_rightly(self, text: str, reduced: Reduced) -> bool:
+        if reduced.failure.kind == "cost":
+            return self._candidates.shows_when_spawned(text)
         bug = self._candidates.bug
         for _ in range(3 if bug.rate or bug.attempts else 1):
             if (failure := self._candidates.plainly(text)) is None:

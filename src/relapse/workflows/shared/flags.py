@@ -18,6 +18,7 @@ from relapse.builds import web
 from relapse.builds.provider import BuildSpec
 from relapse.judge.options import Options
 from relapse.model.case import DEVICES
+from relapse.model.costs.limits import Cost, Limit, parse_limits
 from relapse.model.entries import Surroundings
 from relapse.model.errors import RelapseError
 from relapse.model.machine import emulating
@@ -64,6 +65,14 @@ Module = Annotated[
 ]
 Device = Annotated[
     str | None, typer.Option("--device", callback=_device, help="Run a case on cpu or cuda alone.")
+]
+Costs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--cost",
+        metavar="NAME[=LIMIT]",
+        help=f"Measure {', '.join(cost.value for cost in Cost)}. Repeatable.",
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Jobs = Annotated[int, typer.Option("-j", "--jobs", min=1, help="How many to run at once.")]
@@ -226,6 +235,37 @@ def shared(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
         return grouping
 
     return decorate
+
+
+def limits(costs: list[str] | None, judging: Judging) -> tuple[Limit, ...]:
+    """Returns the values of --cost for a command that compares builds."""
+    found = parse_limits(costs or ())
+    if found and judging.match:
+        raise RelapseError("--match and --cost each say what the bug is. Give one of them.")
+    for cost in (limit.cost for limit in found if not limit.cost.is_count):
+        if judging.is_emulating:
+            raise RelapseError(
+                f"An emulated GPU says nothing of {cost.value}. Use a real one, or a count such as "
+                "--cost kernels."
+            )
+    return found
+
+
+def own_limits(costs: list[str] | None, judging: Judging, *, needed: bool) -> tuple[Limit, ...]:
+    """Returns the values of --cost for a command that has one build."""
+    found = limits(costs, judging)
+    for limit in found:
+        if limit.share is not None:
+            raise RelapseError(
+                f"--cost {limit} is a share of another build's figure, and there is one build. "
+                f"Give an amount, as in {limit.cost.example}, or compare two with `relapse diff`."
+            )
+        if needed and limit.amount is None:
+            raise RelapseError(
+                f"--cost {limit} needs a limit to stay over, as in {limit.cost.example}. "
+                f"`relapse check --cost {limit}` says what the figure is now."
+            )
+    return found
 
 
 def one_target(words: list[str] | None, module: str | None, judging: Judging) -> Target:

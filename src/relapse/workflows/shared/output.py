@@ -41,7 +41,7 @@ def print_json(**document: Any) -> None:
 
 def outcome_to_json(outcome: Outcome) -> dict[str, Any]:
     return {
-        "answer": outcome.answer.value,
+        "answer": outcome.word,
         "reason": outcome.reason,
         "failure": outcome.failure,
         "tries": outcome.tries,

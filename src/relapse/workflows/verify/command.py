@@ -57,6 +57,7 @@ def command(
     jobs: Annotated[
         int, typer.Option("-j", "--jobs", min=1, help="Runs at once, with --suite or --vary.")
     ] = flags.DEFAULT_JOBS,
+    costs: flags.Costs = None,
     *,
     judging: flags.Judging,
     as_json: flags.Json = False,
@@ -67,11 +68,13 @@ def command(
     spec, targets = building.spec, flags.many_targets(words, module, judging)
     if not (patch or pr or checkout or before or after):
         pr = _declared_fixes(targets)
+    limits = flags.limits(costs, judging)
     overlaid = bool(patch or pr or checkout)
     scripts = any(not target.cases for target in targets)
     for wrong, message in (
         (not (targets or whole_suite), "Name a case or a script to verify, or give --suite."),
         (vary and not targets, "--vary needs a case or a script to vary. Name one."),
+        (limits and not targets, "--cost needs a case or a script to measure. Name one."),
         (bool(before) != bool(after), "--before and --after go together. Give both."),
         (not (overlaid or before), "Give --patch, --pr or --checkout, or --before and --after."),
         (
@@ -90,11 +93,14 @@ def command(
     variables = judging.variables
 
     try:
-        others = Target.of(cases).programs if whole_suite and (cases := suite.load()) else ()
+        cases = [case for case in suite.load() if not case.declared.timed] if whole_suite else []
+        others = Target.of(cases).programs if cases else ()
         tests = plan(targets, others, judging.options.device)
         # Two runs of a user's job at once could meet in its files, its ports or its GPU's memory.
         jobs = jobs if (whole_suite or vary) and not scripts else 1
-        verifier = Verifier(tests, judging.options, variables, jobs, budget if vary else None)
+        verifier = Verifier(
+            tests, judging.options, variables, jobs, budget if vary else None, limits
+        )
         if overlaid:
             wanted = gather(pr or (), checkout, base, patch or (), reverse=reverse)
             with provide(spec) as built:

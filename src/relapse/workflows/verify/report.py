@@ -8,8 +8,9 @@ from typing import Any
 from relapse.builds.patches import Patch
 from relapse.model.outcome import Outcome, State
 from relapse.workflows.shared import markup
+from relapse.workflows.shared.costs import change_to_json
 from relapse.workflows.verify.change import Change
-from relapse.workflows.verify.ruling import Effect, Row, Ruling, Verification
+from relapse.workflows.verify.ruling import CostRow, Effect, Row, Ruling, Verification
 
 _MOST_DROPPED = 30
 _MOST_SCRIPTS = 2
@@ -32,6 +33,7 @@ def markdown(found: Verification, change: Change | None, env: Mapping[str, str])
             for o in found.objections
         ),
         _table(ran),
+        _bullets(map(_cost, found.costs)),
         _skips(skipped),
         *_neighbours([row for row in found.rows if row.probe.role == "neighbour"]),
         *_suite([row for row in found.rows if row.probe.role == "suite"]),
@@ -66,6 +68,7 @@ def document(found: Verification, change: Change | None, env: Mapping[str, str])
         "before": found.before,
         "after": found.after,
         "env": dict(env),
+        "costs": [{"test": str(row.probe), **change_to_json(row.change)} for row in found.costs],
         "tests": [
             {
                 **asdict(row.probe),
@@ -93,7 +96,14 @@ def _headline(found: Verification) -> str:
         return _words(found.ruling).capitalize()
     if not found.targets:
         return "Nothing broke"
+    if found.is_of_costs:
+        return f"Verified: the change makes {', '.join(map(_code, found.targets))} cost less"
     return f"Verified: the change fixes {', '.join(map(_code, found.targets))}"
+
+
+def _cost(row: CostRow) -> str:
+    parts = "".join(f"\n  - {_code(part)}" for part in row.change.by_function)
+    return f"{_code(row.probe)}: {markup.text(str(row.change))}{parts}"
 
 
 def _table(rows: list[Row]) -> str:

@@ -1,11 +1,12 @@
 """Rules on a change, from what each test did before it and after it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
+from relapse.model.costs.changes import CostChange, Trend
 from relapse.model.machine import Machine
 from relapse.model.outcome import Outcome, State
 
@@ -89,6 +90,12 @@ class Row:
         return f"before the change, {self.before.reason}"
 
 
+@dataclass(frozen=True)
+class CostRow:
+    probe: Probe
+    change: CostChange
+
+
 class Ruling(Enum):
     """Says whether a change is verified. The values are exit codes."""
 
@@ -116,6 +123,8 @@ class Verification:
     device: str | None = None  # that was asked for
     defect: Objection | None = None  # of the changed torch as a whole
     varied: bool = False  # the targets' neighbours were asked for
+    is_of_costs: bool = False  # the change is to bring a cost down, and need fix no failure
+    costs: tuple[CostRow, ...] = ()
 
     @property
     def targets(self) -> list[str]:
@@ -126,8 +135,13 @@ class Verification:
         """Lists the objections, with what is known to be wrong before what is unknown."""
         found = [self.defect] if self.defect else []
         if self.after:
-            found += filter(None, (_objection(row, self.device) for row in self.rows))
+            # A saving needs right values afterwards, whatever Dynamo left to eager before.
+            rows = (
+                r for r in self.rows if not (self.is_of_costs and r.after.state is State.PASSES)
+            )
+            found += filter(None, (_objection(row, self.device) for row in rows))
             found += self._lack_of_evidence()
+            found += _objections_to_costs(self.costs)
         return sorted(found, key=lambda objection: objection.ruling.value)
 
     @property
@@ -139,7 +153,7 @@ class Verification:
         for target in self.targets:
             rows = [r for r in self.rows if (r.probe.subject, r.probe.role) == (target, "target")]
             ran = [row.before.state for row in rows if row.effect is not Effect.SKIPPED]
-            if ran and all(state is State.PASSES for state in ran):
+            if ran and all(state is State.PASSES for state in ran) and not self.is_of_costs:
                 yield Objection(Ruling.NOT_VERIFIED, target, "did not fail before")
             elif not ran and not self.device:
                 lack = rows[0].before.reason
@@ -151,6 +165,25 @@ class Verification:
                 yield Objection(Ruling.CANNOT_TELL, target, "has no neighbour that was compared")
         if not self.targets and all(row.effect in unjudged for row in self.rows):
             yield Objection(Ruling.CANNOT_TELL, "the suite", "has no case that could be judged")
+
+
+def _objections_to_costs(rows: Sequence[CostRow]) -> Iterator[Objection]:
+    """Objects unless each target has a cost that came down, and none that may have grown."""
+    for subject in dict.fromkeys(row.probe.subject for row in rows):
+        own = [row for row in rows if row.probe.subject == subject]
+        has_saved = any(row.change.trend is Trend.SHRANK for row in own)
+        for row in own:
+            name, change = str(row.probe), row.change
+            if change.trend is Trend.GREW:
+                yield Objection(Ruling.NOT_VERIFIED, name, "costs more", str(change))
+            elif change.trend is Trend.UNKNOWN and (change.may_have_grown or not has_saved):
+                yield Objection(Ruling.CANNOT_TELL, name, "may cost more or less", str(change))
+            elif change.trend is Trend.SHRANK and change.after.gave_up > change.before.gave_up:
+                claim = "costs less, but Dynamo now gives up on more of it"
+                yield Objection(Ruling.CANNOT_TELL, name, claim, str(change))
+        if all(row.change.trend is Trend.HELD for row in own):
+            held = "; ".join(str(row.change) for row in own)
+            yield Objection(Ruling.NOT_VERIFIED, subject, "costs no less", held)
 
 
 def _objection(row: Row, device: str | None) -> Objection | None:

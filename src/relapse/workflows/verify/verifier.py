@@ -3,14 +3,18 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from relapse.builds.overlay import overlay_of
 from relapse.judge.bench import Bench
 from relapse.judge.bug import Bug, Effort
+from relapse.judge.costs.builds import compare_builds, gauges_on
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
+from relapse.model.costs.changes import CostChange
+from relapse.model.costs.limits import Limit
 from relapse.model.errors import CannotTell
 from relapse.model.machine import Build, Machine
 from relapse.model.outcome import Outcome, State
@@ -22,6 +26,7 @@ from relapse.workflows.vary.neighbours import Neighbour
 from relapse.workflows.vary.trials import Origin, Trial
 from relapse.workflows.verify.change import Change, fit
 from relapse.workflows.verify.ruling import (
+    CostRow,
     Objection,
     Probe,
     Row,
@@ -68,6 +73,7 @@ class Verifier:
     env: Mapping[str, str]
     jobs: int = 1
     varying: float | None = None  # the seconds for each side's neighbours, if they are to be run
+    limits: Sequence[Limit] = ()  # the costs that the change is to bring down
 
     def verify(self, change: Change, build: Build) -> tuple[Verification, Change]:
         """Runs both sides through one overlay, so the change is all that differs between them."""
@@ -81,10 +87,32 @@ class Verifier:
                 verification = self._after(overlay.build, env, before)
             except CannotTell as error:
                 verification = self._unimportable(before, str(error))
+            if self.limits and verification.after:  # taking turns needs both sides at once
+                with overlay_of(build) as base:
+                    base.write(fitted.before)
+                    sides = (base.build, {**self.env, **base.env}), (overlay.build, env)
+                    verification = replace(verification, costs=self._costs(sides))
         return _allow_for_binaries(verification), fitted.change
 
     def compare(self, old: Build, new: Build) -> Verification:
-        return self._after(new, self.env, self._before(old, self.env))
+        found = self._after(new, self.env, self._before(old, self.env))
+        return replace(found, costs=self._costs(((old, self.env), (new, self.env))))
+
+    def _costs(self, sides: Sequence[tuple[Build, Mapping[str, str]]]) -> tuple[CostRow, ...]:
+        """Measures each target's costs before and after the change, in turns."""
+        targets = [test for test in self.tests if test[0].role == "target" and self.limits]
+        rows = []
+        with ExitStack() as stack:
+            pools = [stack.enter_context(self._pool(*side)) for side in sides] if targets else []
+            for probe, program in targets:
+                if program.why_skipped(pools[0].machine):
+                    continue
+                self.options.say(f"costs of {probe}, before and after")
+                with gauges_on(pools, program, self.options) as gauges:
+                    for limit in self.limits:
+                        change = CostChange(limit, *compare_builds(limit, gauges))
+                        rows.append(CostRow(probe, change))
+        return tuple(rows)
 
     def _before(self, build: Build, env: Mapping[str, str]) -> _Before:
         with self._pool(build, env) as pool:
@@ -108,6 +136,7 @@ class Verifier:
                 after=pool.machine,
                 device=self.options.device,
                 varied=self.varying is not None,
+                is_of_costs=bool(self.limits),
             )
             if found.ruling is not Ruling.VERIFIED:
                 return found
@@ -166,6 +195,8 @@ class Verifier:
             program = self.tests[at][1]
             # --match is for the programs that have no signature.
             own = bench if program.signatures is None else _without_pattern(bench)
+            if self.limits:  # no failure is expected, so none is hunted for
+                return own.judge(program)
             return _again(program, own, before[at]) if before else _first(program, own)
 
         options.say(f"{side}: {pool.machine}")
