@@ -16,6 +16,7 @@ class Carrier(torch.nn.Module):
         self.register_buffer("current", torch.ones(2, 16))
         self.register_buffer("window", torch.arange(64.0).view(4, 16))
         self.register_buffer("levels", torch.tensor([200, 250], dtype=torch.uint8))
+        self.register_buffer("labels", torch.tensor([[0, 1, -1]]))
         self.recent = OrderedDict(a=1, b=2)
 
     def forward(self, x):
@@ -60,6 +61,15 @@ class Carrier(torch.nn.Module):
         functional.dropout(self.previous, training=False).add_(1)
         return y
 
+    def bug_197888(self, y):
+        volumes = y[:, :2, :32].reshape(-1, 2, 2, 4, 4)
+        volumes = volumes.contiguous(memory_format=torch.channels_last_3d)
+        peaks = functional.adaptive_max_pool3d(volumes, (1, 2, 2))
+        return y + peaks.reshape(-1, 1, 8).repeat(1, 1, y.shape[-1] // 8)
+
+    def bug_185464(self, y):
+        return y + functional.multilabel_margin_loss(y[0, :1, :3], self.labels)
+
     def bug_198189(self, y):
         self.recent.move_to_end("a")
         return y
@@ -69,6 +79,7 @@ class Carrier(torch.nn.Module):
 
 
 NUMBERS = [int(name[4:]) for name in vars(Carrier) if name.startswith("bug_")]
+OF_TRACING = (198189, 197859)  # these are Dynamo's, so no graph shows them
 
 
 def hide(number, model):

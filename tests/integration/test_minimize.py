@@ -350,3 +350,23 @@ def test_a_big_graph_is_sliced_before_its_source_is_edited(runner, tmp_path):
     outcome, trials = minimize(runner, tmp_path, BIG_WITH_A_WRONG_RELU)
     assert outcome.confirmed and "relu" in outcome.text and "0.9" not in outcome.text
     assert sum("range(20)" in source for source in trials.tried) == 1
+
+
+def test_a_gradient_that_only_lockstep_saw_wrong_becomes_a_check(runner, tmp_path):
+    body = """
+        def run(*inputs):
+            torch.rand(1) if draws else None
+            (y,) = graph(*inputs)
+            return [y + (y - y.detach())]
+        torch = __import__("torch")
+        draws = not torch._inductor.config.fallback_random
+        return run
+    """
+    script = planted(tmp_path, "steep", body) + code("""
+        def noisy(scale, weight):
+            return scale * weight * torch.rand(64)
+        given = torch.ones(64, requires_grad=True)
+        torch.compile(noisy, backend=planted.steep)(torch.ones(64), given).sum().backward()
+    """)
+    outcome, _ = minimize(runner, tmp_path, script, budget=0)
+    assert outcome.failure.graph and outcome.confirmed and "given.grad" in outcome.text

@@ -250,7 +250,10 @@ class _Weighing:
             found = _faults(self._in_lockstep()) or self._faults_of_tracing()
         # With noise about, one disturbed run does not say which difference is the fault's.
         standing = _as_failures(self._books.sorted.standing)
-        found = found if found and self._books.sorted.set_aside else standing or found
+        if found and found[0].name == "aliasing":  # which no rounding explains
+            found = [failure for failure in standing if failure.name == "aliasing"] or found
+        else:
+            found = found if found and self._books.sorted.set_aside else standing or found
         # A repro may return a count of wrong values. Any noise moves that, so it is set aside, but
         # once a fault has been found it is what the case's signature names.
         return [*filter(self._counts, of_result), *found] if found else []

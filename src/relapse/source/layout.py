@@ -30,11 +30,16 @@ def formatted(source: str, width: int = WIDTH) -> str:
     return source
 
 
-def fitted(source: str, most: int) -> str | None:
-    """Returns the source in the plainest layout of at most so many lines, if there is one."""
+def fitted(source: str, most: int, *, squeezed: bool = True) -> str | None:
+    """Returns the source in the plainest layout of at most so many lines, if there is one.
+
+    Only if it may be `squeezed` do statements share a line.
+    """
     for width in (WIDTH, _WIDEST):
         if count_lines(text := formatted(source, width)) <= most:
             return text
+    if not squeezed:
+        return None
     lines = [line for line in ast.unparse(ast.parse(source)).split("\n") if line.strip()]
     while len(lines) > most:
         joins = (at for at in range(1, len(lines)) if _can_join(lines, at))

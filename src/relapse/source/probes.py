@@ -34,6 +34,10 @@ def probes(program: Candidate, failure: Failure) -> Iterator[ValueProbe]:
     if not program.sites:
         return
     index = program.site_index(failure)
+    if index is not None and failure.graph and failure.where == "gradient":
+        # Lockstep finds a wrong gradient in the forward call, before the script has one.
+        later = (at for at, site in enumerate(program.sites) if at > index and site.is_backward)
+        index = next(later, index)
     sites = program.sites[: None if index is None else index + 1]
     site, names = sites[-1], program.new_names()
     statement = program.statement_of(site.call)
@@ -94,7 +98,7 @@ def _values(
         returned = program.value(sites[-1].call)
         if returned.kind in ("tensor", "tensors"):
             items.insert(0, ("output",))
-        items.append(("args[0]",))
+        items = [*_inputs_named(failure, sites), *items, ("args[0]",)]
         if returned.recipe != "None":
             items.append(("output",))
         for item in items:
@@ -114,6 +118,20 @@ def _values(
             yield _Named(
                 ("list({})" if failure.of_keys else template).format(value.text), value.edits
             )
+
+
+def _inputs_named(failure: Failure, sites: list[Site]) -> Iterator[Item]:
+    """Yields the script's ways to reach the input of a graph in which lockstep found a fault."""
+    if not failure.graph or failure.where == "output":
+        return
+    name, *steps = failure.item[0].rpartition(" ")[2].split(".")
+    path = tuple(f".{step}" for step in steps)
+    root = next((site.root for site in reversed(sites) if not site.is_backward), None)
+    parameters = [p.arg for p in root.args.args if p.arg != "self"] if root else []
+    if name in parameters:
+        yield f"args[{parameters.index(name)}]", *path
+    elif name.isidentifier():
+        yield name, *path
 
 
 def _roots(

@@ -87,6 +87,7 @@ class Minimizer:
         self._started = time.monotonic()
         self._notes: list[str] = []
         self._kept = ""
+        self._own_check = ""  # the script that it began with, if that fails by itself
         self._ends_at = math.inf  # when the result is due, confirmed or not
 
     def run(
@@ -169,6 +170,7 @@ class Minimizer:
                 f"the bug needs {candidates.way.value} for each candidate, which is slower"
             )
         checks = OwnChecks.of(failure, source)
+        self._own_check = source if outcome.trace.failure else ""
         if checks and (behind := self._look_behind_checks(source)):
             (source, failure), checks = behind, OwnChecks()
         elif checks:
@@ -187,8 +189,10 @@ class Minimizer:
             )
             return None
         started = time.monotonic()
-        if not (found := self._look_behind_checks(preparing.normalised(parse_script(file)))):
+        source = preparing.normalised(parse_script(file))
+        if not (found := self._look_behind_checks(source)):
             return None
+        self._own_check = source if found[0] != source else self._own_check
         self._progress("take a slice of the faulty graph", found[0])
         tries = self._candidates.outcome(found[0]).tries
         return _Sighting(*found, OwnChecks(), tries, time.monotonic() - started)
@@ -237,7 +241,20 @@ class Minimizer:
     def _program(self, source: str) -> Candidate:
         return Candidate(source, self._candidates.survey(source))
 
-    def _forms(self, source: str) -> Iterator[str]:
+    def _checks_of(self, source: str) -> Iterator[str]:
+        """Yields the scripts that may stand for `source`, within the lines that a result may have.
+
+        Statements share a line only where nothing else is short enough.
+        """
+        plain = False
+        for text in islice(self._forms(source, squeezed=False), _FORMS_CONFIRMED):
+            plain = True
+            yield text
+        if not plain:
+            yield from filter(None, [self._own_check and fitted(self._own_check, self._most_lines)])
+            yield from islice(self._forms(source, squeezed=True), _FORMS_CONFIRMED)
+
+    def _forms(self, source: str, *, squeezed: bool) -> Iterator[str]:
         """Yields the standalone checks of `source` that pass without the compiler."""
         candidates = self._candidates
         tries = (
@@ -250,13 +267,14 @@ class Minimizer:
             self._program(source), failure, tries, candidates.bench.options.limit
         )
         for form in islice(forms, _FORMS_TRIED):
-            if (text := fitted(form, self._most_lines)) and not candidates.eager(text).failure:
+            text = fitted(form, self._most_lines, squeezed=squeezed)
+            if text and not candidates.eager(text).failure:
                 yield text
 
     def _save(self, source: str) -> None:
         if source != self._kept:
             self._kept = source
-            if text := next(self._forms(source), None) or fitted(source, self._most_lines):
+            if text := next(self._checks_of(source), None) or fitted(source, self._most_lines):
                 self._keep(text)
 
     def confirm(self, reduced: Reduced, results: int = 10) -> Minimized:
@@ -288,7 +306,7 @@ class Minimizer:
         history, notes = reduced.history, self._notes
         steps_back = sorted({min(2**n - 1, len(history) - 1) for n in range(results)})
         for source in dict.fromkeys(history[-1 - back] for back in steps_back):
-            for text in islice(self._forms(source), _FORMS_CONFIRMED):
+            for text in self._checks_of(source):
                 if self._fails_rightly(text, reduced):
                     if source != history[-1]:
                         notes.append("a shorter result did not hold in a new interpreter")
