@@ -86,7 +86,7 @@ def one_run(model, bf16, fault, kernels, given):
         tempfile.TemporaryDirectory(dir="/dev/shm") as lasting,
     ):
         log = Path(lasting, "line")  # `check` would discard a write to any other place
-        arguments += ["--fault", *fault, f"--log={log}"] if fault else []
+        arguments += ["--fault", *fault, f"--spoiled={log}"] if fault else []
         check = [sys.executable, "-m", "relapse", "check", f"--python={given.python}"]
         check += [f"--env={name}={value}" for name, value in shared.items() if fault]
         done, seconds = timed([*check, "--json", "--timeout=900", *checked, *arguments], folder)

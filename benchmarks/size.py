@@ -17,6 +17,7 @@ from pathlib import Path
 
 import psutil
 
+from relapse.judge.pool import Pool
 from relapse.process import environment
 
 JOB = Path(__file__).with_name("training") / "large.py"
@@ -67,6 +68,9 @@ def main():
     given = parser.parse_args()
     runs = [(way, []) for way in given.ways.split(",")]
     runs += [("check", ["--fault", "1.05", "forward", "0.5"])] if given.faulty else []
+    # The first run on a build probes the C++ compiler, which later ones remember.
+    with Pool() as pool:
+        print(pool.machine, flush=True)
     rows = []
     for way, fault in runs:
         lead = [JOB] if way == "plain" else ["-m", "relapse", way, JOB, "--"]

@@ -12,6 +12,7 @@ parser.add_argument("--width", type=int, default=2048)
 parser.add_argument("--sequences", type=int, default=2)
 parser.add_argument("--length", type=int, default=2048)
 parser.add_argument("--device", default="cuda")
+parser.add_argument("--whole", action="store_true", help="compile it as one graph")
 parser.add_argument("--fault", nargs=3, metavar=("KIND", "SIDE", "POSITION"))
 given = parser.parse_args()
 
@@ -29,8 +30,8 @@ config = LlamaConfig(
 )
 with torch.device(given.device):
     model = AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).train()
-for layer in model.model.layers:
-    layer.compile()
+for part in [model] if given.whole else model.model.layers:
+    part.compile()
 optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
 
 for _ in range(4):

@@ -15,7 +15,7 @@ parser.add_argument("model", choices=models.MODELS)
 parser.add_argument("--device", default="cpu")
 parser.add_argument("--bf16", action="store_true", help="under autocast")
 parser.add_argument("--fault", nargs=3, metavar=("KIND", "SIDE", "POSITION"))
-parser.add_argument("--log", help="gets the source line of the spoiled operator")
+parser.add_argument("--spoiled", help="gets the source line of the spoiled operator")
 parser.add_argument("--steps", type=int, default=4)
 parser.add_argument("--batch", type=int, default=8)
 parser.add_argument("--width", type=int, default=128)
@@ -27,7 +27,7 @@ parser.add_argument("--watch", action="store_true")
 given = parser.parse_args()
 
 if given.fault:
-    faults.plant(given.fault[0], given.fault[1], float(given.fault[2]), given.log)
+    faults.plant(given.fault[0], given.fault[1], float(given.fault[2]), given.spoiled)
 torch.manual_seed(0)
 model = models.MODELS[given.model](given.width, given.depth).to(given.device).train()
 between_steps = triggers.hide(given.hide, model) if given.hide else lambda: None

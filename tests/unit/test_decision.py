@@ -204,6 +204,39 @@ def test_no_run_is_asked_for_before_it_is_needed():
     assert needy.asked[-1].labels == ("call 2 of f",)
 
 
+def in_half_precision(roundings, size=2**20):
+    return off(3, roundings=roundings, relative=roundings / 256, size=size)
+
+
+def test_no_disturbed_run_is_made_to_learn_that_half_precision_rounds():
+    first, second = call("f", 1, in_half_precision(3)), call("f", 2, in_half_precision(20))
+    world = World(run(F1, F2), compiled_run(first, second), lockstep=in_lockstep(first, second))
+    assert world.decided().state is State.PASSES
+    assert list(map(type, world.asked)) == [EagerRun, CompiledRun, LockstepRun]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (None, in_half_precision(20)),
+        (None, in_half_precision(3, size=8)),
+        (in_half_precision(3), in_half_precision(200)),
+        (in_half_precision(3), off()),
+    ],
+    ids=["gross from the start", "few elements", "gross later", "not spread out"],
+)
+def test_any_other_difference_is_tested_for_noise(first, second):
+    calls = call("f", 1, *filter(None, [first])), call("f", 2, second)
+    world = World(run(F1, F2), compiled_run(*calls))
+    assert world.decided().state is State.BUG
+
+
+def test_rounding_is_not_presumed_of_a_gross_difference_that_tracing_makes():
+    first, second = call("f", 1, in_half_precision(3)), call("f", 2, in_half_precision(50))
+    world = World(run(F1, F2), compiled_run(first, second), lockstep=in_lockstep(first, second))
+    assert world.decided().state is State.BUG
+
+
 def test_calls_that_were_not_sampled_or_ran_in_eager_are_notes_and_are_not_counted():
     later = UNSAMPLED_F2, call("f", 3, ran=())
     outcome = World(run(F1, *later), compiled_run(F1, *later)).decided()

@@ -19,6 +19,8 @@ _SHARE = 1 / 100
 _FEW_RUNS, MANY_RUNS = 2, 8  # disturbed runs; a discrete value can stand still by luck
 # Two runs that only rounding has parted begin by differing less than this share of a value's size.
 SLIGHT = 0.05
+# In half precision, two such runs begin by differing by a few roundings, and then drift apart.
+_FEW_ROUNDINGS, DRIFT = 10, 25
 _LARGE = 2**16  # elements, among which the spread of an error is no matter of chance
 
 ValueKey = tuple[str, Item]  # a call's label and one of its items, the same in every run
@@ -87,15 +89,15 @@ class Noise:
         eager = self.traces.of(self.against)
         suspects = [s for s in suspects_of(eager, trace) if only is None or s.key in only]
         other_work = _given_other_work(suspects)
-        # No later run looks at what the run in lockstep leaves, so less is presumed of that.
-        most_roundings = 1 / _SHARE if redraw else 10
 
         def needs_no_run(suspect: Suspect) -> bool:
             """Says whether it is known beforehand that noise may explain it."""
             call, difference, _ = suspect
             if id(call) in other_work or difference.role == SHARED_STATE:
                 return True
-            return call.at >= rounded_from and difference.roundings <= most_roundings
+            # No later run looks at what the run in lockstep leaves, so less is presumed of that.
+            most = 1 / _SHARE if redraw else DRIFT if call.at > rounded_from else _FEW_ROUNDINGS
+            return call.at >= rounded_from and difference.roundings <= most
 
         rounded_from = _first_rounded(trace) if self.rounding else math.inf
         found = SortedSuspects(
@@ -127,7 +129,10 @@ class Noise:
             may_tip = any(d.role == "gradient" and d.size > 64 for d in doubtful)
             if may_tip or found.set_aside or any(call.noisy for call in disturbed.all(Call)):
                 enough = MANY_RUNS
-        is_gross = any(suspect.difference.relative > SLIGHT for suspect in found.set_aside)
+        is_gross = any(
+            difference.relative > SLIGHT and (noise or difference.roundings > DRIFT)
+            for _, difference, noise in found.set_aside
+        )
         return self._with_repeat(found) if is_gross and not redraw else found
 
     def _with_repeat(self, found: SortedSuspects) -> SortedSuspects:
@@ -191,7 +196,7 @@ def _first_rounded(trace: Trace) -> float:
         call.at
         for call in trace.all(Call)
         for one in call.differences
-        if one.size >= _LARGE and one.roundings <= 10 and not one.is_inherited
+        if one.size >= _LARGE and one.roundings <= _FEW_ROUNDINGS and not one.is_inherited
     )
     return min(times, default=math.inf)
 

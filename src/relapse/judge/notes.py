@@ -28,6 +28,8 @@ def notes_on(books: Bookkeeping) -> Iterator[str]:
         (Standing.IN_EAGER, "some calls ran in eager, and do not count as compared"),
         (Standing.LEFT_OUT, "some calls do not count as compared"),
     ):
+        if standing is Standing.UNSAMPLED and any(one.failure for one in replays):
+            continue  # the run in lockstep ends at its first fault
         if left := [one for one in books.account.having(standing) if one.subject in labels]:
             yield f"{lead}: {_some([f'{one.subject} ({one.why})' for one in left])}"
     if RESULT in books.eager.calls and (unread := [one for c in calls for one in c.unread]):

@@ -84,6 +84,7 @@ class Runs:
         plan = Lockstep(
             labels=run.labels,
             every_call_for=2.0,
+            may_fill_gpu=True,
             backward=run.backward,
             memory=environment.lockstep_memory(),
             locate=self.options.locate or run.saves,

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from relapse.judge.noise import SLIGHT, SortedSuspects, Suspect
+from relapse.judge.noise import DRIFT, SLIGHT, SortedSuspects, Suspect
 from relapse.model.account import NEVER_COMPARED, Posting, Standing
 from relapse.model.trace import SHARED_STATE, Call, Replayed, Trace, Trouble
 
@@ -97,6 +97,8 @@ class Settlement:
         difference = left.difference
         if not difference.size and difference.role in ("input", "state", SHARED_STATE):
             return Standing.LEFT_OUT  # a plain value that the call can reach, such as a timer
+        if left.noise is None and difference.roundings <= DRIFT:
+            return Standing.UNSAMPLED  # the runs had drifted apart, as on a GPU two eager ones do
         if not (left.noise and left.noise.relative >= difference.relative / 10):
             return Standing.UNPROVEN
         if suspect.key in self._by_rounding:  # as a sum that cancels is

@@ -49,6 +49,7 @@ class Lockstep:
     backward: bool = True
     custom_ops: bool = True  # whether a custom operator may be run once more
     memory: int = 0  # the bytes that a replay may take; by default, half of what is free
+    may_fill_gpu: bool = False  # no job needs the room, and a GPU survives running out of it
     locate: bool = True
     all_sharing: bool = False  # any difference in what shares memory counts, harmless or not
     save_repro: str = ""
@@ -92,7 +93,7 @@ class Observe(ProgramTask[None]):
 
         A heap that compiled code has corrupted may show only then.
         """
-        return self.compiled
+        return self.compiled and not self.lockstep
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -46,7 +46,10 @@ class Sample:
             _bytes_needed(graph, inputs),
             plan.memory or _memory_to_spare(inputs),
         )
-        if self._needed > self._room:
+        is_on_gpu = any(isinstance(given, torch.Tensor) and given.is_cuda for given in inputs)
+        # The estimate counts every result as if none were freed, so it is about twice too high.
+        may_try = plan.may_fill_gpu and is_on_gpu and not plan.memory
+        if self._needed > (4 * self._room if may_try else self._room):
             raise NotReplayable(f"a copy needs about {self._needed / 2**30:.2g} GiB of memory")
 
     @property
