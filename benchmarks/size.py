@@ -2,8 +2,8 @@
 
     python benchmarks/size.py [--ways plain,check,watch] [--faulty] [-- ARGUMENTS_OF_LARGE_PY]
 
-The runs follow one another, each with empty caches. Memory and disk are read ten times a second.
-The GPU's figure is what the driver has given out, and the host's counts shared pages once.
+The runs follow one another, each with empty caches. The GPU's memory is the most that torch reserved
+in any run. The host's memory and the disk are read five times a second.
 """
 
 import argparse
@@ -21,7 +21,6 @@ from relapse.judge.pool import Pool
 from relapse.process import environment
 
 JOB = Path(__file__).with_name("training") / "large.py"
-GPU_MEMORY = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "-lms=100"]
 
 
 def host_memory(process):
@@ -44,17 +43,20 @@ def disk(folder):
 
 
 def measure(command):
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as said:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryFile("w+") as said,
+        tempfile.NamedTemporaryFile("r", dir="/dev/shm") as peaks,  # where `check` keeps a write
+    ):
+        command = [*command, f"--peaks={peaks.name}"]
         env = {**os.environ, **environment.empty_caches(Path(folder))}
-        gpu = subprocess.Popen(GPU_MEMORY, stdout=subprocess.PIPE, text=True)
         started, host, stored = time.monotonic(), 0, 0
         process = psutil.Popen(command, env=env, stdout=said, stderr=subprocess.STDOUT)
         while process.poll() is None:
             host, stored = max(host, host_memory(process)), max(stored, disk(folder))
-            time.sleep(0.1)
+            time.sleep(0.2)
         seconds = time.monotonic() - started
-        gpu.terminate()
-        on_gpu = max(map(int, gpu.communicate()[0].split())) * 2**20
+        on_gpu = max(map(int, peaks.read().split()), default=0)
         said.seek(0)
         print(said.read()[-3000:], file=sys.stderr, flush=True)
     return process.returncode, seconds, [peak / 2**30 for peak in (on_gpu, host, stored)]
@@ -71,14 +73,13 @@ def main():
     # The first run on a build probes the C++ compiler, which later ones remember.
     with Pool() as pool:
         print(pool.machine, flush=True)
-    rows = []
+    print("| Run | Exit code | Time | GPU memory | Host memory | Disk |\n" + "|---" * 6 + "|")
     for way, fault in runs:
         lead = [JOB] if way == "plain" else ["-m", "relapse", way, JOB, "--"]
         status, seconds, peaks = measure([sys.executable, *lead, *given.arguments, *fault])
         name = f"{way}, with a fault" if fault else way
-        rows.append([name, str(status), f"{seconds:.0f} s", *(f"{p:.1f} GiB" for p in peaks)])
-    print("| Run | Exit code | Time | GPU memory | Host memory | Disk |\n" + "|---" * 6 + "|")
-    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
+        row = [name, str(status), f"{seconds:.0f} s", *(f"{p:.1f} GiB" for p in peaks)]
+        print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """A Llama in bfloat16 that is compiled layer by layer, and trained for four steps with AdamW."""
 
 import argparse
+from pathlib import Path
 
 import faults
 import torch
@@ -14,6 +15,7 @@ parser.add_argument("--length", type=int, default=2048)
 parser.add_argument("--device", default="cuda")
 parser.add_argument("--whole", action="store_true", help="compile it as one graph")
 parser.add_argument("--fault", nargs=3, metavar=("KIND", "SIDE", "POSITION"))
+parser.add_argument("--peaks", help="gets the most GPU memory that was reserved, after each step")
 given = parser.parse_args()
 
 if given.fault:
@@ -40,4 +42,7 @@ for _ in range(4):
     loss.backward()
     optimizer.step()
     optimizer.zero_grad()
+    if given.peaks:
+        with Path(given.peaks).open("a") as peaks:
+            print(torch.cuda.max_memory_reserved(), file=peaks)
 print(f"{model.num_parameters() / 1e9:.2f} billion weights; the last loss is {loss.item():.4f}")

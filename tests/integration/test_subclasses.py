@@ -54,13 +54,18 @@ def test_tensor_parallelism_with_dropout_is_judged_and_its_fault_placed(judge, b
         assert (outcome.failure.operator.name, outcome.failure.place) == ("erf", "rank 1")
 
 
-@pytest.mark.parametrize(("reduction", "answer"), [("sum", "absent"), ("max", "present")])
-def test_one_rank_replays_a_collective_alone_and_sees_a_wrong_reduction(judge, reduction, answer):
+@pytest.mark.parametrize(
+    ("reduction", "waits", "answer"),
+    [("sum", True, "absent"), ("max", True, "present"), ("sum", False, "present")],
+)
+def test_one_rank_replays_a_collective_alone_and_sees_it_go_wrong(judge, reduction, waits, answer):
     outcome = judge(
         TWO_RANKS.format(f"""
 def changing(graph, inputs):
     for node in graph.graph.nodes:
         node.args = tuple({reduction!r} if one == "sum" else one for one in node.args)
+        if "wait_tensor" in str(node.target) and not {waits}:
+            node.target = torch.clone
     graph.recompile()
     return torch._dynamo.lookup_backend("aot_eager_decomp_partition")(graph, inputs)
 def total(x):

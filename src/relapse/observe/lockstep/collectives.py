@@ -14,26 +14,48 @@ from relapse.observe.lockstep.modes import NotReplayable, is_collective, is_trac
 from relapse.observe.noise.jitter import Mode, is_for_a_subclass
 
 _FUNCTIONAL = ("_c10d_functional", "_dtensor")
-_LOCAL = ("::wait_tensor", "::_wrap_tensor_autograd")  # nothing is in flight, so these do not wait
+_WAITS = ("wait_tensor", "wait_tensors")
 
 
 class NoPeers(Mode):
-    """This mode answers each collective itself, and refuses those that it cannot."""
+    """This mode answers each collective itself, and refuses those that it cannot.
 
-    def __init__(self) -> None:
+    With `late`, a result arrives only once it is waited for, so that a missing wait shows.
+    """
+
+    def __init__(self, *, late: bool) -> None:
         super().__init__()
         self.met: set[tuple[str, int]] = set()  # each collective, with the number of its elements
+        self._late = late
+        self._in_flight: list[tuple[torch.Tensor, torch.Tensor]] = []  # each buffer, and its result
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if is_for_a_subclass(op, types):
             return NotImplemented
-        if is_tracing() or not is_collective(op) or op._schema.name.endswith(_LOCAL):
+        if is_tracing() or not is_collective(op):
             return op(*args, **(kwargs or {}))
-        result = _answer(op, args, kwargs or {})
-        if result is None:
+        if _plain_name(op) in _WAITS:
+            self.deliver(tree_leaves(args))
+        if _plain_name(op) in (*_WAITS, "_wrap_tensor_autograd"):  # which contact no other rank
+            return op(*args, **(kwargs or {}))
+        answered = _answer(op, args, kwargs or {})
+        if answered is None:
             raise NotReplayable(f"it has the collective {op._schema.name}")
-        self.met |= {(_plain_name(op), one.numel()) for one in tree_leaves(result)}
-        return result
+        self.met |= {(_plain_name(op), result.numel()) for _, result in answered}
+        self._in_flight += answered
+        if not self._late:
+            self.deliver()
+        buffers = [buffer for buffer, _ in answered]
+        return buffers if isinstance(args[0], list) else buffers[0]
+
+    def deliver(self, awaited: list[torch.Tensor] | None = None) -> None:
+        """Puts in place the results that are awaited, or else all of them."""
+        in_flight, self._in_flight = self._in_flight, []
+        for buffer, result in in_flight:
+            if awaited is None or any(torch._C._is_alias_of(buffer, one) for one in awaited):
+                buffer.data.copy_(result)
+            else:
+                self._in_flight.append((buffer, result))
 
 
 def _plain_name(op: Any) -> str:
@@ -41,8 +63,8 @@ def _plain_name(op: Any) -> str:
     return name.removesuffix("_").removesuffix("_out").removesuffix("_coalesced")
 
 
-def _answer(op: Any, args: Any, kwargs: Any) -> Any:
-    """Returns a collective's result, or None if it is of a kind that cannot be answered here."""
+def _answer(op: Any, args: Any, kwargs: Any) -> list[tuple[Any, Any]] | None:
+    """Lists each buffer of a collective with its result, or gives None if it cannot be answered."""
     name = _plain_name(op)
     if op.namespace not in _FUNCTIONAL or name not in _ANSWERS:
         return None
@@ -54,9 +76,9 @@ def _answer(op: Any, args: Any, kwargs: Any) -> Any:
     results = [_ANSWERS[name](one, _weights(one, group), *details) for one in several]
     if any(result is None for result in results):
         return None
-    targets = [out] if out is not None else several if op._schema.name.endswith("_") else []
-    results = [a.copy_(b) for a, b in zip(targets, results, strict=False)] or results
-    return results if isinstance(sent, list) else results[0]
+    if out is not None or op._schema.name.endswith("_"):
+        return list(zip(several if out is None else [out], results, strict=True))
+    return [(torch.zeros_like(result), result) for result in results]
 
 
 def _weights(sent: torch.Tensor, group: Any) -> list[float]:

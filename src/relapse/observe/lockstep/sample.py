@@ -146,12 +146,14 @@ class Sample:
     def _replay(
         self, function: Function, inputs: Any, modes: Any, is_compiled: bool = False, **how: Any
     ) -> Values:
-        given, alone = self.inputs if inputs is None else inputs, NoPeers()
+        given, alone = self.inputs if inputs is None else inputs, NoPeers(late=is_compiled)
         may_talk = not is_compiled or self.collectives or self.has_subclasses
 
         def work() -> Values:
             with alone if may_talk and whereabouts.rank() else nullcontext():
-                return replay(function, given, modes, backward=self.plan.backward, **how)
+                values = replay(function, given, modes, backward=self.plan.backward, **how)
+            alone.deliver()  # whoever uses a graph's result may be the one to wait for it
+            return values
 
         with generators.kept(generators.of_torch()) as drawn:
             values = self.on_own_thread(work)
