@@ -12,6 +12,8 @@ from support.programs import PLANTED, forked
 
 # Each fault lies in a back end with a name, so that a saved script can be compiled with it too.
 BACKENDS = """
+import copy
+
 def named(node):
     return getattr(node.target, "__name__", node.target)
 
@@ -22,9 +24,12 @@ def after(graph, node, change):
 
 def register(name, plant):
     def backend(graph, _):
-        for node in list(graph.graph.nodes):
-            plant(graph, node)
-        graph.recompile()
+        for name, part in list(graph.named_children()):  # lockstep's eager graph has these too
+            setattr(graph, name, torch.fx.GraphModule(part, copy.deepcopy(part.graph)))
+        for part in graph.modules():
+            for node in list(part.graph.nodes):
+                plant(part, node)
+            part.recompile()
         return graph
     torch._dynamo.register_backend(backend, name=name)
 
@@ -68,6 +73,7 @@ for plant in (fused, early, crashes_on_few, one_gradient, no_copy):
 """
 DEEP = """
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 class Net(nn.Module):
     def __init__(self):
@@ -142,6 +148,13 @@ def test_a_slice_keeps_the_modes_that_its_operators_ran_in(saved):
     line = "with torch.no_grad(), torch.autocast('cpu'):\n    y = x.erf()\nx = x + y"
     _, text = saved("forward", line)
     assert body_of(text).startswith("with torch.autocast('cpu', dtype=torch.bfloat16), torch.no_")
+
+
+def test_a_slice_is_cut_from_inside_a_checkpoint(saved):
+    inner = "lambda y: layer(y).cos().erf().sin()"
+    outcome, text = saved("forward", f"x = checkpoint({inner}, x, use_reentrant=False)")
+    assert body_of(text).endswith(".erf()") and "cos()" not in text and "sin" not in text
+    assert outcome.failure.operator.name == "erf"
 
 
 def test_a_slice_that_draws_is_given_the_numbers_of_eager(saved):

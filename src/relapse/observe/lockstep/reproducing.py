@@ -9,6 +9,7 @@ from relapse.observe.lockstep import saving
 from relapse.observe.lockstep.accuracy import Fault
 from relapse.observe.lockstep.locate import Blamed
 from relapse.observe.lockstep.sample import Sample
+from relapse.observe.lockstep.slices.flattening import flattened
 from relapse.observe.lockstep.slices.search import SliceSearch
 
 
@@ -23,12 +24,14 @@ class Reproducer:
 
     def __init__(self, graph: Any, backend: Any, sample: Sample, faults: Sequence[Fault]) -> None:
         self._graph, self._backend, self._sample, self._fault = graph, backend, sample, faults[0]
-        can_cut = SliceSearch.can_cut(graph, backend, sample)
-        self._search = SliceSearch(graph, backend, sample, faults) if can_cut else None
+        # The fault may need the checkpoints, so the graph is searched with them too if need be.
+        forms = (flattened(graph), graph) if SliceSearch.can_cut(graph, backend, sample) else ()
+        self._searches = [SliceSearch(form, backend, sample, faults) for form in forms if form]
 
     def guess(self) -> Blamed | None:
         """Returns an operator if a few steps around the wrong value go wrong by themselves."""
-        return self._search.near_the_wrong_value() if self._search and self._fault.proven else None
+        is_worth_it = self._searches and self._fault.proven
+        return self._searches[0].near_the_wrong_value() if is_worth_it else None
 
     def save(self, blamed: Blamed | None) -> SavedRepro:
         if not isinstance(self._graph, GraphModule):
@@ -40,9 +43,11 @@ class Reproducer:
             return SavedRepro((), f"writing it raised {type(error).__name__}: {said}", blamed)
 
     def _saved(self, blamed: Blamed | None) -> SavedRepro:
-        sample, search = self._sample, self._search
-        if search:
+        sample, search = self._sample, None
+        for search in self._searches:
             search.run(blamed)
+            if search.best:
+                break
         if search and search.best:
             draft, text = search.best.drafted.draft, search.best.verified.text
             kept, blamed = len(search.best.cut.steps), search.blamed(blamed)

@@ -22,6 +22,7 @@ from relapse.observe.lockstep.modes import is_collective
 from relapse.observe.lockstep.sample import Sample
 from relapse.observe.lockstep.slices.anatomy import Anatomy, Steps
 from relapse.observe.lockstep.slices.drafts import DraftedSlice, Slice, drafted
+from relapse.observe.lockstep.slices.flattening import stand_ins
 from relapse.observe.lockstep.slices.spelling import Unspellable
 from relapse.observe.lockstep.slices.trials import SliceJudge, Verified, is_like
 from relapse.source.layout import count_lines
@@ -92,7 +93,7 @@ class SliceSearch:
 
     def run(self, blamed: Blamed | None) -> None:
         with self._as_far_as_it_goes():
-            seeds = [blamed.node] if blamed and blamed.isolated else []
+            seeds = self._steps_of(blamed)
             if not self.best and (seeds or self._fault.other):
                 self._grow(seeds or self._wrong)
             if not self.best:
@@ -107,15 +108,20 @@ class SliceSearch:
 
     def blamed(self, before: Blamed | None) -> Blamed | None:
         """Returns the operator to name, now that the slice is known."""
-        if not self.best or (before and before.isolated and before.node in self.best.cut.steps):
+        own = self._steps_of(before) if self.best else []
+        if not self.best or (len(own) == 1 and own[0] in self.best.cut.steps):
             return before
         steps, fault = self.best.cut.steps, self.best.verified.showing.fault
         found = locate.giver_of(self.best.wrong[0], fault.key.role, steps)
         return found._replace(isolated=len(steps) == 1) if found else before
 
+    def _steps_of(self, blamed: Blamed | None) -> list[Node]:
+        found = stand_ins(self._graph, blamed.node) if blamed and blamed.isolated else []
+        return [node for node in found if node in self._anatomy.writes]
+
     def _as_far_as_it_goes(self) -> suppress:
-        # Some graphs cannot be taken apart, as inside a transform. Those are saved whole.
-        return suppress(_Spent, RuntimeError, NotImplementedError)
+        # A graph may not come apart, as inside a transform, and its fault is still to be reported.
+        return suppress(Exception)
 
     @cached_property
     def _anatomy(self) -> Anatomy:
@@ -140,7 +146,7 @@ class SliceSearch:
 
     def _grow(self, seeds: list[Node]) -> None:
         order = self._anatomy.around(seeds, self._anatomy.steps)
-        for size in (len(seeds), *_GROWTH):
+        for size in (len(seeds), *(size for size in _GROWTH if size > len(seeds))):
             if size > 2 / 3 * len(self._anatomy.steps) > _NEAR or self._try_steps(order[:size]):
                 return
 
