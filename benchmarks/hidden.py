@@ -6,7 +6,7 @@ With --repros, it takes each bug from a model of over 100 operators to a short s
 `check --save-repro`, and then by `minimize` if that is still needed. The script must fail on the
 first interpreter and pass on the second. Each bug is in 2.13.0 and not in 2.16.0.
 
-Both interpreters need timm, but with --repros only the first does.
+The ViT, in which the bugs are hidden without --repros, needs timm.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from relapse.source.layout import count_lines
 
 TRAIN = Path(__file__).with_name("training") / "train.py"
 MOST_LINES, MOST_SECONDS = 25, 240
+DEPTHS = {"mlp": 20, "vit": 5}  # at which each model has over 100 operators
 
 
 def relapse(*words):
@@ -36,23 +37,24 @@ def relapse(*words):
     return json.loads(said or "{}"), time.monotonic() - started, used.ru_utime + used.ru_stime
 
 
-def check(number, python, depth, *flags):
-    job = ["vit", f"--depth={depth}", "--steps=3", "--batch=6", f"--hide={number}"]
+def check(number, python, model, depth, *flags):
+    job = [model, f"--depth={depth}", "--steps=3", "--batch=6", f"--hide={number}"]
     return relapse("check", TRAIN, f"--python={python}", "--json", *flags, "--", *job)
 
 
 def answer(number, python):
-    found, _, _ = check(number, python, 1)
+    found, _, _ = check(number, python, "vit", 1)
     print(number, found["machine"]["torch"], found["answer"], found["reason"], flush=True)
     return found["answer"]
 
 
-def to_a_repro(number, bad, good, folder):
+def to_a_repro(number, bad, good, folder, model):
     """Says whether the bug became a short script that fails, in time, going by CPU seconds."""
     script = folder / f"slice_{number}.py"
     script.unlink(missing_ok=True)
     script.with_suffix(".pt").unlink(missing_ok=True)
-    found, wall, cpu = check(number, bad, 5, f"--save-repro={script}", "--timeout=0")
+    flags = f"--save-repro={script}", "--timeout=0"
+    found, wall, cpu = check(number, bad, model, DEPTHS[model], *flags)
     print(number, found["reason"], *found["notes"], sep="\n  ", flush=True)
     if not script.exists():
         return False
@@ -73,6 +75,7 @@ def main():
     parser.add_argument("pythons", nargs=2)
     parser.add_argument("numbers", nargs="*", type=int)
     parser.add_argument("--repros", type=Path, help="the folder that gets the scripts")
+    parser.add_argument("--model", choices=DEPTHS, default="mlp", help="for --repros")
     parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()
     pythons, numbers = given.pythons, given.numbers
@@ -80,7 +83,9 @@ def main():
         if given.repros:
             given.repros.mkdir(parents=True, exist_ok=True)
             numbers = numbers or [number for number in NUMBERS if number not in OF_TRACING]
-            done = sum(pool.map(lambda n: to_a_repro(n, *pythons, given.repros), numbers))
+            done = sum(
+                pool.map(lambda n: to_a_repro(n, *pythons, given.repros, given.model), numbers)
+            )
             limits = f"at most {MOST_LINES} lines within {MOST_SECONDS} CPU seconds"
             print(f"{done} of {len(numbers)} became a script of {limits}")
             return

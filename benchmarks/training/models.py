@@ -72,8 +72,24 @@ def resnet(*_):
     return model
 
 
+class Residual(torch.nn.Sequential):
+    def forward(self, x):
+        return x + super().forward(x)
+
+
+def mlp(width, depth):
+    """Five operators a block. It needs only torch, and its blocks share their kernels."""
+    nn = torch.nn
+    blocks = (
+        Residual(nn.LayerNorm(width), nn.Linear(width, width), nn.GELU(), nn.Linear(width, width))
+        for _ in range(depth)
+    )
+    head = nn.Flatten(), nn.Dropout(0.1), nn.Linear(3 * width, CLASSES)
+    return nn.Sequential(nn.Flatten(2), nn.Linear(64 * 64, width), *blocks, *head)
+
+
 LANGUAGE = {make.__name__: make for make in (llama, float8, mixtral, bert, distilgpt2)}
-MODELS = LANGUAGE | {make.__name__: make for make in (vit, convnext, resnet)}
+MODELS = LANGUAGE | {make.__name__: make for make in (vit, convnext, resnet, mlp)}
 
 
 def loss_on_a_batch(name, model, size, device):
