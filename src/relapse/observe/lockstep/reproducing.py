@@ -29,9 +29,9 @@ class Reproducer:
         self._searches = [SliceSearch(form, backend, sample, faults) for form in forms if form]
 
     def guess(self) -> Blamed | None:
-        """Returns an operator if a few steps around the wrong value go wrong by themselves."""
+        """Returns an operator if a slice that the wrong values point to goes wrong by itself."""
         is_worth_it = self._searches and self._fault.proven
-        return self._searches[0].near_the_wrong_value() if is_worth_it else None
+        return self._searches[0].guess() if is_worth_it else None
 
     def save(self, blamed: Blamed | None) -> SavedRepro:
         if not isinstance(self._graph, GraphModule):

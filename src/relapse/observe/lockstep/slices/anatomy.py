@@ -108,6 +108,14 @@ class Anatomy:
             seen.update(sources)
         return self.in_order(seen & inside)
 
+    def ahead(self, nodes: Sequence[Node], among: Steps) -> Steps:
+        """Returns the steps that compute something from these nodes."""
+        reached = set(nodes)
+        for step in among:
+            if reached.intersection(step.all_input_nodes):
+                reached.add(step)
+        return tuple(step for step in among if step in reached)
+
     def given_to(self, steps: Steps) -> dict[Node, torch.Tensor]:
         """Returns the tensors that these steps take from elsewhere, as they first find them."""
         found: dict[Node, torch.Tensor] = {}

@@ -1,7 +1,7 @@
 """This module searches for a small slice of a faulty graph that still goes wrong.
 
-A slice grows from the operator that is blamed until it fails, since a fusion needs its neighbours.
-Where none is blamed, the graph is halved. Then steps are taken out, and the inputs made plain.
+The wrong values say where to look first. Failing that, a slice grows from the operator that is
+blamed, since a fusion needs its neighbours. Then steps are taken out, and the inputs made plain.
 """
 
 import os
@@ -28,11 +28,12 @@ from relapse.observe.lockstep.slices.trials import SliceJudge, Verified, is_like
 from relapse.source.layout import count_lines
 
 _MOST_TRIALS = 100
-_MOST_SECONDS = 180.0  # of the processor, so that a busy machine gives the same slice
+_MOST_SECONDS = 120.0  # of the processor, so that a busy machine gives the same slice
 _NEAR = 10  # steps around the wrong value, which are tried before any operator is blamed
+_AFTERWARDS = (20, 60)
 _GROWTH = (4, 10, 24, 60, 150)
 _SHORT = 22  # lines; from there on, `minimize` does better
-_TRIALS_ONCE_SHORT = 6
+_TRIALS_ONCE_SHORT = 10
 _LEAST_SHRUNK = 8  # a smaller size may well be a part of the fault
 
 
@@ -67,7 +68,8 @@ class SliceSearch:
         self._dynamic = any(type(value) is int for value in sample.inputs)
         self._tried: list[Slice] = []
         self._most_trials = _MOST_TRIALS
-        self._seconds = self._longest = 0.0
+        self._seconds = 0.0
+        self._largest = 1, 0.0  # the steps of the largest trial so far, and the time that it took
         self._given: tuple[Steps, dict[Node, torch.Tensor]] = (), {}
 
     @staticmethod
@@ -85,10 +87,17 @@ class SliceSearch:
     def size(self) -> int:
         return len(self._anatomy.steps)
 
-    def near_the_wrong_value(self) -> Blamed | None:
-        """Tries the steps next to it. That is far cheaper than opening the whole graph up."""
+    def guess(self) -> Blamed | None:
+        """Tries where the wrong values point. That costs far less than opening the graph up."""
         with self._as_far_as_it_goes():
-            self._try_steps(self._anatomy.around(self._wrong, self._anatomy.steps)[:_NEAR])
+            anatomy, wrong = self._anatomy, self._wrong
+            if self._try_steps(anatomy.around(wrong, anatomy.steps)[:_NEAR]) or self._fault.other:
+                return self.blamed(None)
+            if self._fault.is_backward:  # it lies soon after the last input with a wrong gradient
+                start = self._last_use(wrong)
+                any(self._try_steps(anatomy.steps[start : start + size]) for size in _AFTERWARDS)
+            else:
+                self._halve(anatomy.behind(wrong[0], anatomy.steps))
         return self.blamed(None)
 
     def run(self, blamed: Blamed | None) -> None:
@@ -99,6 +108,8 @@ class SliceSearch:
             if not self.best:
                 self._search_blindly()
             if self.best:
+                self._drop_the_unrelated(boldly=True)
+                self._halve(() if seeds or self._fault.other else self.best.cut.steps)
                 self._thin_out(self.best.cut.steps, seeds)
         self._most_trials = len(self._tried) + 12
         self._seconds = min(self._seconds, 3 / 4 * _MOST_SECONDS)
@@ -134,8 +145,7 @@ class SliceSearch:
 
         def distance(nodes: list[Node]) -> int:
             if self._fault.is_backward:  # what goes wrong spoils all that comes before
-                users = (user for node in nodes for user in node.users if user in anatomy.writes)
-                return -max(map(anatomy.steps.index, users), default=0)
+                return -self._last_use(nodes)
             return len(anatomy.behind(nodes[0], anatomy.steps))
 
         each = (
@@ -143,6 +153,10 @@ class SliceSearch:
             for f in self._alike
         )
         return min(filter(None, each), key=distance, default=[])
+
+    def _last_use(self, nodes: list[Node]) -> int:
+        users = (user for node in nodes for user in node.users if user in self._anatomy.writes)
+        return max(map(self._anatomy.steps.index, users), default=0)
 
     def _grow(self, seeds: list[Node]) -> None:
         order = self._anatomy.around(seeds, self._anatomy.steps)
@@ -175,7 +189,6 @@ class SliceSearch:
         """Takes out ever smaller groups of steps, those far from the fault first."""
         assert self.best
         anatomy, group, is_short = self._anatomy, max(len(steps) // 2, 1), False
-        self._drop_the_unrelated()
         while group:
             near = anatomy.around([s for s in seeds if s in steps] or self.best.wrong, steps)
             steps = self.best.cut.steps
@@ -188,11 +201,15 @@ class SliceSearch:
                     self._drop_the_unrelated()
             group = min(group // 2, max(len(self.best.cut.steps) // 2, 1))
 
-    def _drop_the_unrelated(self) -> None:
+    def _drop_the_unrelated(self, *, boldly: bool = False) -> None:
+        """Keeps what the wrong value comes from, or `boldly` what a wrong gradient does."""
         assert self.best
         anatomy, steps, wrong = self._anatomy, self.best.cut.steps, self.best.wrong
-        behind = (step for node in wrong for step in anatomy.behind(node, steps))
-        if self._fault.is_backward or not self._try_steps(behind):
+        if self._fault.is_backward:
+            related = anatomy.ahead(wrong, steps) if boldly else ()
+        else:
+            related = tuple(step for node in wrong for step in anatomy.behind(node, steps))
+        if not self._try_steps(related):
             self._try_steps(anatomy.around(wrong, steps))
 
     def _simplify(self) -> None:
@@ -250,14 +267,16 @@ class SliceSearch:
         if self.best and slice_.draft.is_like(self.best.drafted.draft):
             return False
         # A run that outlasts its time limit is ended, and leaves no script at all.
-        is_late = time.monotonic() + 2 * self._longest > self._sample.plan.slicing_ends_at
+        steps, seconds = self._largest
+        expected = seconds * max(2, len(cut.steps) / steps)
+        is_late = time.monotonic() + expected > self._sample.plan.slicing_ends_at
         if is_late or self._seconds > _MOST_SECONDS or len(self._tried) >= self._most_trials:
             raise _Spent
         self._tried.append(cut)
         started, used = time.monotonic(), _processor_seconds()
         verified = self._judge.shown_by(slice_.draft)
         self._seconds += _processor_seconds() - used
-        self._longest = max(self._longest, time.monotonic() - started)
+        self._largest = max(self._largest, (len(cut.steps), time.monotonic() - started))
         if verified:
             self.best = FailingSlice(cut, slice_, verified)
         return bool(verified)

@@ -73,7 +73,9 @@ class SliceJudge:
         eager = sample.eager(graph)
         function = _compiled(graph, self._backend, draft.dynamic, sample.is_random)
         compiled = sample.compiled(function, eager)
-        for fault in sample.faults(graph, eager, compiled, jitters=MANY_JITTERS):
+        faults = sample.faults(graph, eager, compiled, jitters=MANY_JITTERS)
+        # Of the wrong gradients, that of the input which is read last lies nearest to the fault.
+        for fault in reversed(faults) if wanted.is_backward else faults:
             if fault.proven and is_like(fault, wanted):
                 heads = len(eager.differentiable)
                 return Showing(fault, sample.is_random, heads == draft.outputs), function
