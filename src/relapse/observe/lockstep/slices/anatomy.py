@@ -68,10 +68,20 @@ class Anatomy:
         return tuple(sorted(set(nodes), key=self._position.__getitem__))
 
     def whole(self, steps: Iterable[Node]) -> Steps:
-        """Adds what is needed for only tensors and constants to pass in and out of these steps."""
+        """Adds what is needed for only tensors and constants to pass in and out of these steps.
+
+        A view of what they write to is made by them too, so that their inputs need share nothing.
+        """
         found, queue = set(steps), list(steps)
+        written = set[Node]().union(*(self.writes[step] for step in found))
+
+        def is_view_of_written(node: Node) -> bool:
+            is_view = node in self.writes and not (self.writes[node] or node in self.memory[node])
+            return is_view and bool(self.memory[node] & written)
+
         for step in queue:
-            needed = [node for node in step.all_input_nodes if self._gives_several(node)]
+            sources = step.all_input_nodes
+            needed = [n for n in sources if self._gives_several(n) or is_view_of_written(n)]
             if self._gives_several(step) and not found & step.users.keys():
                 needed += [user for user in step.users if user in self.writes]
             queue += [node for node in needed if node not in found]
