@@ -2,8 +2,8 @@
 
     python benchmarks/size.py [--ways plain,check,watch] [--faulty] [-- ARGUMENTS_OF_LARGE_PY]
 
-The runs follow one another, each with empty caches. The GPU's memory is the most that torch reserved
-in any run. The host's memory and the disk are read five times a second.
+The runs follow one another, each with empty caches. The GPU's memory is the most that torch
+reserved in any run. The host's memory and the disk are read five times a second.
 """
 
 import argparse

@@ -204,6 +204,14 @@ def test_no_run_is_asked_for_before_it_is_needed():
     assert needy.asked[-1].labels == ("call 2 of f",)
 
 
+def test_a_fault_of_tracing_beside_noise_is_not_tested_for_noise_twice_over():
+    wrong = call("f", 2, off(item=("other",)), off())
+    traced = in_lockstep(F1, call("f", 2, off(item=("other",))))
+    world = noisy(compiled=compiled_run(F1, wrong), lockstep=traced)
+    assert world.decided().failure.item == ("other",)
+    assert sum(isinstance(r, DisturbedRun) and r.disturbance.redraw for r in world.asked) == 1
+
+
 def in_half_precision(roundings, size=2**20):
     return off(3, roundings=roundings, relative=roundings / 256, size=size)
 

@@ -246,6 +246,8 @@ class _Weighing:
         early = self._sort(most_runs=1)
         is_due = early.set_aside or early.unexamined or (early.standing and self._locates)
         found = _faults(self._in_lockstep()) if is_due else []
+        if not found and early.set_aside:  # a fault of tracing makes further disturbed runs idle
+            found = self._faults_of_tracing()
         if not found and self._is_in_doubt(self._sort()):
             found = _faults(self._in_lockstep()) or self._faults_of_tracing()
         # With noise about, one disturbed run does not say which difference is the fault's.
