@@ -29,4 +29,5 @@ def run(compile, device="cpu", *, fail=True):
 
 
 if __name__ == "__main__":
-    torch.testing.assert_close(run(torch.compile), run(lambda fn, **_: fn))
+    expected = run(lambda fn, **_: fn)  # first, since the leak would spoil eager too
+    torch.testing.assert_close(run(torch.compile), expected)
