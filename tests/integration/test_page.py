@@ -12,6 +12,9 @@ from dataclasses import replace
 import pytest
 
 from relapse.model.costs.counts import Counts
+from relapse.model.costs.limits import Cost, Limit
+from relapse.model.costs.measurements import Measurement
+from relapse.model.costs.samples import CostSample
 from relapse.model.failure import Failure
 from relapse.model.machine import Gpu
 from relapse.model.results import gathered
@@ -320,6 +323,23 @@ def test_the_counts_that_changed_are_those_that_diff_lists(visit, tmp_path):
         expect(lines).to_contain_text(list(map(str, counts)))
 
 
+def test_a_measured_cost_is_judged_as_diff_judges_it(visit, tmp_path):
+    def timed(name, seconds, turns="one command"):
+        samples = [CostSample(seconds + n / 1000) for n in range(8)]
+        return result(name, costs=(Measurement.of(Cost.COMPILE_TIME, samples, turns),))
+
+    both = stored(
+        run("2.12.1", timed("apart_1", 2), timed("held_2", 2), timed("slower_3", 2)),
+        run("2.13.0", timed("apart_1", 4, "another"), timed("held_2", 2), timed("slower_3", 4)),
+    )
+    store.write(file := tmp_path / "all.json", both)
+    found = comparing.compare(f"{file}:2.12.1", f"{file}:2.13.0")
+    _, _, (_, slower) = replace(found, limits=(Limit(Cost.COMPILE_TIME),)).costs
+    lines = visit(html.page(both, []), "open=costs").locator(".cost")
+    expect(lines).to_have_count(2)
+    expect(lines).to_contain_text(["?compile-time: cannot tell", f"▲{slower}"])
+
+
 def test_a_single_release_opens_on_its_cases_and_offers_no_comparison(visit):
     skipped = result("a_1", "skipped", variant="cuda-compiled", reason="needs a GPU")
     page = visit(html.page(stored(run("2.13.0", result("a_1", "known"), skipped)), []), "to=2.13.0")
@@ -426,7 +446,7 @@ def test_the_copied_repro_is_that_of_the_form_and_the_device(visit, few):
 def test_what_was_not_measured_is_said_and_never_drawn_as_a_pass(visit, mixed):
     page = visit(html.page(mixed, []))
     expect(page.locator("#answer")).to_contain_text("Of 3 tests, 1 could not be compared")
-    expect(page.locator(".costs")).to_contain_text("were not counted")
+    expect(page.locator(".costs")).to_contain_text("No test has counts")
     page.get_by_label("2.13.0 cpu: 1 wrong result, 1 passes, 1 not measured").click()
     page.locator("[data-case=c_4]").get_by_label("2.13.0 cpu: not measured").click()
     expect(page.locator("#case")).to_contain_text("not at hand")

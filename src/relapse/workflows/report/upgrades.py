@@ -4,10 +4,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from relapse.model.costs.changes import Trend
+from relapse.model.costs.limits import Cost, Limit
 from relapse.model.results import Result, Results, Run
 from relapse.model.verdict import Verdict
 from relapse.model.versions import Version
-from relapse.storage.transitions import changed_counts, fails, shift_between
+from relapse.storage.transitions import changed_counts, cost_change, fails, shift_between
 from relapse.workflows.diff.comparing import Side, bisect_command, span_between
 from relapse.workflows.listing.device_kinds import DeviceKind
 
@@ -104,12 +106,27 @@ def across(
 
 
 def _costs(test: Result) -> Hashable:
-    return test.counts and (test.counts, test.digest)
+    return (test.counts, repr(test.costs), test.digest) if test.counts or test.costs else None
 
 
 def _cost_changes(before: Result | None, after: Result | None) -> tuple[Hashable, ...] | None:
-    """Returns the words and the trend of each cost that changed, or None if a side has none."""
-    if not (before and after and before.counts and after.counts):
+    """Returns the words and the trend of each cost that has changed, or may have.
+
+    It returns None if the two have no cost in common.
+    """
+    if not (before and after):
+        return None
+    is_counted = bool(before.counts and after.counts)
+    measured = [
+        cost_change(Limit(cost), before, after)
+        for cost in Cost
+        if before.measurement_of(cost) and after.measurement_of(cost)
+        if not (is_counted and cost in (Cost.GRAPH_BREAKS, Cost.RECOMPILES))
+    ]
+    if not (is_counted or measured):
         return None
     counts = changed_counts(before, after)
-    return tuple((str(one), "grew" if one.after > one.before else "shrank") for one in counts)
+    return (
+        *((str(one), Trend.GREW if one.after > one.before else Trend.SHRANK) for one in counts),
+        *((str(one), one.trend) for one in measured if one and one.trend is not Trend.HELD),
+    )

@@ -9,7 +9,7 @@ const LISTS = {
   unknown: ["not compared", "lacks a result on one release or both, so it is neither lost nor gained"],
 };
 // This list is another view of the same tests, and so has no tile.
-const COSTS = ["with other costs", "has more or fewer graphs, graph breaks or recompiles, which is no loss or gain"];
+const COSTS = ["with other costs", "a count, a time or the memory changed, or may have"];
 const UNKNOWN = ["new", "untested", "unconfirmed", "fresh", "unmeasured"];
 
 function compare(device, from, to) {
@@ -51,7 +51,7 @@ function ending(release, outcome, device) {
     : kind === "unmeasured" || outcome.fails === null ? `no answer on ${device.words}`
       : `${outcome.fails ? "fails" : "passes"}${how}`;
   return make(
-    "p.said", make("span", release), mark(kind, device),
+    "p.said", make("span", release.replace(/.*\.dev/, "dev")), mark(kind, device),
     make("span", make("b", words), outcome?.reason && [" ", make("code", outcome.reason)]),
   );
 }
@@ -159,7 +159,7 @@ function goToList(name) {
 
 function costSummary({ costs, costed, compared }) {
   if (!costs.length) {
-    const words = costed ? "No test that ran equally far on both has other costs." : "Graphs, graph breaks and recompiles were not counted on both releases.";
+    const words = costed ? "No cost changed that was measured on both releases." : "No test has counts of graphs, graph breaks and recompiles for both releases.";
     return compared > 0 && make("p.costs.faint", words);
   }
   const dearer = costs.filter((entry) => entry.costs.some(([, trend]) => trend === "grew")).length;
@@ -239,7 +239,7 @@ function drawChart(device) {
     const said = `${label}: ${drawn.map(([part, size]) => `${size} ${words[part]}`).join(", ")}`;
     return make([state.from, state.to].includes(version) ? "li.chosen" : "li", link(
       { build: label }, { title: said, "aria-label": said },
-      make("span", version.replace(".dev", " dev"), " ", make("small", detail)),
+      make("span", version.replace(".dev", " "), " ", make("small", detail)),
       make("span.bar", drawn.map(([part, size]) => make(`i.${part}`, { style: `flex: ${size}` }))),
       make("span", ran ? [make("b", failing), ` of ${ran}`] : "not run"),
     ));
