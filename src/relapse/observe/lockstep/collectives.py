@@ -84,7 +84,7 @@ def _answer(op: Any, args: Any, kwargs: Any) -> list[tuple[Any, Any]] | None:
 def _weights(sent: torch.Tensor, group: Any) -> list[float]:
     """Gives each rank's weight. Indices and counts must stay valid, so they have none."""
     if not sent.is_floating_point() or sent.element_size() == 1:
-        return [1] * group.size()
+        return [1 for _ in range(group.size())]
     return [1 / (1 + (rank - group.rank()) % group.size()) for rank in range(group.size())]
 
 

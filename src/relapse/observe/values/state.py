@@ -14,7 +14,7 @@ from relapse.observe import own_code
 from relapse.observe.values.walking import NamedValues, walk
 
 
-class _Name(enum.Enum):
+class _Binding(enum.Enum):
     UNSET = "not defined"
 
     def __str__(self) -> str:
@@ -67,7 +67,7 @@ def _names_used_by(function: types.FunctionType) -> Iterator[tuple[str, Any]]:
         try:
             yield name, cell.cell_contents
         except ValueError:
-            yield name, _Name.UNSET
+            yield name, _Binding.UNSET
     codes = [function.__code__]
     for code in codes:
         codes += (const for const in code.co_consts if isinstance(const, types.CodeType))
@@ -75,7 +75,7 @@ def _names_used_by(function: types.FunctionType) -> Iterator[tuple[str, Any]]:
             if name in function.__globals__:
                 yield name, function.__globals__[name]
             elif name in _globals_set_by(code):
-                yield name, _Name.UNSET
+                yield name, _Binding.UNSET
 
 
 @functools.cache
