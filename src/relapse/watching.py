@@ -13,7 +13,7 @@ from relapse.model.outcome import Outcome
 from relapse.model.trace import Replayed, Trace
 from relapse.observe.tasks import WATCHING
 from relapse.workflows.check.report import lines
-from relapse.workflows.ranking.similar import similar_cases
+from relapse.workflows.ranking.resembling import similar_cases
 
 log = logging.getLogger("relapse")
 

@@ -15,7 +15,7 @@ from relapse.storage import results as store
 from relapse.workflows import suite
 from relapse.workflows.listing import lookup
 from relapse.workflows.listing.search import search
-from relapse.workflows.ranking import ingredients, similar
+from relapse.workflows.ranking import ingredients, resembling
 from relapse.workflows.ranking.inventory import inventory
 from relapse.workflows.ranking.triggers import ESSENTIAL, trigger_of
 from support.answers import assert_answers
@@ -132,7 +132,9 @@ def test_a_failure_resembles_no_case_with_which_it_shares_only_everyday_operator
     def resembles(name, *nearby):
         operator = Operator(name=name, nearby=nearby)
         failure = Failure("mismatch", "value", graph=1, operator=operator)
-        return [one.case.declared.issue for one in similar.nearest(cases, tmp_path, failure, None)]
+        return [
+            one.case.declared.issue for one in resembling.nearest(cases, tmp_path, failure, None)
+        ]
 
     assert resembles("add", "mul", "view", "sum") == []
     assert 182012 in resembles("diagonal_scatter", "sum")

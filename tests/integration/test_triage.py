@@ -11,7 +11,7 @@ from relapse.model.failure import Failure
 from relapse.model.outcome import Answer
 from relapse.model.program import Target
 from relapse.workflows import suite
-from relapse.workflows.ranking.similar import nearest
+from relapse.workflows.ranking.resembling import nearest
 from relapse.workflows.triage import investigate
 from relapse.workflows.triage.blame import blame
 from relapse.workflows.triage.culprit import Culprit

@@ -19,7 +19,7 @@ from relapse.workflows.check.checking import check
 from relapse.workflows.check.checkouts import laid_over, qualify
 from relapse.workflows.check.report import details, lines
 from relapse.workflows.check.unsaved import stamp, why_not_saved
-from relapse.workflows.ranking.similar import similar_cases
+from relapse.workflows.ranking.resembling import similar_cases
 from relapse.workflows.shared import flags
 from relapse.workflows.shared.costs import costs_to_json
 from relapse.workflows.shared.output import outcome_to_json, print_json, progress, show
@@ -83,7 +83,8 @@ def command(
     if save_repro and stamp(save_repro) == earlier:
         outcome = replace(outcome, notes=(*outcome.notes, why_not_saved(save_repro, outcome)))
     failure = outcome.failure if unnamed and outcome.state is State.BUG else None
-    similar = similar_cases(target.programs[0].entry, failure)[:1] if failure else ()
+    entry = target.programs[0].entry
+    similar = similar_cases(entry, failure, machine=machine)[:1] if failure else ()
     if as_json:
         print_json(
             target=target.name,

@@ -70,7 +70,9 @@ def command(
     with provide(building.spec) as built, Runner(built, isolation="spawn", env=variables) as runner:
         machine = runner.machine
         if program is not None:
-            found.append(_nearest(for_flag.traced(program, runner, judging), cases))
+            found.append(
+                _nearest(for_flag.traced(program, runner, judging), cases, machine, device)
+            )
 
     # The last search gives the order, and the others narrow it down.
     rows = [
@@ -172,11 +174,13 @@ def _statuses(case: Case, machine: Machine, device: str | None) -> dict[str, str
     return {v.device: status(v.device) for v in case.variants() if device in (None, v.device)}
 
 
-def _nearest(ours: dict[str, float], cases: list[Case]) -> list[_ListedCase]:
+def _nearest(
+    ours: dict[str, float], cases: list[Case], machine: Machine, device: str | None
+) -> list[_ListedCase]:
     return [
         _ListedCase(near.case, near.why, for_flag.to_json(near))
         for near in similar.ranked(cases, ours)
-        if near.shared
+        if near.is_worth_listing and similar.may_be_in(near.case, machine, device)
     ]
 
 

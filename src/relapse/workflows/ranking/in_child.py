@@ -5,6 +5,7 @@ A function mode sees what happens to tensors. What it cannot see, such as `try`,
 """
 
 import ast
+import builtins
 import collections
 import functools
 import linecache
@@ -74,7 +75,7 @@ class IngredientObserver(observer.Observer):
         finally:
             with self._own_work():
                 self._use(operators.found | lines.kinds() | lines.words(own=True) | _in_force())
-                self._use(lines.words(own=False), _IN_A_LIBRARY)
+                self._use(lines.words(own=False) - vars(builtins).keys(), _IN_A_LIBRARY)
 
     def _use(self, found: set[str], strength: float = 1) -> None:
         if new := {name for name in found if name and self._written.get(name, 0) < strength}:

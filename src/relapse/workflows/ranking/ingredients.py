@@ -25,8 +25,24 @@ _PHRASE = {word: phrase for phrase, words in _SYNONYMS.items() for word in words
 # Any neural network has these, however few cases do, so they say little about one.
 EVERYDAY = {
     *("add", "sub", "mul", "div", "matmul", "linear", "sum", "mean", "view", "transpose", "cat"),
-    *("indexing", "contiguous", "tensor", "int64", "bool", "append", "len", "range", "super"),
-    *(BACKWARD, IN_PLACE),
+    *("indexing", "contiguous", "tensor", "int64", "append", BACKWARD, IN_PLACE),
+}
+# Most models have a good many of these, so one of them is no reason to suspect a case.
+_COMMON = {
+    *("conv1d", "conv2d", "layer_norm", "batch_norm", "rms_norm", "group_norm", "embedding"),
+    *("relu", "gelu", "silu", "tanh", "sigmoid", "softmax", "dropout", "cross_entropy", "pad"),
+    *("avg_pool2d", "max_pool2d", "interpolate", "scaled_dot_product_attention", "masked_fill"),
+    *("sin", "cos", "exp", "log", "sqrt", "rsqrt", "pow", "neg", "abs", "clamp", "eq", "lt", "gt"),
+    *("clone", "detach", "stack", "split", "chunk", "squeeze", "unsqueeze", "arange", "item"),
+    *("ones", "zeros", "randn", "rand", "sequential", "parameter", "float16", "bfloat16", "cuda"),
+    *("autocast", "no_grad", "fullgraph", "assignment to an attribute", DYNAMIC, MUTATES_INPUT),
+}
+# Any mask has these. A program that lacks one may lack a trigger, but having it says nothing.
+EMPTY_WORDS = {"all", "bool"}
+# Nor does any program go without these functions of Python's.
+_PLAIN_PYTHON = {
+    *("all", "bool", "dict", "enumerate", "int", "isinstance", "len", "list", "object", "print"),
+    *("range", "str", "super", "tuple", "type", "zip"),
 }
 _PROPERTIES = {*operators.PROPERTIES, "grad", "data"}  # of a tensor
 _CONSTRUCTS: Mapping[type, str] = {
@@ -42,6 +58,16 @@ _CONSTRUCTS: Mapping[type, str] = {
     ast.JoinedStr: "an f-string",
     ast.Set: "set",
 }
+
+
+def is_telling(ingredient: str) -> bool:
+    """Says whether it is more than any network has."""
+    return not (EVERYDAY | EMPTY_WORDS).issuperset(ingredient.split(CHAIN))
+
+
+def is_rare(ingredient: str) -> bool:
+    """Says whether few models have it."""
+    return any(is_telling(part) and part not in _COMMON for part in ingredient.split(CHAIN))
 
 
 def named(name: str) -> str:
@@ -108,7 +134,8 @@ class FileReader:
             is_named = is_method or node.attr in _PROPERTIES or self._is_imported(node)
             return node.attr if is_named else ""
         if isinstance(node, ast.Name) and node.id not in self._own:
-            return self._imported.get(node.id, node.id).rpartition(".")[2]
+            is_plain = node.id in _PLAIN_PYTHON and node.id not in self._imported
+            return "" if is_plain else self._imported.get(node.id, node.id).rpartition(".")[2]
         return ""
 
     def words(self, node: ast.AST) -> Iterator[str]:

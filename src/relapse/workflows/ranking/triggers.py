@@ -5,7 +5,7 @@ It is read from the case, and nothing is run.
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from relapse.model.case import Case
@@ -48,13 +48,18 @@ def trigger_of(case: Case, repro: ast.Module) -> dict[str, float]:
     words = re.findall(r"\w+", " ".join((case.title, case.name.replace("_", " "), *errors)))
     # In prose these are no mention of `torch.tensor`, `autograd.Function`, `&` or `|`.
     stated = {named(word) for word in words if word not in ("tensor", "function", "and", "or")}
+    # Prose says "hook" for `register_forward_hook`.
+    stated |= {
+        n for n in weights if re.fullmatch(r"\w+_\w+_\w+", n) and n.rpartition("_")[2] in stated
+    }
     return {n: max(w, _COMPILED) * _STATED if n in stated else w for n, w in weights.items()}
 
 
-def ingredients_of(script: ast.Module) -> set[str]:
-    """Returns all that a script might do, for when there is no trace of it."""
-    reader = _Reader(FileReader(script), {})
-    reader.visit(script, _COMPILED)
+def ingredients_of(file: ast.Module, parts: Iterable[ast.AST]) -> set[str]:
+    """Returns all that these parts of a file might do, for when there is no trace of them."""
+    reader = _Reader(FileReader(file), {})
+    for part in parts:
+        reader.visit(part, _COMPILED)
     return set(reader.found)
 
 

@@ -15,7 +15,8 @@ from relapse.model.errors import CannotTell, OutOfTime
 from relapse.model.failure import Failure
 from relapse.model.machine import Build, Machine
 from relapse.model.program import Isolation, Target
-from relapse.workflows.ranking.similar import Resemblance, similar_cases
+from relapse.workflows.ranking.resembling import similar_cases
+from relapse.workflows.ranking.similar import Resemblance
 from relapse.workflows.triage.blame import Blame, blame
 from relapse.workflows.triage.experiments import Experiment, Inquiry, NotShown
 from relapse.workflows.triage.remedies import Workaround, vary_options, workarounds

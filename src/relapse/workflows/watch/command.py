@@ -17,7 +17,7 @@ from relapse.process.environment import lockstep_memory, parse_variables
 from relapse.process.runner import disk_errors
 from relapse.workflows.check.command import SaveRepro, refuse_unfit
 from relapse.workflows.check.report import lines
-from relapse.workflows.ranking.similar import similar_cases
+from relapse.workflows.ranking.resembling import similar_cases
 from relapse.workflows.shared import flags, targets
 from relapse.workflows.shared.output import progress
 from relapse.workflows.watch.signals import Relay
@@ -79,7 +79,7 @@ def command(
         ending = supervisor.run([str(build.python), *_for_python(entry, words or [])], variables)
         outcome = supervisor.outcome(ending)
         failure = outcome.failure if outcome.state is State.BUG else None
-        similar = similar_cases(Entry(), failure)[:1] if failure else ()
+        similar = similar_cases(entry, failure)[:1] if failure else ()
         progress("\n".join((*lines(outcome, similar), f"program: {ending}")))
     raise typer.Exit(outcome.answer.exit_code())
 
