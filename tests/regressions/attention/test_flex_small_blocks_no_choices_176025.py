@@ -4,7 +4,10 @@ test_bfloat16 = regression(
     issue=176025,
     layer="inductor",
     devices="cuda",
-    fails=Raises("NoValidChoicesError", "No choices exist", during="backward"),
+    fails={
+        "2.8.0": Raises("ValueError", "block size must be divisible by BLOCK_M and BLOCK_N"),
+        "2.10.0": Raises("NoValidChoicesError", "No choices exist", during="backward"),
+    },
     broken=Releases(fixed_in="2.14.1"),
     measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),

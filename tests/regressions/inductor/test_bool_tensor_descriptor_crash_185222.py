@@ -11,7 +11,7 @@ test_bool_cumsum = regression(
     broken=Releases(fixed_in="2.13.0"),
     measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
-    needs=Needs(torch="2.9.0", capability="9.0", because="tensor descriptors"),
+    needs=Needs(torch="2.10.0", capability="9.0", because="tensor descriptors in a scan"),
     controls={
         "int32": {"dtype": torch.int32},
         "no_descriptors": Control(

@@ -6,7 +6,10 @@ test_cast = regression(
     issue=151018,
     layer="inductor",
     devices="cuda",
-    fails=Raises("CompilationError", "cannot cast int32.* to .*fp8e5"),
+    fails={
+        "2.8.0": Raises("CompilationError", r"tmp0\.to\(tl\.float8e5\)\s+\^"),
+        "2.9.0": Raises("CompilationError", "cannot cast int32.* to .*fp8e5"),
+    },
     broken=Releases(fixed_in="2.13.0"),
     measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),

@@ -1,6 +1,6 @@
 import torch
 
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Needs, Raises, Releases, regression
 
 test_side_stream = regression(
     issue=176486,
@@ -23,7 +23,12 @@ test_side_stream = regression(
 
 test_record_alone = test_side_stream.but(
     function="record_alone",
-    controls={"generic_event": {"kind": torch.Event}},
+    controls={
+        "generic_event": Control(
+            {"kind": torch.Event},
+            needs=Needs(torch="2.10.0", because="Dynamo keeps track of an event"),
+        )
+    },
     broken=Releases(fixed_in="2.12.1", seen_on=("2.12.0.dev20260317",)),
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
 )

@@ -1,4 +1,4 @@
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Needs, Raises, Releases, regression
 
 test_timing_events = regression(
     issue=153058,
@@ -11,7 +11,9 @@ test_timing_events = regression(
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "made_outside": Control(
-            {"made_outside": True}, workaround="Make the events outside the compiled function."
+            {"made_outside": True},
+            workaround="Make the events outside the compiled function.",
+            needs=Needs(torch="2.10.0", because="Dynamo keeps track of an event"),
         ),
     },
 )
