@@ -8,7 +8,6 @@ import sys
 import textwrap
 import time
 
-import nbformat
 import pytest
 
 from support.programs import PLANTED
@@ -200,6 +199,7 @@ def test_a_package_is_compared_with_its_graph(relapse, write):
 
 def test_a_notebook_runs_until_a_cell_fails(relapse, tmp_path):
     sources = "%pip install nothing", "%%writefile made.txt\nreal", "1 / 0", "print('never')"
+    nbformat = pytest.importorskip("nbformat")
     cells = [nbformat.v4.new_code_cell(source) for source in sources]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "study.ipynb")
     done = relapse("watch", "study.ipynb")

@@ -121,3 +121,19 @@ def test_a_librarys_object_must_come_back_unless_it_is_the_handle_of_a_triton_la
     handle = type("CompiledKernel", (), {"__module__": "triton.compiler.compiler"})()
     assert is_equal(handle, None)
     assert not is_equal(torch.distributions.Bernoulli(0.5), None)
+
+
+def test_a_small_tensor_is_compared_without_waiting_for_other_threads():
+    threads, usual = set(), torch.get_num_threads()
+    if usual == 1:
+        pytest.skip("torch has one thread here")
+
+    class Counting(torch.utils._python_dispatch.TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            threads.add(torch.get_num_threads())
+            return function(*args, **(kwargs or {}))
+
+    eager, other = taken(torch.ones(2**16)), taken(torch.zeros(2**16))
+    with Counting():
+        assert compare(eager, other, Comparison()).differences
+    assert (threads, torch.get_num_threads()) == ({1}, usual)

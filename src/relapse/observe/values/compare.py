@@ -1,8 +1,9 @@
 """This module says how one snapshot differs from another."""
 
+import ctypes
 import math
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from relapse.observe.values.walking import Opaque, Outline, Repeated
 _WORTH_NOTING = 0.01  # of a tolerance
 _LAST_BITS = 4  # roundings of a stored value, for which no change to it is blamed
 _WORST_ROUNDING = 8  # roundings, by which the worst element of a large result is off at the least
-_LARGE = 2**18  # elements, from which a tensor is compared on its GPU
+_LARGE = 2**18  # elements, from which a tensor is compared on its GPU, or on several threads
 SIDE_ROLES = ("input", "state", SHARED_STATE, "gradient")
 
 
@@ -157,7 +158,23 @@ def _on_its_device(item: Item, leaf: Leaf, other: Leaf, how: Comparison) -> list
     if other.value.is_cuda and other.value.numel() >= _LARGE:
         with suppress(torch.OutOfMemoryError):
             return list(_of_values(item, leaf, other, how, other.value.device))
-    return list(_of_values(item, leaf, other, how))
+    with _on_one_thread() if other.value.numel() < _LARGE else nullcontext():
+        return list(_of_values(item, leaf, other, how))
+
+
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """Keeps this thread's operators from waiting for others, which is slow on a busy machine.
+
+    OpenMP's setting is the thread's own, while `torch.set_num_threads` would reach the program.
+    """
+    usual = torch.get_num_threads()
+    set_threads = getattr(ctypes.CDLL(None), "omp_set_num_threads", lambda count: None)
+    set_threads(1)
+    try:
+        yield
+    finally:
+        set_threads(usual)
 
 
 def _of_values(
