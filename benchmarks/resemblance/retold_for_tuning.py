@@ -160,7 +160,7 @@ RETOLD = {
             return h + saved(layer, h, use_reentrant=False, context_fn=both_modes)
         block(torch.randn(2, 4, requires_grad=True)).sum().backward()
     """,
-    "late_global_loses_to_builtin": """
+    "late_global_loses_to_builtin_118156": """
         @torch.compile(backend="aot_eager")
         def distance(a, b):
             return abs(a - b).mean(-1)

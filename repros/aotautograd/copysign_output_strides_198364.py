@@ -8,9 +8,10 @@ It decomposes to where(signbit(b), ...), whose output follows the layout of b.
 import torch
 
 
-def run(compile, device="cpu", *, op=torch.copysign):
-    a, b = torch.ones(3, 2, device=device).T, -torch.ones(2, 3, device=device)
-    return compile(lambda a, b: op(a, b))(a, b)
+def run(compile, device="cpu", *, same_layout=False):
+    a = torch.ones(3, 2, device=device).T
+    b = -a if same_layout else -a.contiguous()
+    return compile(lambda a, b: torch.copysign(a, b))(a, b)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,11 @@ https://github.com/pytorch/pytorch/issues/138141
 import torch
 
 
-def run(compile, device="cpu", *, dynamic=True):
+def run(compile, device="cpu", *, dynamic=True, relies=True):
     def single_row(x):
-        assert x.shape[0] == 1
+        if relies:
+            assert x.shape[0] == 1
+        assert x.shape[0] > 0
         return x[0] * 2
 
     def pool(x):

@@ -1,18 +1,18 @@
-"""With dynamic shapes, shifting rows down through a clone still smears the first row.
+"""Shifting rows down through a clone smears the first row if both bounds are dynamic ints.
 
-The fix for 197829, in 2.15.0, covers static shapes alone.
+The fix for 197829, in 2.15.0, holds where either bound is a literal, even under `dynamic=True`.
 """
 
 import torch
 
 
-def run(compile, *, source=slice(None, -1), target=slice(1, None)):
-    def shift(x):
-        x[target] = x[source].clone()
+def run(compile, *, literal=False, in_place=True):
+    def shift(x, start, stop):
+        out = x if in_place else x.clone()
+        out[start:] = x[: -1 if literal else stop].clone()
+        return out
 
-    x = torch.arange(64.0).view(4, 16)
-    compile(shift, dynamic=True)(x)
-    return x
+    return compile(shift, dynamic=True)(torch.arange(64.0).view(4, 16), 1, -1)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ Numbers are drawn from [0, 1), and then truncated to the dtype.
 import torch
 
 
-def run(compile, device="cpu", *, draw=torch.rand_like):
-    return compile(lambda x: draw(x))(torch.ones(4, dtype=torch.int64, device=device))
+def run(compile, device="cpu", *, dtype=torch.int64):
+    return compile(lambda x: torch.rand_like(x))(torch.ones(4, dtype=dtype, device=device))
 
 
 if __name__ == "__main__":

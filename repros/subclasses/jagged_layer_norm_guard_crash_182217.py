@@ -5,16 +5,18 @@ https://github.com/pytorch/pytorch/issues/182217
 
 import torch
 import torch.nn.functional as F
+from torch.nested import nested_tensor_from_jagged
 
 
-def run(compile, device="cpu", *, jagged=True):
-    def normalize(values, offsets):
-        if not jagged:
-            return F.layer_norm(values, [2])
-        return F.layer_norm(torch.nested.nested_tensor_from_jagged(values, offsets), [2]).values()
+def run(compile, device="cpu", *, made_inside=True, norm=True):
+    def normalize(x):
+        if made_inside:
+            x = nested_tensor_from_jagged(x, offsets)
+        return (F.layer_norm(x, [2]) if norm else x.sin()).values()
 
     values, offsets = torch.eye(5, 2, device=device), torch.tensor([0, 2, 5], device=device)
-    return compile(normalize, backend="eager")(values, offsets)
+    x = values if made_inside else nested_tensor_from_jagged(values, offsets)
+    return compile(normalize, backend="eager")(x)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,4 @@
-import torch
-
-from relapse import CudaRange, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_mixed_layouts = regression(
     issue=198364,
@@ -9,5 +7,7 @@ test_mixed_layouts = regression(
     fails=Mismatch(aspect="stride", eager=(1, 2), compiled=(3, 1)),
     broken=Releases(),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
-    controls={"mul": {"op": torch.mul}},
+    controls={
+        "same_layout": Control({"same_layout": True}, workaround="Give both operands one layout.")
+    },
 )

@@ -2,6 +2,7 @@ from relapse import Control, CudaGraphRecorded, CudaRange, Raises, Releases, reg
 
 test_resize = regression(
     issue=191589,
+    disputed="A maintainer would rather not slow every call for what no real job has met.",
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", "storage data ptrs are not allocated in pool", during="grow"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_same_tensor_twice = regression(
     issue=181146,
+    same_bug_as=183604,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(count=2, size=2, eager=3, compiled=2),

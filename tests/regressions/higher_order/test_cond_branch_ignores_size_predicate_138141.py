@@ -10,5 +10,8 @@ test_assertion = regression(
     },
     broken=Releases(),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
-    controls={"static": Control({"dynamic": False}, workaround="Compile with `dynamic=False`.")},
+    controls={
+        "true_of_any_size": {"relies": False},
+        "static": Control({"dynamic": False}, workaround="Compile with `dynamic=False`."),
+    },
 )

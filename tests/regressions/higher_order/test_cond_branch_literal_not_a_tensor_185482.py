@@ -1,4 +1,4 @@
-from relapse import CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_literal_index = regression(
     issue=185482,
@@ -6,7 +6,11 @@ test_literal_index = regression(
     layer="inductor",
     fails=Raises("RuntimeError", r"tensor_data_ptr: non-tensor input"),
     broken=Releases(fixed_in="2.14.0"),
-    controls={"no_cond": {"in_cond": False}},
+    controls={
+        "made_outside": Control(
+            {"in_branch": False}, workaround="Make the tensor outside, and pass it in."
+        )
+    },
 )
 
 test_on_cuda = test_literal_index.but(

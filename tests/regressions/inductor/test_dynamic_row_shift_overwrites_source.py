@@ -1,4 +1,4 @@
-from relapse import Control, Mismatch, Releases, regression
+from relapse import Control, Mismatch, Needs, Releases, regression
 
 test_shift_down = regression(
     issue=None,
@@ -6,5 +6,12 @@ test_shift_down = regression(
     layer="inductor",
     fails=Mismatch(count=32, size=64, eager=32, compiled=0),
     broken=Releases(),
-    controls={"up": Control({"source": slice(1, None), "target": slice(None, -1)})},
+    controls={
+        "literal_bound": Control(
+            {"literal": True},
+            workaround="Write a bound as a literal.",
+            needs=Needs(torch="2.15.0", because="a literal bound fails too until 197829 is fixed"),
+        ),
+        "other_tensor": Control({"in_place": False}, workaround="Shift into another tensor."),
+    },
 )

@@ -12,5 +12,5 @@ test_int64 = regression(
     cuda=CudaRange(
         "cpu", gpu="2.11.0", not_emulated="it rests on what eager's own CUDA kernel does"
     ),
-    controls={"normal": {"draw": torch.randn_like}},
+    controls={"float32": {"dtype": torch.float32}},
 )

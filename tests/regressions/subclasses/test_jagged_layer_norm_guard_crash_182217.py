@@ -13,5 +13,11 @@ test_layer_norm = regression(
     },
     broken=Releases(fixed_in="2.15.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
-    controls={"dense": Control({"jagged": False}, workaround="Normalize the values themselves.")},
+    controls={
+        "made_outside": Control(
+            {"made_inside": False},
+            workaround="Make the jagged tensor outside, and pass it in.",
+        ),
+        "pointwise": {"norm": False},
+    },
 )

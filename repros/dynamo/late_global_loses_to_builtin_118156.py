@@ -1,5 +1,7 @@
 """A global that takes a builtin's name after the first call goes unnoticed, and the builtin runs.
 
+https://github.com/pytorch/pytorch/issues/118156
+
 No guard records that the module had no such global.
 """
 

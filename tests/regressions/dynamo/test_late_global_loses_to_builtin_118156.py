@@ -1,7 +1,7 @@
 from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_defined_between_calls = regression(
-    issue=None,
+    issue=118156,
     found_from=167400,
     layer="dynamo",
     devices=("cpu", "cuda"),
