@@ -95,8 +95,9 @@ def one_run(model, bf16, fault, kernels, given):
         row = {"model": model, "bf16": bf16, "fault": fault, "answer": found["answer"]}
         row |= {"reason": found["reason"], "operator": operator, "check": seconds}
         if fault:
-            row["planted"] = log.read_text() if log.exists() else None
-            row["right_line"] = ":".join(map(str, operator.get("frame", ())[:2])) == row["planted"]
+            row["planted"] = sorted({*log.read_text().splitlines()}) if log.exists() else None
+            line = ":".join(map(str, operator.get("frame", ())[:2]))
+            row["right_line"] = bool(line) and line in (row["planted"] or ())
             if fault[1] == "optimizer":  # which has no line of the user's
                 row["right_line"] = "sqrt" in operator.get("name", "")
             if found["answer"] == "absent" and not has_effect(python, arguments, folder, shared):

@@ -44,11 +44,12 @@ def plant(kind, side, position, log):
         if not (nodes := list(filter(fits, nodes))):
             return
         node = nodes[int(position * len(nodes))]
-        if log and not Path(log).exists():
+        if log:  # a model with graph breaks gets a fault in each graph
             source = node.args[0] if node.target is operator.getitem else node
             frames = re.findall(r'File "(.*)", line (\d+)', source.stack_trace or "")
             own = [f"{file}:{line}" for file, line in frames if not file.startswith(TORCH)]
-            Path(log).write_text("".join(own[-1:]))
+            with Path(log).open("a") as lines:
+                print(*own[-1:], file=lines)
 
         def then(target, *args):
             with graph.inserting_before(following):
