@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from relapse.model.case import Control, CudaRange, EagerBroken, Hardware, regression
+from relapse.model.case import Control, CudaRange, EagerBroken, Hardware, Impact, regression
 from relapse.model.claims import CodeHas, CodeLacks, CostsAtMost, CudaGraphRecorded, Returns
 from relapse.model.errors import CompilerFault
 from relapse.model.machine import Needs
@@ -33,6 +33,7 @@ __all__ = [
     "Flaky",
     "Hang",
     "Hardware",
+    "Impact",
     "Mismatch",
     "Needs",
     "Raises",

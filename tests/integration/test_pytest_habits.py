@@ -128,3 +128,11 @@ def test_a_test_that_leaves_no_result_leaves_the_run_incomplete(tmp_path, relaps
     assert [run.complete for run in done.runs] == [False], done.output
     assert "test_spoilt_1002.py::test_it[cpu-eager] left no result" in done.output
     assert relapse("diff", "results.json", "results.json").returncode == 125
+
+
+def test_a_case_that_says_why_it_matters_has_the_marker_high_impact(tmp_path):
+    made = Suite(tmp_path)
+    made.add("plain")
+    made.add("hurts", fields="impact=Impact('project', 'vLLM', 'https://example.org/1')")
+    chosen = made.run("--collect-only", "-q", "-m", "high_impact").output
+    assert "test_hurts" in chosen and "test_plain" not in chosen

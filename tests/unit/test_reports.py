@@ -5,8 +5,9 @@ from html.parser import HTMLParser
 
 import pytest
 
-from relapse import Control, Flaky, Hardware, Mismatch, Needs, Raises, Releases, regression
+from relapse import Control, Flaky, Hardware, Impact, Mismatch, Needs, Raises, Releases, regression
 from relapse.model.case import Case
+from relapse.model.errors import RelapseError
 from relapse.model.failure import Failure
 from relapse.model.machine import Gpu
 from relapse.model.program import Program
@@ -213,6 +214,7 @@ def test_the_catalogue_tells_the_measured_from_the_inferred_and_the_silent_from_
             controls={"other": Control({"x": 1}, workaround="Use `x`.")},
             fix=9,
             needs=Needs(python=">=3.12"),
+            impact=(Impact("model", "Net <2>", "https://example.org/2"),),
             disputed="Upstream calls it undefined.",
             flaky=Flaky(hits=3, tries=10, on="an H100"),
             hardware=Hardware("it goes by vector width", cpu="AVX2"),
@@ -229,11 +231,40 @@ def test_the_catalogue_tells_the_measured_from_the_inferred_and_the_silent_from_
         "*Fix:* [9](https://github.com/pytorch/pytorch/pull/9)",
         "*Needs* Python `>=3.12`.",
         "Use `x`.",
+        r"**High impact:** [It shows in Net \<2\>.](https://example.org/2)",
         "**Disputed:** Upstream",
         "3 hits in 10 tries on an H100",
         "vector width",
     ):
         assert words in silent
+
+
+def test_the_catalogue_counts_each_bug_once_and_no_guard(case):
+    fixed = Releases(since="2.9.1", fixed_in="2.11.0")
+    cases = [
+        case("a_1", broken=fixed, fix=9),
+        replace(case("a_1", broken=fixed, fix=9), form="test_other"),
+        case("b_2", broken=fixed),
+        case("joins_both_3", same_bug_as=(1, 2)),
+        case("apart_4", impact=Impact("project", "vLLM", "https://example.org/4")),
+        case("guard_5", broken=()),
+    ]
+    counts = re.findall(r"^\| (.*) \| (\d+) \|$", report.page(cases, stored()), re.MULTILINE)
+    assert [count for _, count in counts] == ["2", "0", "1", "2", "2", "1"], counts
+
+
+@pytest.mark.parametrize(
+    ("make", "advice"),
+    [
+        (lambda: Impact("label", "high priority", "https://example.org"), "kind is one of"),
+        (lambda: Impact("release", 2.9, "https://example.org"), "names its release"),
+        (lambda: Impact("model", "Llama", "javascript:alert(1)"), "address of the page"),
+        (lambda: "It broke vLLM.", "takes Impact"),
+    ],
+)
+def test_an_impact_needs_a_kind_a_name_and_a_link(case, make, advice):
+    with pytest.raises(RelapseError, match=advice):
+        case(impact=make())
 
 
 def test_devices_that_disagree_get_a_range_each(case):

@@ -1,5 +1,6 @@
 """This module has what a test module claims about a repro, and the variants that follow."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
@@ -23,6 +24,11 @@ LADDER = {
 }
 
 SOURCES = ("measured", "emulated", "cpu", "report")
+IMPACTS = {
+    "release": "It was a blocker or a cherry-pick for release {}.",
+    "project": "{} has had to work round it.",
+    "model": "It shows in {}.",
+}
 
 Role = Literal["eager", "compiled", "control"]
 T = TypeVar("T")
@@ -74,6 +80,28 @@ class EagerBroken:
 
     why: str
     releases: Releases
+
+
+@dataclass(frozen=True)
+class Impact:
+    """This says why a bug matters: it names a release, a project or a model that the bug hurt."""
+
+    kind: str
+    name: str
+    link: str  # to the page that shows it
+
+    def __post_init__(self) -> None:
+        if self.kind not in IMPACTS:
+            raise RelapseError(f"An Impact's kind is one of {tuple(IMPACTS)}, not {self.kind!r}.")
+        if not (isinstance(self.name, str) and self.name.strip()):
+            raise RelapseError(f"An Impact names its {self.kind} in words, not as {self.name!r}.")
+        if not re.fullmatch(r"https?://\S+", str(self.link)):
+            raise RelapseError(
+                f"An Impact ends with the address of the page that shows it, not {self.link!r}."
+            )
+
+    def __str__(self) -> str:
+        return IMPACTS[self.kind].format(self.name)
 
 
 @dataclass(frozen=True)
@@ -134,6 +162,7 @@ class Regression:
     also: OneOrMore[int] = ()
     same_bug_as: OneOrMore[int] = ()
     disputed: str = ""
+    impact: OneOrMore[Impact] = ()
 
     function: str = "run"
     arguments: Mapping[str, object] = field(default_factory=dict)
@@ -175,6 +204,10 @@ class Regression:
         require(
             isinstance(self.cuda, CudaRange | None),
             f"`cuda` takes CudaRange(...), not {self.cuda!r}.",
+        )
+        require(
+            all(isinstance(one, Impact) for one in self.impacts),
+            f"`impact` takes Impact(...), not {self.impact!r}.",
         )
         for claim in self.cost_claims:
             require(
@@ -226,6 +259,11 @@ class Regression:
     def duplicates(self) -> tuple[int, ...]:
         """Returns the reports that have cases of their own, and one cause with this."""
         return _all(self.same_bug_as)
+
+    @property
+    def impacts(self) -> tuple[Impact, ...]:
+        """Returns the reasons why it matters. With any, the case is of high impact."""
+        return _all(self.impact)
 
     @property
     def windows(self) -> tuple[Releases, ...]:

@@ -19,6 +19,7 @@ MARKERS = {
     "compiled": "the repro as reported: the variant that shows the bug",
     "control": "the repro with one ingredient changed",
     "flaky": "intermittent, and so tried many times",
+    "high_impact": "hurt a release, a named project or a named model",
     "slow": "takes far longer than most",
     "timed": "claims a time, and runs only if it is asked for, as by `-m timed`",
     "broken": "expected to fail on this build",

@@ -87,6 +87,7 @@ class Collection:
                 variant.role,
                 area,
                 tried_often and "flaky",
+                obj.impacts and "high_impact",
                 obj.slow and "slow",
                 obj.timed and "timed",
             )

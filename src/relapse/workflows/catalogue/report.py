@@ -30,6 +30,8 @@ descriptions are model-labelled; outcomes are measured.
   device marked *inferred*, is taken to behave like them.
 - A range *on CUDA* says how it is known: measured, [emulated](emulation.md), or taken from the CPU
   or the report.
+- A case is of **high impact** if the page that it links to shows that the bug hurt a release, a
+  named project or a named model.
 - Each **workaround** is one of the case's controls, and is tested with it."""
 
 # GitHub's page has room for one wide column and two narrow ones.
@@ -116,13 +118,48 @@ def page(cases: Sequence[Case], results: Results, repros: str = "../repros") -> 
     for section, own in members.items():
         anchor = section.title.lower().replace(",", "").replace(" ", "-")
         lines.append(f"- [{section.title}](#{anchor}): {len(own)}")
-    lines += ["", _INTRODUCTION]
+    lines += ["", *_totals(cases), "", _INTRODUCTION]
     for section, own in members.items():
         lines += ["", f"## {section.title}", "", section.lead]
         for area, group in groupby(own, lambda case: case.area):
             rows = (_row(case, forms[case.repro], measured[case.id], repros) for case in group)
             lines += ["", f"### {markup.text(area)}", "", *markup.table(_HEADINGS, rows)]
     return "\n".join([*lines, "", "## Builds measured", "", *_builds(results), ""])
+
+
+def _totals(cases: Sequence[Case]) -> list[str]:
+    """Returns a table that counts the suite. Every row but the first counts a case's forms once."""
+
+    def having(quality: Callable[[Case], object]) -> int:
+        return len({case.repro for case in cases if quality(case)})
+
+    def is_fixed(case: Case) -> bool:
+        windows = case.declared.windows
+        return bool(windows) and all(window.fixed_in for window in windows)
+
+    totals = {
+        "Distinct bugs, without guards and with duplicates counted once": distinct_bugs(cases),
+        "Cases whose report is a pull request": having(lambda case: "/pull/" in case.link),
+        "Cases of high impact": having(lambda case: case.declared.impacts),
+        "Cases that are regressions": having(
+            lambda case: any(window.since for window in case.declared.windows)
+        ),
+        "Cases that are fixed in a release": having(is_fixed),
+        "Of those, cases that name their fix": having(
+            lambda case: is_fixed(case) and case.declared.fix
+        ),
+    }
+    return markup.table(("What", "Count"), ((what, str(count)) for what, count in totals.items()))
+
+
+def distinct_bugs(cases: Sequence[Case]) -> int:
+    """Counts the bugs. Cases that `same_bug_as` joins, directly or through others, are one."""
+    bugs: list[set[object]] = []
+    for case in (case for case in cases if case.declared.windows):
+        names: set[object] = {case.repro, *case.declared.numbers, *case.declared.duplicates}
+        apart = [bug for bug in bugs if bug.isdisjoint(names)]
+        bugs = [*apart, names.union(*(bug for bug in bugs if bug & names))]
+    return len(bugs)
 
 
 def _row(case: Case, forms: int, measured: dict[str, set[Version]], repros: str) -> tuple[str, ...]:
@@ -160,6 +197,11 @@ def _affected(case: Case, measured: dict[str, set[Version]]) -> Iterator[str]:
 def _remarks(declared: Regression) -> Iterator[str]:
     if declared.windows:
         yield f"*Shows as* {' or '.join(dict.fromkeys(map(_symptom, declared.signatures)))}."
+    if declared.impacts:
+        reasons = (
+            markup.link(markup.text(str(impact)), impact.link) for impact in declared.impacts
+        )
+        yield f"**High impact:** {' '.join(reasons)}"
     for workaround in declared.workarounds:
         yield f"**Workaround:** {markup.prose(workaround)}"
     if declared.disputed:

@@ -52,6 +52,10 @@ def command(
     silent: Annotated[
         bool, typer.Option("--silent", help="Only wrong results with no error.")
     ] = False,
+    high_impact: Annotated[
+        bool,
+        typer.Option("--high-impact", help="Only bugs that hurt a release, a project or a model."),
+    ] = False,
     as_json: flags.Json = False,
     *,
     judging: flags.Judging,
@@ -79,6 +83,7 @@ def command(
         row
         for row in (found[-1] if found else map(_ListedCase, cases))
         if _statuses(row.case, machine, device) and (row.case.declared.silent or not silent)
+        if row.case.declared.impacts or not high_impact
     ]
     for other in found[:-1]:
         wanted = {row.case.id for row in other}
@@ -98,6 +103,7 @@ def command(
             {
                 **asdict(Subject.of(row.case)),
                 "silent": row.case.declared.silent,
+                "impact": list(map(asdict, row.case.declared.impacts)),
                 "status": _statuses(row.case, machine, device),
                 "cuda_source": _source(row.case) or None,
                 "measured": [kind.value for kind in measured[row.case.id]],
@@ -111,6 +117,8 @@ def command(
     progress(str(machine))
     if error is not None:
         shown = [replace(row, advice=tuple(advice_on(row.case))) for row in shown]
+    if high_impact and not found:
+        shown = [replace(row, why=" ".join(map(str, row.case.declared.impacts))) for row in shown]
     _print_table(shown, Counter(case.name for case in cases), machine, device, measured)
     if len(shown) < len(rows):
         print(f"The first {len(shown)} of {len(rows)}; --top N shows more.")

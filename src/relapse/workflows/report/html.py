@@ -65,6 +65,7 @@ def page(results: Results, gaps: Sequence[str], files: Mapping[Path, Results] | 
             "name": row.name,
             "devices": [kind for kind in kinds if any(map(kind.runs, devices))],
             "sheet": sheet and {**sheet, "source": None},  # its scripts stand for that
+            "highImpact": bool(case and case.declared.impacts),
             "edited": bool(case and _was_edited(case, row)),
             "cells": [[outcomes[outcome_of(t)] for t in _deciding_first(c)] for c in row.cells],
             "tests": {

@@ -9,7 +9,7 @@ from relapse.storage.transitions import fails
 from relapse.workflows.listing import advice
 from relapse.workflows.listing.device_kinds import DeviceKind
 from relapse.workflows.matrix.grid import Grid
-from relapse.workflows.show.sheet import Sheet
+from relapse.workflows.show.sheet import Fact, Sheet
 
 
 def lines(forms: Sequence[tuple[Case, Sheet]], grid: Grid) -> Iterator[str]:
@@ -23,7 +23,7 @@ def lines(forms: Sequence[tuple[Case, Sheet]], grid: Grid) -> Iterator[str]:
     for case, sheet in forms:
         name = f"{case.name}::{case.form}"
         yield from ("", name)
-        yield from (f"  {fact.label:9} {fact.link or fact.words}" for fact in sheet.facts)
+        yield from (f"  {fact.label:9} {_spelt(fact)}" for fact in sheet.facts)
         yield from [f"  {'Calls':9} {sheet.arguments}"] if sheet.arguments else ()
         if sheet.scripts[sheet.devices[0]] != script:
             yield f"  {'Script':9} `relapse show {name}` prints this form's own."
@@ -40,6 +40,10 @@ def lines(forms: Sequence[tuple[Case, Sheet]], grid: Grid) -> Iterator[str]:
         for kind in (kind for kind in DeviceKind if kind.device in sheet.devices):
             yield from ("", *_measured(case, kind, grid))
         yield from ("", "  No build but these was run. To test yours:", f"  $ {sheet.command}")
+
+
+def _spelt(fact: Fact) -> str:
+    return f"{fact.words} {fact.link}" if fact.words_add_to_link else fact.link or fact.words
 
 
 def _measured(case: Case, kind: DeviceKind, grid: Grid) -> Iterator[str]:

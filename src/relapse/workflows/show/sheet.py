@@ -20,6 +20,7 @@ class Fact:
     label: str
     words: str
     link: str = ""
+    words_add_to_link: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ def _facts(case: Case, devices: tuple[str, ...]) -> Iterator[Fact]:
     declared = case.declared
     if case.link:
         yield Fact("Report", f"#{declared.issue}" if declared.issue else case.link, case.link)
+    for impact in declared.impacts:
+        yield Fact("Impact", str(impact), impact.link, words_add_to_link=True)
     for number in filter(None, (*declared.numbers[1:], *declared.duplicates)):
         yield Fact("Same bug", f"#{number}", f"{_UPSTREAM}/issues/{number}")
     for number in declared.sources:

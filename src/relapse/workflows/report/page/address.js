@@ -1,6 +1,6 @@
 // The address holds the whole state, so any view can be linked to, and Back and Forward work.
 const KEPT = ["device", "from", "to", "open"];  // these go along to every view
-const FILTERS = ["text", "layer", "verdict", "build", "silent"];
+const FILTERS = ["text", "layer", "verdict", "build", "silent", "impact"];
 let state = {};  // what the address says, and what the view has chosen where it says nothing
 
 const address = (values) => `#${new URLSearchParams(Object.entries(values).filter(([, value]) => value).sort())}`;

@@ -11,7 +11,8 @@ function rowOf(one, device) {
     "div", { role: "row", "data-case": one.name },
     make(
       "div", { role: "rowheader" },
-      link({ case: one.name }, { tabindex: -1 }, prose(one.title)), remark && [" ", make("span.tag.quiet", remark)],
+      link({ case: one.name }, { tabindex: -1 }, prose(one.title)), one.highImpact && [" ", make("span.tag.quiet", "high impact")],
+      remark && [" ", make("span.tag.quiet", remark)],
       make("small", [one.name !== one.title && one.name, one.layer].filter(Boolean).join(" · ")),
       make("small.hint"),
     ),
@@ -72,7 +73,7 @@ function omissions(hits, shown, device) {
     there && [
       `This list is for ${device.words} alone. It leaves out ${count(elsewhere.length, "case")} that ${elsewhere.length > 1 ? "do" : "does"} not run there`,
       state.silent && `, ${silent} of them with a silent bug on some build`, ". ",
-      link({ ...picked(["text", "layer", "silent"]), view: "cases", device: there }, `See ${deviceOf(there).words}`), ".",
+      link({ ...picked(["text", "layer", "silent", "impact"]), view: "cases", device: there }, `See ${deviceOf(there).words}`), ".",
     ],
   ].filter(Boolean);
 }
@@ -84,16 +85,18 @@ function showCases() {
   drawHead(device);
   for (const name of ["layer", "verdict", "build"]) filters[name].value = state[name] ?? "";
   filters.silent.checked = Boolean(state.silent);
+  filters.impact.checked = Boolean(state.impact);
 
   const searching = Boolean(state.text?.trim());
   const narrowed = state.build || state.verdict || state.silent;
   const hits = searching ? search(state.text) : cases.map((_, index) => ({ index, sure: true }));
-  const inLayer = hits.filter(({ index }) => !state.layer || cases[index].layer === state.layer);
-  const here = fitting(inLayer, device);
+  const isOfKind = (one) => (!state.layer || one.layer === state.layer) && (!state.impact || one.highImpact);
+  const ofKind = hits.filter(({ index }) => isOfKind(cases[index]));
+  const here = fitting(ofKind, device);
   // An error may be known from another device alone, so a plain search hides no hit.
-  const shown = searching && !narrowed ? inLayer : here ?? [];
+  const shown = searching && !narrowed ? ofKind : here ?? [];
   offerDevices($("#cases .devices"), device, (one) => {
-    const own = columnsOf(one).length ? fitting(inLayer, one) : null;
+    const own = columnsOf(one).length ? fitting(ofKind, one) : null;
     if (!own) return `not run${state.build ? ` on ${state.build.split(" ")[0]}` : ""}`;
     const version = state.build?.split(" ")[0];
     const columns = columnsOf(one).filter((at) => !version || builds[at].version === version);
@@ -110,13 +113,14 @@ function showCases() {
   grid.hidden = $("#cases .key").hidden = !shown.length;
   if (!grid.querySelector("[tabindex='0']")) rove(grid.querySelector("a"));
   $("output").value = `${shown.length} of ${count(cases.length, "case")}`;
-  $("#clear").hidden = !(narrowed || state.text || state.layer);
+  $("#clear").hidden = !(narrowed || state.text || state.layer || state.impact);
 
-  const omitted = here ? omissions(inLayer, shown, device) : [];
+  const omitted = here ? omissions(ofKind, shown, device) : [];
   const isUnrun = !here || (narrowed && !columnsOf(device).length);
   fill(
     $("#omitted"),
     omitted.length > 0 && make("p.notice", omitted),
+    state.impact && make("p.notice", "These are known to have hurt a release, a named project or a named model. Any other may hurt yours."),
     isEmulated(device) && make("p.notice", EMULATION),
     shown.length > 0 && !shown[0].sure && make("p.notice", "No case matches. These only resemble it, and may well be other bugs."),
     !shown.length && make(
