@@ -213,6 +213,15 @@ def test_show_gives_the_repro_the_controls_and_where_it_was_measured(relapse):
     assert wrong.returncode == 128 and "Did you mean" in wrong.stderr
 
 
+def test_list_and_show_say_why_a_case_is_of_high_impact(relapse):
+    hurt = [case for case in suite.installed() if case.declared.impacts]
+    listed = json.loads(relapse("list", "--high-impact", "--json").stdout)["cases"]
+    assert [one["id"] for one in listed] == [case.id for case in hurt] != []
+    impact = hurt[0].declared.impacts[0]
+    assert listed[0]["impact"][0] == vars(impact)
+    assert f"Impact    {impact} {impact.link}\n" in relapse("show", hurt[0].name).stdout
+
+
 def test_list_gives_the_whole_cases_advice_and_says_where_this_release_was_measured(relapse):
     shown = relapse("list", "--error=cannot enter context").stdout
     (nested,) = re.findall(r"::test_nested_backward .*\n(?: .*\n)+", shown)

@@ -227,6 +227,25 @@ def test_a_list_of_silent_bugs_says_what_it_leaves_out(visit, mixed):
     assert listed(page) == []
 
 
+def test_the_filter_for_high_impact_lists_those_cases_and_each_links_to_why(visit, whole):
+    hurt = [case for case in suite.installed() if case.declared.impacts]
+    on_cpu = [case for case in hurt if any(v.device == "cpu" for v in case.variants())]
+    page = visit(whole, "view=cases&device=cpu")
+    everything = listed(page)
+    page.get_by_label("High impact only").check()
+    page.reload()
+    assert 0 < len(listed(page)) == len(on_cpu) < len(everything)
+    assert {name.partition("::")[0] for name in listed(page)} == {case.name for case in on_cpu}
+    expect(page.locator("#omitted")).to_contain_text("Any other may hurt yours.")
+
+    page.locator(f"[data-case^={on_cpu[0].name}] a").first.click()
+    impact = on_cpu[0].declared.impacts[0]
+    expect(page.get_by_role("link", name=str(impact))).to_have_attribute("href", impact.link)
+    page.go_back()
+    page.get_by_text("Clear the filters").click()
+    expect(page.locator("[data-case]")).to_have_count(len(everything))
+
+
 def test_the_tiles_add_up_and_each_leads_to_its_list(visit, whole):
     page = visit(whole, "from=2.12.1&to=2.16.0")
     sizes = list(map(int, page.locator(".tile b").all_inner_texts()))
