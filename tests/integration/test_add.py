@@ -1,4 +1,6 @@
 import json
+import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from relapse.model.verdict import Verdict
 from relapse.workflows import suite
 from relapse.workflows.conventions import problems
 from relapse.workflows.run.testing import run_test
+from support.suites import IMPORT_PATH
 
 PYPROJECT = Path(__file__).parents[2] / "pyproject.toml"
 SCRIPT = """\
@@ -60,8 +63,35 @@ def test_an_issue_becomes_a_known_failure_with_controls(relapse, pool, tmp_path,
     }
     assert verdicts.pop("cpu-compiled") is Verdict.KNOWN
     assert "cpu-control-no_dynamic" in verdicts
-    assert "def run(compile, *, size=" in case.repro.read_text()
+    assert 'def run(compile, device="cpu", *, size=' in case.repro.read_text()
     assert set(verdicts.values()) == {Verdict.PASS}
+
+
+@pytest.mark.pinned_torch
+def test_with_no_budget_the_layer_is_still_found_and_the_printed_command_runs_the_case(
+    relapse, tmp_path
+):
+    (tmp_path / "report.py").write_text(
+        "import torch\n"
+        "def f(x):\n"
+        "    y = x * 2\n"
+        "    return y, y + 1\n"
+        "y, z = torch.compile(f)(torch.ones(2, requires_grad=True))\n"
+        "torch.autograd.grad(z.sum(), y)\n"
+    )
+    done = relapse("add", "report.py", "--issue=132929", "-y", "-j1", "--budget=0")
+    assert done.returncode == 0, done.stderr
+    (case,) = suite.load(tmp_path)
+    assert (case.declared.layer, case.area) == ("aotautograd", "aotautograd")
+    assert "note: the budget ended" in done.stdout
+    assert "torch.ones(2, requires_grad=True, device=device)" in case.repro.read_text()
+
+    command = shlex.split(done.stdout.splitlines()[-1].removeprefix("run it with: "))
+    env = {**os.environ, "PYTHONPATH": IMPORT_PATH}
+    ran = subprocess.run(
+        [sys.executable, "-m", *command], cwd=tmp_path, env=env, capture_output=True, text=True
+    )
+    assert (ran.returncode, "1 xfailed" in ran.stdout) == (0, True), ran.stdout
 
 
 @pytest.mark.pinned_torch

@@ -1,10 +1,13 @@
+import ast
 from pathlib import Path
 
 import pytest
 
 from relapse import CodeLacks, Control, FailedClaim, Raises, Releases, regression
+from relapse.source.candidate import Candidate
 from relapse.workflows import suite
 from relapse.workflows.conventions import problems
+from relapse.workflows.vary.neighbours import numbers_passed_in
 
 ROOT = Path(__file__).parents[2]
 
@@ -49,6 +52,14 @@ def test_every_module_declares_a_case_and_keeps_the_conventions():
     cases = suite.load(ROOT)
     assert sorted({case.module for case in cases}) == suite.modules(ROOT) != []
     assert {case.id: found for case in cases if (found := problems(case))} == {}
+
+
+def test_no_case_has_its_own_parameters_made_dynamic():
+    """A literal stays one under `dynamic=True`, so such a parameter can be the real trigger."""
+    for case in suite.load(ROOT):
+        program = Candidate(case.repro.read_text())
+        if {"dynamic=True", "dynamic=dynamic"} & set(map(ast.unparse, program.every(ast.keyword))):
+            assert not numbers_passed_in(program, case.declared.function), case.name
 
 
 def test_every_repro_has_its_module():

@@ -10,11 +10,12 @@ from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.model.entries import Repro
 from relapse.model.program import Program
-from relapse.source.candidate import Candidate
+from relapse.source.candidate import Candidate, source_of
+from relapse.workflows.add import devices, near_misses
 from relapse.workflows.hunt.fragments import fragments_of, traits_of
 from relapse.workflows.hunt.mixtures import Fragment
 from relapse.workflows.minimize.surveying import survey
-from relapse.workflows.vary.neighbours import Neighbour
+from relapse.workflows.vary.neighbours import Neighbour, changes_of
 from relapse.workflows.vary.variations import inputs, operators
 from support.programs import script
 
@@ -93,6 +94,71 @@ def test_an_operator_that_a_repro_takes_as_an_argument_is_known_by_name(
     itself = Neighbour.of(Program.at(Repro(path=str(file), function="run", keywords=given), "it"))
     bench = Bench(pool, Options())
     assert traits_of(survey(bench, itself.program, itself.source))[0] == found
+
+
+def test_dynamic_shapes_are_told_apart_from_a_repros_own_numbers_becoming_dynamic(pool, tmp_path):
+    file = tmp_path / "repro.py"
+    file.write_text(
+        "import torch\n"
+        "def run(compile, *, rows=slice(1, None), size=4, negate=False):\n"
+        "    return compile(lambda x: -x[rows] if negate else x[rows])(torch.ones(size))\n"
+    )
+    itself = Neighbour.of(Program.at(Repro(path=str(file), function="run"), "it"))
+    program = survey(Bench(pool, Options()), itself.program, itself.source)
+    changes = changes_of(itself, program, [{}], pool.machine)
+    plain, both = (itself.changed(c, program) for c in changes if "dynamic=True" in c.words)
+    assert plain.words == "dynamic=True"
+    assert "if negate else x[slice(1, None)])(torch.ones(size))" in plain.source
+    assert both.words == "dynamic=True, with the numbers in `rows` dynamic too"
+    assert both.source == itself.source
+
+
+def survey_of(source, pool, folder):
+    itself = Neighbour.of(script(folder, f"import torch\n{source}"))
+    return survey(Bench(pool, Options()), itself.program, itself.source)
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "wired"),
+    [
+        ("x.view(4)", "dynamic=True", "x.view(17 if other_size else 4)"),
+        ("x.view(4)", "dynamic=False", "x.view(size)"),
+        ("x.neg()", "dynamic=True", "torch.ones(size)"),
+    ],
+)
+def test_a_drafted_control_leaves_a_literal_that_would_become_dynamic_a_literal(
+    pool, tmp_path, function, options, wired
+):
+    source = f"torch.compile(lambda x: {function}, {options})(torch.ones(4))"
+    program = survey_of(source, pool, tmp_path)
+    switch = next(s for s in near_misses._proposed(program) if s.control == "size_17")
+    assert wired in source_of(program.edited([switch.wiring]))
+
+
+@pytest.mark.parametrize(
+    ("source", "device", "placed"),
+    [
+        ("torch.ones_like(torch.eye(2))", "cpu", "torch.ones_like(torch.eye(2, device=device))"),
+        (
+            "torch.nn.Sequential(torch.nn.Tanh())",
+            "cpu",
+            "torch.nn.Sequential(torch.nn.Tanh()).to(device)",
+        ),
+        ("device = 'cpu'\ntorch.ones(2, device=device)", "cpu", "torch.ones(2, device=device)"),
+        ("torch.ones(2, device='cuda')", "cuda", "torch.ones(2, device=device)"),
+        (
+            "torch.ones(2).cuda() + torch.ones(())",
+            "cuda",
+            "torch.ones(2).to(device) + torch.ones(())",
+        ),
+        ("device = 3\ntorch.ones(device)", "cpu", "device = 3\ntorch.ones(device)"),
+    ],
+)
+def test_a_drafted_repro_makes_its_tensors_and_models_on_the_device_that_it_is_given(
+    pool, tmp_path, source, device, placed
+):
+    program = survey_of(source, pool, tmp_path)
+    assert source_of(program.edited(devices.wiring(program, device))) == f"import torch\n{placed}\n"
 
 
 def test_an_option_is_a_circumstance_so_its_bug_explains_no_program_without_it():

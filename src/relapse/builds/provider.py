@@ -42,6 +42,17 @@ class BuildSpec:
             if not re.fullmatch(r"[\w./].*", package):
                 raise RelapseError(f"--with takes a package, like scipy==1.16, not {package!r}.")
 
+    def as_flags(self) -> list[str]:
+        """Returns the flags that name this build, without any password."""
+        flags = (
+            ("--python", self.python),
+            ("--build", self.build),
+            ("--flavour", self.flavour),
+            *(("--with", package) for package in self.packages),
+            ("--index", self.index and web.without_password(self.index)),
+        )
+        return [f"{flag}={value}" for flag, value in flags if value]
+
 
 @contextmanager
 def provide(spec: BuildSpec) -> Iterator[Build]:

@@ -63,18 +63,12 @@ class Choices:
             ("--attempts", self.attempts),
             ("--isolation", self.isolation == "spawn" and "spawn"),
             ("--timeout", limit and f"{limit:g}"),
-            ("--python", self.build.python),
-            ("--build", self.build.build),
-            ("--flavour", self.build.flavour),
-            *(("--with", package) for package in self.build.packages),
-            ("--index", self.build.index and web.without_password(self.build.index)),
         ]
         program = ["relapse", "run"] if self.installed_cases else ["pytest"]
         program += ["--offline"] if web.is_offline() else []
         given = [*as_flags(self.env), *(["--emulate-all"] if self.emulate_all else [])]
-        return shlex.join(
-            [*program, test, *given, *(f"{flag}={value}" for flag, value in flags if value)]
-        )
+        given += [f"{flag}={value}" for flag, value in flags if value]
+        return shlex.join([*program, test, *given, *self.build.as_flags()])
 
 
 def read(config: pytest.Config) -> Choices:

@@ -248,6 +248,15 @@ def is_literal(node: ast.AST) -> bool:
     return False
 
 
+def holds_numbers(node: ast.AST) -> bool:
+    """Says whether it is a number as written, or a tuple, list or slice of literals with one."""
+    match node:
+        case ast.Call(func=ast.Name(id="slice"), args=bounds):
+            return holds_numbers(ast.Tuple(bounds))
+    values = (getattr(inner, "value", None) for inner in ast.walk(node))
+    return is_literal(node) and any(type(value) in (int, float) for value in values)
+
+
 def is_main(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
 

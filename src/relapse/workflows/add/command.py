@@ -1,5 +1,7 @@
 """This module is the command `relapse add`."""
 
+import os
+import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +14,7 @@ from relapse.builds.provider import BuildSpec, provide
 from relapse.judge.bench import Bench
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
-from relapse.process.environment import cache_folder, compiler_settings
+from relapse.process.environment import as_flags, cache_folder, compiler_settings
 from relapse.workflows.add import drafting, files, sources
 from relapse.workflows.add.configuration import settings_for
 from relapse.workflows.add.sources import printable
@@ -96,6 +98,11 @@ def command(
     files.apply_house_rules((repro, module), root)
     notes += [*minimized.notes, *problems(drafting.load(module))]
     notes += filter(None, [files.turn_plugin_on(root)])
+    if not minimized.finished:
+        notes.append("the budget ended before the repro was as short as it can be; raise --budget")
+    if not case.takes_device:
+        notes.append("the repro has no `device` parameter; give it one to run it on both devices")
+    words = ["pytest", os.path.relpath(module), *as_flags(variables), *spec.as_flags()]
     controls = [control.control for control in case.controls]
     if as_json:
         print_json(
@@ -106,6 +113,7 @@ def command(
             measured_from=case.measured_from,
             controls=controls,
             notes=notes,
+            command=shlex.join(words),
         )
         return
     print(f"wrote {repro}\nwrote {module}")
@@ -113,6 +121,7 @@ def command(
     print(f"range: {'; '.join(map(str, case.broken))}; measured from {case.measured_from}")
     for note in notes:
         print(f"note: {note}")
+    print(f"run it with: {shlex.join(words)}")
 
 
 def _approved(report: sources.Report, number: int | None, yes: bool) -> str:

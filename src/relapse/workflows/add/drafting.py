@@ -19,13 +19,15 @@ from relapse.model.ranges import windows_from
 from relapse.model.retries import Flaky
 from relapse.model.versions import Version
 from relapse.source import standalone
-from relapse.source.candidate import Candidate
+from relapse.source.candidate import Candidate, Edit
 from relapse.source.preparing import backend_of
 from relapse.workflows import suite
-from relapse.workflows.add import near_misses
+from relapse.workflows.add import devices, near_misses
 from relapse.workflows.add.files import Draft, claim_of, raises_of, signature_of, symptom_of
 from relapse.workflows.add.near_misses import Option, Switch
 from relapse.workflows.minimize.candidates import Candidates
+from relapse.workflows.minimize.checks import OwnChecks
+from relapse.workflows.minimize.schedule import Reduction
 from relapse.workflows.minimize.session import Minimized
 
 _HARNESSES = 24  # tried in eager
@@ -46,6 +48,9 @@ class Naming:
 def draft(
     minimized: Minimized, naming: Naming, candidates: Candidates, say: Callable[[str], None]
 ) -> Draft:
+    if not minimized.finished:
+        say("looking for the layer at fault")
+        minimized = _on_its_cheapest_backend(minimized, candidates)
     program = Candidate(minimized.core, candidates.survey(minimized.core))
     say("looking for near misses")
     found = near_misses.switches(program, candidates)
@@ -53,9 +58,12 @@ def draft(
     options = tuple({o.control: o for o in near_misses.options(program)}.values())
     # A parameter is a closure's variable to Dynamo, and that alone can hide a bug.
     choices = [found, *([switch] for switch in found if found[1:]), *([[]] if found else [])]
+    placed = devices.wiring(program, _device_of(program))
+    placings = [placed, []] if placed else [[]]
     # A control that compiles nothing makes the case `graphless`, so any other is preferred.
-    for graphless, switches in product((False, True), choices):
-        for tried in islice(_drafts(program, minimized, naming, candidates, switches), _DRAFTS):
+    for graphless, switches, placing in product((False, True), choices, placings):
+        drafts = _drafts(program, minimized, naming, candidates, switches, placing)
+        for tried in islice(drafts, _DRAFTS):
             if shown := _with_its_signature(tried, candidates):
                 controlled = replace(shown, controls=(*switches, *options), graphless=graphless)
                 good = _passing_controls(controlled, candidates.bench, candidates.surroundings)
@@ -65,19 +73,34 @@ def draft(
     raise CannotTell("The reduced script does not show its bug when it is run as a case.")
 
 
+def _on_its_cheapest_backend(minimized: Minimized, candidates: Candidates) -> Minimized:
+    """Takes the step that names the layer, which a reduction cut short may have missed."""
+    reduction = Reduction(minimized.core, candidates, OwnChecks(), lambda step, source: None)
+    reduction.use_cheapest_backend()
+    if reduction.current == minimized.core:
+        return minimized
+    failure = candidates.outcome(reduction.current).failure or minimized.failure
+    return replace(minimized, core=reduction.current, failure=failure)
+
+
+def _device_of(program: Candidate) -> str:
+    return "cuda" if program.uses_gpu else "cpu"
+
+
 def _drafts(
     program: Candidate,
     minimized: Minimized,
     naming: Naming,
     candidates: Candidates,
     switches: Sequence[Switch],
+    placing: Sequence[Edit],
 ) -> Iterator[Draft]:
     """Yields the drafts whose repro passes its own check without the compiler."""
     failure, machine, rate = minimized.failure, candidates.bench.pool.machine, candidates.bug.rate
     layer = LADDER.get(backend_of(program) or "eager", "inductor")
-    device = "cuda" if program.uses_gpu else "cpu"
+    device = _device_of(program)
     hardware = machine.gpu.name if device == "cuda" and machine.gpu else f"CPU {machine.cpu}"
-    wiring = [switch.wiring for switch in switches]
+    wiring = [*(switch.wiring for switch in switches), *placing]
     harnesses = standalone.harnesses(program, failure, wiring)
     for harness in islice(harnesses, _HARNESSES):
         tried = Draft(
@@ -88,6 +111,7 @@ def _drafts(
             area=naming.area or layer.replace("decompositions", "inductor"),
             layer=layer,
             device=device,
+            takes_device=bool(placing),
             harness=harness,
             signature=signature_of(failure, candidates.bench.options.limit),
             controls=tuple(switches),

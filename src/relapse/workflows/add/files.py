@@ -43,6 +43,7 @@ class Draft:
     area: str
     layer: str
     device: str
+    takes_device: bool = False
     harness: Harness
     signature: Signature
     controls: tuple[Switch | Option, ...] = ()
@@ -61,7 +62,8 @@ class Draft:
     def repro(self) -> str:
         switches = [control for control in self.controls if isinstance(control, Switch)]
         keywords = "".join(f", {switch.parameter}={switch.default}" for switch in switches)
-        code = self.harness.source(keywords and f", *{keywords}", under_main=True)
+        device = f", device={self.device!r}" if self.takes_device else ""
+        code = self.harness.source(device + (keywords and f", *{keywords}"), under_main=True)
         text = f"{self.title}\n\n{self.link}\n".replace("\\", "\\\\").replace('"', "'")
         return f'"""{text}"""\n\n{formatted(code)}'
 

@@ -1,7 +1,7 @@
 """Finds the smallest changes that make a reduced script's bug vanish, and makes each a control."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -108,7 +108,7 @@ def _proposed(program: Candidate) -> Iterator[Switch]:
             yield Switch(control, name, given, other, wiring, change)
 
     for variations in (inputs.dtypes, inputs.sizes):
-        parameters = (_as_parameter(one, free(one.kind)) for one in variations(program))
+        parameters = (_as_parameter(one, free(one.kind), program) for one in variations(program))
         yield from islice(filter(None, parameters), 2)
 
     for node in program.every(ast.Tuple):
@@ -142,17 +142,32 @@ def _proposed(program: Candidate) -> Iterator[Switch]:
         yield off(name, Edit({context: either}, needed), Edit({block: block.body}))
 
 
-def _as_parameter(change: Variation, name: str) -> Switch | None:
+def _as_parameter(change: Variation, name: str, program: Candidate) -> Switch | None:
     """Returns the change as a switch, if all that it does is to put one literal for another."""
-    swaps = {old: new for edit in change.edits for old, new in edit.swaps.items()}
+    swaps: dict[Any, Any] = {old: new for edit in change.edits for old, new in edit.swaps.items()}
     nodes: list[Any] = [node for pair in swaps.items() for node in pair]
     if not all(isinstance(node, ast.AST) and syntax.is_literal(node) for node in nodes):
         return None
     match list(dict.fromkeys(map(ast.unparse, nodes))):
         case [default, other]:
+            if _would_become_dynamic(swaps, program):
+                flag = syntax.Names(syntax.names_in(program.tree)).like(f"other_{name}")
+                either = {old: ast.IfExp(syntax.load(flag), new, old) for old, new in swaps.items()}
+                return Switch(change.name, flag, "False", "True", Edit(either), Edit(swaps))
             wiring = Edit(dict.fromkeys(swaps, syntax.load(name)))
             return Switch(change.name, name, default, other, wiring, Edit(swaps))
     return None
+
+
+def _would_become_dynamic(literals: Iterable[ast.AST], program: Candidate) -> bool:
+    """Says whether Dynamo would make a symbol of a parameter that stood for these literals."""
+    is_dynamic = any(
+        keyword.arg == "dynamic" and ast.unparse(keyword.value) not in ("False", "None")
+        for compiler in program.compilers
+        for keyword in getattr(program.parent(compiler), "keywords", ())
+    )
+    compiled = set(program.compiled_code)
+    return is_dynamic and any(syntax.holds_numbers(one) and one in compiled for one in literals)
 
 
 def _gist(node: ast.AST) -> str:

@@ -12,7 +12,7 @@ from relapse.model.machine import Machine
 from relapse.model.program import Program
 from relapse.model.settings import Settings
 from relapse.source import preparing, syntax, writer
-from relapse.source.candidate import Candidate
+from relapse.source.candidate import Candidate, Edit
 from relapse.workflows.shared.targets import parse_script
 from relapse.workflows.vary.variations import inputs, operators
 from relapse.workflows.vary.variations.variation import Variation, swapping
@@ -96,13 +96,54 @@ def _with_its_own_arguments(tree: ast.Module, repro: Repro, device: str) -> str:
 
 def _call_by_name(run: ast.FunctionDef, parameter: str, default: ast.expr) -> None:
     """Turns `op(x)` into `torch.any(x)` where `op=torch.any`, so that it reads as an operator."""
-    inner = [node for statement in run.body for node in ast.walk(statement)]
-    functions = (node for node in inner if isinstance(node, syntax.Function | ast.Lambda))
-    is_rebound = parameter in syntax.binds(inner).union(*map(syntax.parameters, functions))
-    if isinstance(default, ast.Attribute) and not is_rebound:
-        for node in inner:
+    if isinstance(default, ast.Attribute) and not _is_rebound(run, parameter):
+        for node in (node for statement in run.body for node in ast.walk(statement)):
             if isinstance(node, ast.Call) and ast.unparse(node.func) == parameter:
                 node.func = default
+
+
+def _is_rebound(run: ast.FunctionDef, parameter: str) -> bool:
+    inner = [node for statement in run.body for node in ast.walk(statement)]
+    functions = (node for node in inner if isinstance(node, syntax.Function | ast.Lambda))
+    return parameter in syntax.binds(inner).union(*map(syntax.parameters, functions))
+
+
+def numbers_passed_in(program: Candidate, function: str) -> dict[ast.Name, ast.expr]:
+    """Returns where a repro's inner functions read a parameter that holds numbers, with its value.
+
+    Under `dynamic=True` Dynamo makes such a number a symbol, which it never does to a literal.
+    """
+    run = next(f for f in program.every(ast.FunctionDef) if f.name == function)
+    numbers = {
+        parameter.arg: default
+        for parameter, default in syntax.defaults_of(run.args).items()
+        if syntax.holds_numbers(default) and not _is_rebound(run, parameter.arg)
+    }
+    return {
+        read: numbers[read.id]
+        for inner in (*program.every(ast.FunctionDef, run), *program.every(ast.Lambda, run))
+        for read in program.every(ast.Name, inner)
+        if inner is not run and read.id in numbers
+    }
+
+
+def _with_literals_too(
+    change: Variation, origin: Neighbour, surveyed: Candidate
+) -> list[Variation]:
+    """Splits `dynamic=True` in two for a repro whose numbers it would make dynamic as well.
+
+    They are parameters only for the sake of the controls, so the plain change writes them in.
+    """
+    entry = origin.program.entry
+    if not (isinstance(entry, Repro) and change.settings.compile.get("dynamic")):
+        return [change]
+    if not (reads := numbers_passed_in(surveyed, entry.function)):
+        return [change]
+    names = " and ".join(dict.fromkeys(f"`{read.id}`" for read in reads))
+    return [
+        replace(change, edits=[Edit(reads)]),
+        replace(change, words=f"{change.words}, with the numbers in {names} dynamic too"),
+    ]
 
 
 def changes_of(
@@ -115,6 +156,7 @@ def changes_of(
     on_gpu = origin.program.settings.device == "cuda" or surveyed.uses_gpu
     options = option_changes(compiles)
     quick = [c for c in options if c.kind in ("dynamic", "backend")]
+    quick = [one for change in quick for one in _with_literals_too(change, origin, surveyed)]
     slow = [c for c in options if c.kind in ("mode", "cpp_wrapper")]
     if on_gpu and slow:
         quick.append(_compiling("mode", "reduce-overhead"))
