@@ -2,6 +2,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_padded = regression(
     issue=185464,
+    fix=189552,
     layer="decompositions",
     devices=("cpu", "cuda"),
     fails=Mismatch("loss, gradient", eager=1, compiled=1.16667),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_bfloat16 = regression(
     issue=176025,
+    fix=184797,
     layer="inductor",
     devices="cuda",
     fails={

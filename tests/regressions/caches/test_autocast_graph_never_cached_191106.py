@@ -1,7 +1,9 @@
-from relapse import Control, CudaRange, FailedClaim, Releases, Returns, regression
+from relapse import Control, CudaRange, FailedClaim, Impact, Releases, Returns, regression
 
 test_second_run = regression(
     issue=191106,
+    fix=192555,
+    impact=Impact("model", "FairChem's UMA", "https://github.com/pytorch/pytorch/pull/192555"),
     claims=Returns("the second run hits the cache", "hits", 1),
     layer="aotautograd",
     devices=("cpu", "cuda"),

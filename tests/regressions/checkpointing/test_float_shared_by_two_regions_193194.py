@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_two_regions = regression(
     issue=193194,
+    fix=193254,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", inside="lift_tracked_freevar_to_input", during="twice"),

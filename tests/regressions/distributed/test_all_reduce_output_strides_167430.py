@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_strides = regression(
     issue=167430,
+    fix=171616,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="stride", eager=(2, 1), compiled=(1, 3)),

@@ -2,6 +2,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_work_handle = regression(
     issue=174280,
+    fix=174644,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=False, compiled=True),

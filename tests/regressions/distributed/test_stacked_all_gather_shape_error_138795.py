@@ -1,7 +1,12 @@
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Impact, Raises, Releases, regression
 
 test_stacked = regression(
     issue=138795,
+    impact=Impact(
+        "project",
+        "vLLM",
+        "https://github.com/vllm-project/vllm/blob/v0.36.0/vllm/distributed/device_communicators/base_device_communicator.py",
+    ),
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("TorchRuntimeError", r"attempting to expand a dimension of length 6 -> 3"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_dual_input = regression(
     issue=187284,
+    fix=189644,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch("tangent", aspect="structure", eager="a tensor", compiled=None),

@@ -1,7 +1,9 @@
-from relapse import Control, CudaRange, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Impact, Mismatch, Releases, regression
 
 test_gradient = regression(
     issue=180642,
+    fix=180921,
+    impact=Impact("release", "2.12.0", "https://github.com/pytorch/pytorch/pull/180921"),
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch("grad", eager=3, compiled=0),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_size_after_restriding = regression(
     issue=185888,
+    fix=187890,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch("shape", compiled="torch.Size([4])"),

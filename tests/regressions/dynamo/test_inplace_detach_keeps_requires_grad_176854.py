@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_branch = regression(
     issue=176854,
+    fix=177875,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=1, compiled=3),

@@ -4,6 +4,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_new_attribute = regression(
     issue=161610,
+    fix=161645,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("AttributeError", "'Point' object has no attribute 'total'"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_partial_key = regression(
     issue=169010,
+    fix=169016,
     layer="dynamo",
     devices=("cpu", "cuda"),
     # 2.8.0 does not say which exception it observed, so the line that it quotes tells.

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_setter = regression(
     issue=176599,
+    fix=176624,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=1, compiled=2),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_same_tensor_twice = regression(
     issue=181146,
+    fix=184281,
     same_bug_as=183604,
     layer="dynamo",
     devices=("cpu", "cuda"),

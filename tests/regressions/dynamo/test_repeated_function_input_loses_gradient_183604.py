@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_gradient = regression(
     issue=183604,
+    fix=184281,
     same_bug_as=181146,
     layer="dynamo",
     devices=("cpu", "cuda"),

@@ -2,6 +2,7 @@ from relapse import CudaRange, Raises, Releases, regression
 
 test_both_branches = regression(
     issue=162313,
+    fix=162318,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("KeyError", r"^\d+\n.*graph_break"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_pullback = regression(
     issue=172386,
+    fix=173883,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=6, compiled=0),

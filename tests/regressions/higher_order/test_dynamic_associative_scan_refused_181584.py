@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_matrix = regression(
     issue=181584,
+    fix=183706,
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", "lifted arguments", inside="associative_scan"),

@@ -2,6 +2,7 @@ from relapse import Mismatch, Releases, regression
 
 test_mutated_then_transposed = regression(
     issue=163929,
+    fix=183655,
     also=(174073, 183082, 183894),
     layer="inductor",
     fails=Mismatch(eager=4, compiled=1),

@@ -2,6 +2,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_five_subtractions = regression(
     issue=195442,
+    fix=195463,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch(count=20, size=20, eager=-1, compiled=0),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_nan = regression(
     issue=173168,
+    fix=176579,
     also=173133,
     layer="inductor",
     devices="cuda",

@@ -1,7 +1,13 @@
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Impact, Raises, Releases, regression
 
 test_no_tokens = regression(
     issue=185535,
+    fix=185549,
+    impact=Impact(
+        "model",
+        "Nandi-Mini, through the DynamicCache of transformers",
+        "https://github.com/pytorch/pytorch/pull/185549",
+    ),
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", inside="_validate_dim", during="append"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_zero_dim = regression(
     issue=160495,
+    fix=160736,
     layer="decompositions",
     devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", r"self\.dim\(\) cannot be 0 to view ComplexFloat as Float"),

@@ -2,6 +2,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_source_mutated_afterwards = regression(
     issue=198131,
+    fix=198132,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch("previous", count=6, size=6, eager=1, compiled=2),

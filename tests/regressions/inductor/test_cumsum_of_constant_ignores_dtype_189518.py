@@ -1,7 +1,15 @@
-from relapse import Control, CudaRange, Mismatch, Releases, regression
+from relapse import Control, CudaRange, Impact, Mismatch, Releases, regression
 
 test_bool_constant = regression(
     issue=189518,
+    impact=(
+        Impact(
+            "model",
+            "DETR, SAM 2 and MaskFormer",
+            "https://github.com/pytorch/pytorch/issues/189518",
+        ),
+        Impact("project", "transformers", "https://github.com/pytorch/pytorch/issues/189518"),
+    ),
     fix=190328,
     layer="inductor",
     devices=("cpu", "cuda"),

@@ -4,6 +4,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_integer_out = regression(
     issue=117623,
+    fix=177770,
     layer="decompositions",
     devices=("cpu", "cuda"),
     fails=Mismatch(count=3, size=4, eager=2, compiled=3),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_changed_between_calls = regression(
     issue=184405,
+    fix=184500,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="dtype", eager="torch.float64", compiled="torch.float32"),

@@ -2,6 +2,7 @@ from relapse import CodeLacks, CudaRange, FailedClaim, Releases, regression
 
 test_long_scan = regression(
     issue=190946,
+    fix=191714,
     layer="inductor",
     devices="cuda",
     fails=FailedClaim("no look-back scan is used"),

@@ -4,6 +4,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_gradient = regression(
     issue=185472,
+    fix=185840,
     layer="decompositions",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=1, compiled=0),

@@ -4,6 +4,7 @@ from relapse import Control, CudaRange, Needs, Raises, Releases, regression
 
 test_cast = regression(
     issue=151018,
+    fix=184115,
     layer="inductor",
     devices="cuda",
     fails={

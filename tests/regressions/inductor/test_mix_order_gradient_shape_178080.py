@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Hardware, Needs, Raises, Releases, regre
 
 test_channel_scale = regression(
     issue=178080,
+    fix=178098,
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", r"invalid gradient at index \d - got \[(1, )?253\]"),

@@ -1,7 +1,8 @@
-from relapse import Control, CudaRange, Hardware, Mismatch, Needs, Releases, regression
+from relapse import Control, CudaRange, Hardware, Impact, Mismatch, Needs, Releases, regression
 
 test_chunked_table = regression(
     issue=193061,
+    impact=Impact("model", "Wan 2.1", "https://github.com/pytorch/pytorch/pull/193103"),
     fix=193103,
     layer="inductor",
     devices="cuda",

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_second_sample = regression(
     issue=180848,
+    fix=180197,
     also=(179931, 180956),
     layer="inductor",
     devices="cuda",

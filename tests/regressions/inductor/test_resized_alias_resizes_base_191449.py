@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_view = regression(
     issue=191449,
+    fix=191844,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="shape", eager=(1,), compiled=(4,)),
@@ -10,4 +11,4 @@ test_view = regression(
     controls={"clone": Control({"alias": "clone"}, workaround="Resize a clone.")},
 )
 
-test_detached = test_view.but(arguments={"alias": "detach"}, broken=Releases())
+test_detached = test_view.but(arguments={"alias": "detach"}, broken=Releases(), fix=None)

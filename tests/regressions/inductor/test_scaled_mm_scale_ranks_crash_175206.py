@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Needs, Raises, Releases, regression
 
 test_mixed_ranks = regression(
     issue=175206,
+    fix=183964,
     layer="inductor",
     devices="cuda",
     fails=Raises("AssertionError", inside="adjust_kernel_inputs"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_gradient_of_base = regression(
     issue=180164,
+    fix=180166,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch("base.grad", count=12, size=24, eager=1, compiled=0),

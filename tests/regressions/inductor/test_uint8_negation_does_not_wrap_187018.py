@@ -2,6 +2,7 @@ from relapse import Control, Mismatch, Releases, regression
 
 test_sum = regression(
     issue=187018,
+    fix=187024,
     layer="inductor",
     fails=Mismatch(eager=124, compiled=-900),
     broken=Releases(fixed_in="2.14.0"),

@@ -4,6 +4,7 @@ from relapse import CudaRange, Raises, Releases, regression
 
 test_e4m3fnuz = regression(
     issue=184081,
+    fix=184521,
     layer="inductor",
     devices="cuda",
     fails=Raises("CompilationError", "fp8e4b8 not supported in this architecture"),

@@ -2,6 +2,7 @@ from relapse import CudaRange, FailedClaim, Releases, Returns, regression
 
 test_noise_drawn_first = regression(
     issue=181136,
+    fix=181245,
     claims=Returns("the draws are those of eager", "as in eager", True),
     layer="inductor",
     devices=("cpu", "cuda"),

@@ -2,6 +2,7 @@ from relapse import Control, FailedClaim, Mismatch, Releases, Returns, regressio
 
 test_sixteen_elements = regression(
     issue=177652,
+    fix=177994,
     claims=Returns("the draws are those of eager", "as in eager", True),
     layer="inductor",
     fails={

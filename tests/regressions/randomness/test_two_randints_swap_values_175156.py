@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, FailedClaim, Releases, Returns, regressi
 
 test_used_in_reverse = regression(
     issue=175156,
+    fix=176842,
     claims=Returns("the draws are those of eager", "as in eager", True),
     layer="inductor",
     devices=("cpu", "cuda"),

@@ -1,7 +1,8 @@
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Impact, Raises, Releases, regression
 
 test_disabled = regression(
     issue=181247,
+    impact=Impact("project", "vLLM", "https://github.com/vllm-project/vllm/pull/40715"),
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", r"(?s)found no compiled frames.*Dynamo tracing is disabled"),

@@ -1,7 +1,9 @@
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Impact, Raises, Releases, regression
 
 test_swap = regression(
     issue=159958,
+    fix=159969,
+    impact=Impact("release", "2.9.0", "https://github.com/pytorch/pytorch/issues/164758"),
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("Unsupported", "does not support tracing method __delattr__"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_count = regression(
     issue=176067,
+    fix=176390,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("UserError", r"(?s)Could not extract specialized integer.*x\.new_tensor"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_alpha = regression(
     issue=183889,
+    fix=182660,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("PendingUnbackedSymbolNotFound", r"\{zuf0\}", during="add_scaled"),

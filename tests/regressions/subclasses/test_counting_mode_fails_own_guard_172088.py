@@ -2,6 +2,7 @@ from relapse import CudaRange, Raises, Releases, regression
 
 test_counter = regression(
     issue=172088,
+    fix=177095,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", r"___get_torch_function_mode_stack_at\(0\)\.calls == "),

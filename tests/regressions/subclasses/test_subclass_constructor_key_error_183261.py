@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_constructor = regression(
     issue=183261,
+    fix=183337,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("KeyError", "class_type"),

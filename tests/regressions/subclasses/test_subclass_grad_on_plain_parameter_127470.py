@@ -2,6 +2,7 @@ from relapse import CudaRange, Raises, Releases, regression
 
 test_after_backward = regression(
     issue=127470,
+    fix=186427,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", inside="empty_create_subclass", during="total"),

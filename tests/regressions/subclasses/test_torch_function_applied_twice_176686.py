@@ -2,6 +2,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_biased_negation = regression(
     issue=176686,
+    fix=177088,
     also=176679,
     layer="dynamo",
     devices=("cpu", "cuda"),

@@ -2,6 +2,7 @@ from relapse import CudaRange, Raises, Releases, regression
 
 test_accumulator = regression(
     issue=190340,
+    fix=190340,
     layer="inductor",
     devices="cuda",
     fails=Raises("CompilationError", "initial type fp32 but is re-assigned to fp64"),

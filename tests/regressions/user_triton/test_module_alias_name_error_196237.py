@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_other_name = regression(
     issue=196237,
+    fix=196237,
     layer="inductor",
     devices="cuda",
     fails=Raises("CompilationError", "language is not defined"),
