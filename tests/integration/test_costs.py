@@ -176,3 +176,17 @@ def test_an_exported_model_has_a_compile_time_and_a_run_time(cost):
     """
     compiling, running = cost(source, "compile-time", "run-time").measured
     assert ([*compiling.parts], [*running.parts]) == (["export(ReLU)"], ["exported ReLU"])
+
+
+def test_a_steady_call_pays_for_no_page_faults_that_the_heap_happens_to_cause(cost):
+    source = """
+    import resource
+
+    step = torch.compile(lambda x: [x + 1, x + 2, x + 3, x + 4], backend="eager")
+    x, faults = torch.ones(2**20), []
+    for _ in range(16):
+        step(x)
+        faults.append(resource.getrusage(resource.RUSAGE_THREAD).ru_minflt)
+    assert faults[-1] - faults[-5] < 2000, faults
+    """
+    assert cost(source, "run-time").word == "measured"

@@ -9,13 +9,24 @@ from typing import NamedTuple
 
 import torch
 
-_M_MMAP_THRESHOLD, _LARGE = -3, 2**16
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGE, _MOST_ON_HEAP, _NEVER = 2**16, 2**25, 2**31 - 1
 _RESET_PEAK = "5"
 
 
 class Usage(NamedTuple):
     peak: int  # bytes, since the reading before
     held: int
+
+
+def keep_what_is_freed() -> None:
+    """Has malloc use freed memory again, as it otherwise does only if the heap happens to allow it.
+
+    Equal builds could differ twofold in run time, through the page faults of their tensors.
+    """
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _MOST_ON_HEAP)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, _NEVER)
 
 
 def devices_in_use() -> list[int]:

@@ -35,7 +35,7 @@ from relapse.observe.intercept.interception import Interception
 from relapse.observe.intercept.other_entries import notice_other_entries
 from relapse.observe.intercept.tracing import Tracing
 from relapse.observe.session import Session
-from relapse.process.child.imports import around_import
+from relapse.process.child.imports import around_imports
 
 _MOST_WRITTEN = 10_000  # calls of one function; after that, only a new peak is written
 
@@ -71,8 +71,10 @@ class Meter:
         self._highest = {False: 0, True: 0}  # the peak so far, by whether it is on a device
         self._clock = clocks.CompileClock().now if self._cost is Cost.COMPILE_TIME else lambda: 0.0
         self._host = memory.HostMemory() if self._cost is Cost.MEMORY else None
-        for module in ("torch._dynamo", "torch._inductor.compile_fx"):
-            around_import(module, self._builds_own)
+        if self._cost is Cost.RUN_TIME:
+            memory.keep_what_is_freed()
+        if self._host:  # how much of itself torch loads late differs from release to release
+            around_imports("torch", self._builds_own)
         if self._compiler:
             FrameCounter(self.interception, self._owner)
             hooks = Hooks(self._write)

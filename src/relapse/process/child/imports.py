@@ -24,14 +24,14 @@ def once_imported(name: str, callback: Callable[[Any], None]) -> None:
         sys.meta_path.insert(0, _Finder(name, execute_then_call))
 
 
-def around_import(name: str, context: Callable[[], AbstractContextManager[None]]) -> None:
-    """Has a module that is still to be imported execute inside a context."""
+def around_imports(package: str, context: Callable[[], AbstractContextManager[None]]) -> None:
+    """Has each module of a package that is still to be imported execute inside a context."""
 
     def execute_inside(execute: Execute, module: ModuleType) -> None:
         with context():
             execute(module)
 
-    sys.meta_path.insert(0, _Finder(name, execute_inside))
+    sys.meta_path.insert(0, _Finder(f"{package}.", execute_inside))
 
 
 def hasten() -> None:
@@ -55,7 +55,10 @@ def hasten() -> None:
 
 
 class _Finder(importlib.abc.MetaPathFinder):
-    """Finds one module as it would be found anyway, and has `around` execute it."""
+    """Finds one module as it would be found anyway, and has `around` execute it.
+
+    A name that ends in a dot stands for every module inside that package.
+    """
 
     def __init__(self, name: str, around: Callable[[Execute, ModuleType], None]) -> None:
         self._name = name
@@ -63,7 +66,8 @@ class _Finder(importlib.abc.MetaPathFinder):
         self._searching = False
 
     def find_spec(self, fullname: str, *_: Any, **__: Any) -> ModuleSpec | None:
-        if fullname != self._name or self._searching:
+        is_inside = self._name.endswith(".") and fullname.startswith(self._name)
+        if not (fullname == self._name or is_inside) or self._searching:
             return None
         self._searching = True
         try:
