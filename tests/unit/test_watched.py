@@ -2,6 +2,7 @@
 
 from relapse.judge.watched import outcome_of
 from relapse.model.trace import BrokenHook, Call, Graph, Replayed, Trace, Unseen
+from relapse.workflows.shared.costs import cost_lines
 
 
 def ran(graph, *skipped):
@@ -36,3 +37,8 @@ def test_a_call_that_could_not_be_replayed_is_no_pass_where_each_was_asked_for()
 def test_unseen_code_and_a_broken_hook_are_no_pass():
     for record in (Unseen("torch._inductor.compile"), BrokenHook("it has no such name")):
         assert said(*ran("1.1", ""), record, calls=1).startswith("untestable")
+
+
+def test_the_line_of_costs_gives_the_true_reason_for_having_no_counts():
+    (line,) = cost_lines(outcome_of(Trace(ran("1.1", "")), 1, every_call=False))
+    assert "not counted, since watch does not follow Dynamo" in line

@@ -7,11 +7,13 @@ from dataclasses import replace
 from relapse.judge.decision import concluded
 from relapse.judge.notes import graph_notes
 from relapse.model.account import NEVER_COMPARED, Account, Posting, Standing
+from relapse.model.costs.counts import Uncounted
 from relapse.model.outcome import Coverage, Outcome, State
 from relapse.model.text import counted
 from relapse.model.trace import BrokenHook, Graph, Note, Replayed, Trace, Unseen
 
 _BLIND_SPOT = "watch sees graphs alone, not tracing or guards; `relapse check` sees those too"
+_UNCOUNTED = Trace((Uncounted("watch does not follow Dynamo. `relapse check` counts them"),))
 
 
 def outcome_of(trace: Trace, calls: int, *, every_call: bool) -> Outcome:
@@ -42,7 +44,8 @@ def outcome_of(trace: Trace, calls: int, *, every_call: bool) -> Outcome:
     )
     graphs = {one.call.ran for one in done}
     coverage = Coverage(len(graphs), len(done), sum(one.values for one in done))
-    return replace(outcome, tries=1, notes=tuple(dict.fromkeys(notes)), compared=coverage)
+    notes = tuple(dict.fromkeys(notes))
+    return replace(outcome, tries=1, notes=notes, compared=coverage, trace=_UNCOUNTED)
 
 
 def _postings(trace: Trace, done: Sequence[Replayed]) -> Iterator[Posting]:
