@@ -20,7 +20,8 @@ def compiled_code(tree: ast.Module, function: str = "") -> list[ast.AST]:
 def code_at(tree: ast.Module, line: int) -> list[ast.AST]:
     """Lists the innermost function that has this line, if there is one."""
     functions = (n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.Lambda))
-    return [n for n in functions if n.lineno <= line <= (n.end_lineno or 0)][-1:]
+    around: list[ast.AST] = [n for n in functions if n.lineno <= line <= (n.end_lineno or 0)]
+    return around[-1:]
 
 
 def _compiled(tree: ast.Module) -> Iterator[ast.AST]:

@@ -92,10 +92,9 @@ def nearest(
             is_close = _explains(near, failure, layer)
         if is_close:
             found.setdefault(near.case.name, replace(near, same_signature=has_message))
-    first, *others = list(found.values())[:_MOST] or [None]
-    if not first or (others and not has_message and others[0].score > first.score - _LEAD):
-        return ()
-    return first, *others
+    close = tuple(found.values())[:_MOST]
+    is_tied = len(close) > 1 and close[1].score > close[0].score - _LEAD
+    return () if is_tied and not has_message else close
 
 
 def _has_trigger(near: Resemblance) -> bool:
