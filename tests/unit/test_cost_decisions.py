@@ -9,7 +9,8 @@ from relapse import CostsAtMost
 from relapse.model.costs.changes import CostChange, Trend
 from relapse.model.costs.limits import Cost, Limit, parse_limits
 from relapse.model.costs.measurements import MOST_ROUNDS, Measurement
-from relapse.model.costs.samples import CostSample, Held, Timed, sample_of
+from relapse.model.costs.paces import at_one_pace
+from relapse.model.costs.samples import Compiling, CostSample, Held, Timed, sample_of
 from relapse.model.costs.steps import find_steps
 from relapse.model.errors import RelapseError
 from relapse.model.trace import Trace
@@ -198,3 +199,33 @@ def test_a_wrong_name_or_limit_says_what_to_write(texts, advice):
     with pytest.raises(RelapseError) as raised:
         parse_limits(texts)
     assert advice in str(raised.value)
+
+
+PACES = (1, 1.7, 1, 1.7, 1.7), (1.7, 1, 1, 1.7, 1)
+
+
+def trend_at_one_pace(before, after):
+    """Each argument gives a build's time from the machine's pace."""
+    builds = zip((before, after), PACES, strict=True)
+    samples = [[CostSample(time(pace), pace=pace) for pace in own] for time, own in builds]
+    both = (Measurement.of(Cost.RUN_TIME, own, "one command") for own in at_one_pace(samples))
+    return CostChange(TIME, *both).trend
+
+
+@pytest.mark.parametrize(("factor", "trend"), [(1, Trend.HELD), (1.2, Trend.GREW)])
+def test_five_rounds_decide_though_the_core_has_two_speeds(factor, trend):
+    assert trend_at_one_pace(lambda pace: pace, lambda pace: factor * pace) is trend
+
+
+def test_a_time_that_does_not_follow_the_pace_is_not_scaled_by_it():
+    assert trend_at_one_pace(lambda _: 1, lambda _: 1.2) is Trend.GREW
+
+
+def test_the_times_of_a_lone_build_stay_in_real_seconds():
+    samples = [[CostSample(pace, pace=pace) for pace in PACES[0]]]
+    assert at_one_pace(samples) == samples
+
+
+def test_the_pace_of_a_compile_weighs_each_stretch_by_its_work():
+    sample = sample_of(Cost.COMPILE_TIME, Trace((Compiling("f", 3, 1), Compiling("f", 2, 2))))
+    assert (sample.total, sample.pace) == (5, 1.25)

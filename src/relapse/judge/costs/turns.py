@@ -12,6 +12,7 @@ from relapse.judge.runs import sharing_kernels
 from relapse.model.costs.counts import tally_of
 from relapse.model.costs.limits import Cost
 from relapse.model.costs.measurements import LEAST_ROUNDS, MOST_ROUNDS, Measurement
+from relapse.model.costs.paces import at_one_pace
 from relapse.model.costs.samples import CostSample, sample_of
 from relapse.model.errors import NoSuchProgram, RelapseError
 from relapse.model.program import Program
@@ -122,7 +123,8 @@ def take_turns(
     for number in range(rounds or max(options.attempts or MOST_ROUNDS, LEAST_ROUNDS)):
         for gauge, own in list(zip(gauges, samples, strict=True))[:: -1 if number % 2 else 1]:
             own.append(gauge.sample(cost, number))
-        measured = [Measurement.of(cost, own, turns if cost.is_time else "") for own in samples]
+        steadied = at_one_pace(samples)
+        measured = [Measurement.of(cost, own, turns if cost.is_time else "") for own in steadied]
         if not all(one.samples for one in measured):
             break
         figures = ", ".join(cost.spell(own[-1].total) for own in samples)

@@ -26,6 +26,7 @@ class Compiling:
 
     owner: str
     seconds: float
+    pace: float = 0.0  # as a sample's
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Timed:
 
     owner: str
     seconds: float
+    pace: float = 0.0  # as a sample's
     is_warm: bool
     shapes: int = 0  # a hash of those of its inputs
 
@@ -75,6 +77,7 @@ class CostSample:
     notes: tuple[str, ...] = ()
     on_device: bool = False
     leak: float = 0.0  # the bytes by which memory grows with each call
+    pace: float = 0.0  # the seconds that a fixed piece of work took meanwhile, if that is known
 
 
 def sample_of(cost: Cost, trace: Trace, *, compiled: bool = True) -> CostSample:
@@ -84,7 +87,7 @@ def sample_of(cost: Cost, trace: Trace, *, compiled: bool = True) -> CostSample:
         Cost.GRAPH_BREAKS: lambda trace: _setbacks(trace, "graph break"),
         Cost.RECOMPILES: lambda trace: _setbacks(trace, "recompile"),
         Cost.KERNELS: _kernels,
-        Cost.COMPILE_TIME: lambda trace: _sum((c.owner, c.seconds) for c in trace.all(Compiling)),
+        Cost.COMPILE_TIME: _compile_time,
         Cost.RUN_TIME: _run_time,
         Cost.MEMORY: _memory,
     }
@@ -134,12 +137,24 @@ def _kernels(trace: Trace) -> CostSample:
     return CostSample(why_not="Inductor generated no code for it. Compile it with that back end")
 
 
+def _compile_time(trace: Trace) -> CostSample:
+    stretches = trace.all(Compiling)
+    sample = _sum((one.owner, one.seconds) for one in stretches)
+    work = sum(map(_work, stretches)) if all(one.pace for one in stretches) else 0.0
+    return replace(sample, pace=sample.total / work if work else 0.0)
+
+
+def _work(timed: Timed | Compiling) -> float:
+    """Returns a time as a multiple of the fixed piece of work."""
+    return timed.seconds / timed.pace
+
+
 def _run_time(trace: Trace) -> CostSample:
     """Adds up one steady call of each function that has enough of them."""
     timed = trace.all(Timed)
     made, warm = Counter(call.owner for call in timed), [call for call in timed if call.is_warm]
     functions = [own for own in _grouped(warm, lambda c: c.owner) if len(own) >= LEAST_TIMED]
-    sample = _sum((own[0].owner, _steady(own)) for own in functions)
+    sample = _sum((own[0].owner, _steady(own, lambda call: call.seconds)) for own in functions)
     short = [f"{o} ({counted(n, 'call')})" for o, n in made.most_common() if o not in sample.parts]
     if not functions:
         return CostSample(
@@ -147,13 +162,16 @@ def _run_time(trace: Trace) -> CostSample:
             f"state. Call it in a loop, at least {WARM_UP + LEAST_TIMED} times with no recompile"
         )
     note = f"too few steady calls to be timed, and so left out: {', '.join(short[:5])}"
-    return replace(sample, notes=(note,) if short else ())
+    work = sum(_steady(own, _work) for own in functions) if all(c.pace for c in warm) else 0.0
+    return replace(
+        sample, notes=(note,) if short else (), pace=sample.total / work if work else 0.0
+    )
 
 
-def _steady(calls: Sequence[Timed]) -> float:
+def _steady(calls: Sequence[Timed], amount: Callable[[Timed], float]) -> float:
     """Takes the median for each shape of input, so that a large one is not taken for noise."""
     alike = _grouped(calls, lambda call: call.shapes)
-    return sum(len(own) * median(call.seconds for call in own) for own in alike) / len(calls)
+    return sum(len(own) * median(map(amount, own)) for own in alike) / len(calls)
 
 
 def _memory(trace: Trace) -> CostSample:

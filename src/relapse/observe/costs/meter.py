@@ -7,8 +7,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from statistics import harmonic_mean
 from typing import Any
 
 import torch
@@ -122,7 +123,10 @@ class Meter:
         since = self._since_compile[owner] + 1 if self._compiles == compiles else 1
         self._since_compile[owner], is_warm = since, since > WARM_UP
         if seconds is not None and is_written:
-            self._write(Timed(owner=owner, seconds=seconds, is_warm=is_warm, shapes=shapes))
+            pace = 0.0 if memory.devices_in_use() else clocks.pace()
+            self._write(
+                Timed(owner=owner, seconds=seconds, pace=pace, is_warm=is_warm, shapes=shapes)
+            )
         self._weigh(owner, is_warm=is_warm, is_written=is_written)
         return returned
 
@@ -159,9 +163,10 @@ class Meter:
         """Makes a call that may turn out to export or package a model, and so to be compiling."""
         graphs, started = compiler.graphs, self._clock()
         self._thread.compiled_for = 0.0
-        returned = run()
+        with self._taking_paces() as paces:
+            returned = run()
         if compiler.graphs > graphs:
-            self._compiled(self._clock() - started - self._thread.compiled_for)
+            self._compiled(self._clock() - started - self._thread.compiled_for, paces)
         return returned
 
     def _step_into_dynamo(self, dynamo: Any) -> None:
@@ -180,19 +185,22 @@ class Meter:
         def compiling(*args: Any, **kwargs: Any) -> Any:
             if getattr(self._thread, "is_busy", False) or not counts(*args):
                 return real(*args, **kwargs)
-            with self._builds_own():
+            with self._builds_own(), self._taking_paces() as paces:
                 started = self._clock()
                 try:
                     return real(*args, **kwargs)
                 finally:
-                    self._compiled(self._clock() - started)
+                    self._compiled(self._clock() - started, paces)
 
         return compiling
 
-    def _compiled(self, seconds: float) -> None:
+    def _taking_paces(self) -> AbstractContextManager[list[float]]:
+        return clocks.taking_paces() if self._cost is Cost.COMPILE_TIME else nullcontext([0.0])
+
+    def _compiled(self, seconds: float, paces: Sequence[float]) -> None:
         self._compiles += 1
         self._thread.compiled_for = getattr(self._thread, "compiled_for", 0.0) + seconds
-        self._write(Compiling(self._owner(), seconds))
+        self._write(Compiling(self._owner(), seconds, harmonic_mean(paces)))
         config = sys.modules.get("torch._inductor.config")
         if self._cost is Cost.COMPILE_TIME and (getattr(config, "compile_threads", 1) or 1) > 1:
             why = "it sets compile_threads, and the workers' time is not seen. Leave that unset"
