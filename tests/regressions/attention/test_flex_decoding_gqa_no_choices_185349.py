@@ -10,7 +10,6 @@ test_short_query = regression(
         Raises("ValueError", "Invalid FlexAttention decode kernel options"),
     ),
     broken=Releases(since="2.11.0", fixed_in="2.16.0"),
-    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     rtol=0.01,
     atol=0.01,

@@ -7,7 +7,6 @@ test_learned_temperature = regression(
     devices="cuda",
     fails=Raises("AssertionError", inside="get_out"),
     broken=Releases(fixed_in="2.14.1"),
-    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     eager_arguments={"dense": True},
     rtol=1e-3,

@@ -8,7 +8,6 @@ test_position_alone = regression(
     fails=Raises("AssertionError", "joint_subgraph_buffer is None"),
     accepts=Raises("TorchRuntimeError", "requires the output of score_mod to depend on score"),
     broken=Releases(fixed_in="2.14.1"),
-    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     eager_arguments={"dense": True},
     rtol=1e-3,

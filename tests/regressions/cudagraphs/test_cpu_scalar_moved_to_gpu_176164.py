@@ -5,8 +5,7 @@ test_used_on_both = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch("on_cpu", eager=True, compiled=False),
-    broken=Releases(),
-    measured_from="2.10.0",
+    broken=Releases(since="2.9.1"),
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"no_cuda_graphs": Control({"mode": "default"}, workaround="Leave CUDA graphs off.")},
 )

@@ -16,7 +16,6 @@ test_literal_index = regression(
 test_on_cuda = test_literal_index.but(
     devices="cuda",
     fails=Raises("AcceleratorError", "an illegal memory access", during="choose"),
-    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     broken=Releases(fixed_in="2.14.1"),
 )

@@ -7,7 +7,6 @@ test_matrix = regression(
     devices="cuda",
     fails=Raises("RuntimeError", "lifted arguments", inside="associative_scan"),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"static": Control({"dynamic": False}, workaround="Compile with `dynamic=False`.")},
 )

@@ -5,8 +5,7 @@ test_accumulated = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(eager=16, compiled=24),
-    broken=Releases(),
-    measured_from="2.11.0",
+    broken=Releases(fixed_in="2.13.0"),
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "no_autocast": {"autocast": False},

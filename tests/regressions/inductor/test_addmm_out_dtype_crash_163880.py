@@ -9,7 +9,6 @@ test_float32_out = regression(
         Raises("TypeError", r"tuned_addmm\(\) takes 3 positional arguments"),
     ),
     broken=Releases(fixed_in="2.16.0"),
-    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "mm_then_add": Control(

@@ -9,7 +9,6 @@ test_one_true_row = regression(
     devices="cuda",
     fails=Mismatch(eager=4, compiled=1),
     broken=Releases(fixed_in="2.12.1"),
-    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"int32": Control({"dtype": torch.int32}, workaround="Cast the mask to int32 first.")},
 )

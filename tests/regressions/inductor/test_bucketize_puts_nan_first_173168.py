@@ -8,7 +8,6 @@ test_nan = regression(
     devices="cuda",
     fails=Mismatch(eager=3, compiled=0),
     broken=Releases(fixed_in="2.12.1"),
-    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "infinity": Control({"value": float("inf")}, workaround="Replace NaN with infinity first.")

@@ -7,7 +7,6 @@ test_two_sums = regression(
     devices="cuda",
     fails=Raises("RuntimeError", "Dynamic shape on reduction dimension"),
     broken=Releases(fixed_in="2.14.1"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "no_combo_kernels": Control(

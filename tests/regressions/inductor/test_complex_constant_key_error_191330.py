@@ -6,7 +6,6 @@ test_constant = regression(
     devices="cuda",
     fails=Raises("KeyError", "^'complex64'$", inside="_type_of", during="shift"),
     broken=Releases(),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "made_outside": Control(

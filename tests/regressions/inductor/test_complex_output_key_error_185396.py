@@ -13,7 +13,6 @@ test_default_mode = regression(
         for kind in ("InductorError", "Unsupported", "NotImplementedError", "RuntimeError")
     ],
     broken=Releases(fixed_in="2.14.1", seen_on=("2.13.0.dev20260521",)),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "not_swapped": {"swap": False},

@@ -6,7 +6,6 @@ test_returned_too = regression(
     devices="cuda",
     fails=Raises("RuntimeError", "invalid argument|cpu tensor", during="translation"),
     broken=Releases(fixed_in="2.15.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"not_returned": {"return_center": False}},
 )

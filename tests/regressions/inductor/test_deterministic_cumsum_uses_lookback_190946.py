@@ -7,7 +7,6 @@ test_long_scan = regression(
     devices="cuda",
     fails=FailedClaim("no look-back scan is used"),
     broken=Releases(fixed_in="2.14.1"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     claims=CodeLacks("no look-back scan is used", "decoupled_lookback"),
     controls={"short": {"length": 100}},

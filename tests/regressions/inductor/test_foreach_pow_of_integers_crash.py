@@ -9,7 +9,6 @@ test_int8 = regression(
     devices="cuda",
     fails=Raises("AttributeError", "'ExternKernelSchedulerNode' object has no attribute 'group'"),
     broken=Releases(fixed_in="2.15.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"float32": {"dtype": torch.float32}},
 )

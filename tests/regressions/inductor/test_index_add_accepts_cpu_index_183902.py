@@ -8,7 +8,6 @@ test_cpu_index = regression(
     devices="cuda",
     fails=Mismatch(aspect="raises"),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     eager_raises=Raises("RuntimeError", "same device"),
     controls={"cpu_rows_too": {"rows_on_cpu": True}},

@@ -7,7 +7,6 @@ test_constant_scale = regression(
     devices="cuda",
     fails=Mismatch(eager=3000000000, compiled=-1294967296),
     broken=Releases(),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "scale_as_input": Control({"constant": False}, workaround="Pass the factor in as a tensor.")

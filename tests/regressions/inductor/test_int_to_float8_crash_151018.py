@@ -12,7 +12,6 @@ test_cast = regression(
         "2.9.0": Raises("CompilationError", "cannot cast int32.* to .*fp8e5"),
     },
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     needs=Needs(capability="8.9", because="float8"),
     controls={

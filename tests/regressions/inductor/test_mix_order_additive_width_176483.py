@@ -1,4 +1,4 @@
-from relapse import CudaRange, Raises, Releases, regression
+from relapse import CudaRange, Needs, Raises, Releases, regression
 
 test_sliced_columns = regression(
     issue=176483,
@@ -10,5 +10,6 @@ test_sliced_columns = regression(
     broken=Releases(fixed_in="2.12.1"),
     measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
+    needs=Needs(torch="2.11.0", because="2.10 refuses the range of the dynamic width"),
     controls={"all_columns": {"skip": 0}},
 )

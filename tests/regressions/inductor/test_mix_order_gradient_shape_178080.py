@@ -6,8 +6,7 @@ test_channel_scale = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", r"invalid gradient at index \d - got \[(1, )?253\]"),
-    broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
+    broken=Releases(since="2.10.0", fixed_in="2.13.0"),
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     rtol=0.01,  # the convolutions use TF32
     atol=0.01,

@@ -7,8 +7,7 @@ test_chunked_table = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(size=4096),
-    broken=Releases(fixed_in="2.16.0"),
-    measured_from="2.11.0",
+    broken=Releases(since="2.10.0", fixed_in="2.15.0"),
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     hardware=Hardware("how a reduction is split depends on the number of SMs", gpu="9.0"),
     controls={

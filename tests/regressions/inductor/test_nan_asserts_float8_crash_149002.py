@@ -8,7 +8,6 @@ test_float8_input = regression(
     devices="cuda",
     fails=Raises("NotImplementedError", "isinf. not implemented for .Float8"),
     broken=Releases(fixed_in="2.15.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     needs=Needs(capability="8.9"),
     controls={"float16": {"dtype": torch.float16}},

@@ -7,7 +7,6 @@ test_two_columns = regression(
     devices="cuda",
     fails=Mismatch(aspect="stride", eager=(2, 1), compiled=(8, 1)),
     broken=Releases(),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"aligned": {"columns": 8}},
 )

@@ -7,8 +7,7 @@ test_second_sample = regression(
     layer="inductor",
     devices="cuda",
     fails=Mismatch(count=1, size=2, at=(1,)),
-    broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
+    broken=Releases(since="2.11.0", fixed_in="2.13.0"),
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "32_channels": {"channels": 32},

@@ -7,7 +7,6 @@ test_sequence_offsets = regression(
     devices="cuda",
     fails=Mismatch(eager=0, compiled=16384),
     broken=Releases(fixed_in="2.14.1"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"short": {"length": 128}},
 )

@@ -7,7 +7,6 @@ test_ones = regression(
     devices="cuda",
     fails=Mismatch(eager=True, compiled=False),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "pinned_outside": Control(

@@ -8,7 +8,6 @@ test_one_row = regression(
     devices="cuda",
     fails=Raises("RuntimeError", "setStorage: .* out of bounds", inside="_exec_fft"),
     broken=Releases(fixed_in="2.12.1"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "two_rows": {"rows": 2},

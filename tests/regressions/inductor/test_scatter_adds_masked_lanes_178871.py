@@ -7,7 +7,6 @@ test_five_values = regression(
     devices="cuda",
     fails=Mismatch(eager=5, compiled=8),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"power_of_two": {"length": 8}},
 )

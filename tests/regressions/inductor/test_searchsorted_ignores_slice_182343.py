@@ -7,7 +7,6 @@ test_sliced_boundaries = regression(
     devices="cuda",
     fails=Mismatch(count=3, size=3, largest=1),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "sliced_outside": Control(

@@ -6,7 +6,6 @@ test_segment_lookup = regression(
     devices="cuda",
     fails=Raises("AcceleratorError", "device-side assert triggered"),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "sliced_outside": Control(

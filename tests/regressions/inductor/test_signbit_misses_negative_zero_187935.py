@@ -9,7 +9,6 @@ test_float64 = regression(
     devices="cuda",
     fails=Mismatch(at=(0,), eager=1, compiled=0),
     broken=Releases(fixed_in="2.14.1"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"float32": Control({"dtype": torch.float32}, workaround="Cast to float32 first.")},
 )

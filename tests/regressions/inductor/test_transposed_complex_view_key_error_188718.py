@@ -6,7 +6,6 @@ test_transposed_input = regression(
     devices="cuda",
     fails=Raises("KeyError", "^'complex64'$", inside="_type_of", during="<lambda>"),
     broken=Releases(fixed_in="2.14.1"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "contiguous": Control({"contiguous": True}, workaround="Pass a contiguous input."),

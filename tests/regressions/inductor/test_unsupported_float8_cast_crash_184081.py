@@ -9,7 +9,6 @@ test_e4m3fnuz = regression(
     devices="cuda",
     fails=Raises("CompilationError", "fp8e4b8 not supported in this architecture"),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"e5m2": {"dtype": torch.float8_e5m2}},
 )

@@ -11,6 +11,5 @@ test_gradient_of_sgn = regression(
 test_on_cuda = test_gradient_of_sgn.but(
     devices="cuda",
     fails=Raises("AcceleratorError", "an illegal memory access", during="<lambda>"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
 )

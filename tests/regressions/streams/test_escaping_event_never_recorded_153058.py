@@ -7,7 +7,6 @@ test_timing_events = regression(
     devices="cuda",
     fails=Raises("ValueError", "Both events must be recorded"),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "made_outside": Control(

@@ -6,7 +6,6 @@ test_alias = regression(
     devices="cuda",
     fails=Raises("CompilationError", "twice is not defined"),
     broken=Releases(fixed_in="2.16.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "own_name": Control({"alias": False}, workaround="Call the helper by its `def`'s name."),

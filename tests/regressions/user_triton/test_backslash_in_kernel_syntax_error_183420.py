@@ -7,7 +7,6 @@ test_inline_assembly = regression(
     devices="cuda",
     fails=Raises("RuntimeError", "SyntaxError: unterminated string literal"),
     broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "one_line": Control({"newline": False}, workaround="Keep backslashes out of the kernel.")

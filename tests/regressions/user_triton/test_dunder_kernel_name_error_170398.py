@@ -6,8 +6,7 @@ test_mangled_name = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("NameError", r"name '_Runner__fill_\d+' is not defined"),
-    broken=Releases(fixed_in="2.13.0"),
-    measured_from="2.11.0",
+    broken=Releases(since="2.9.1", fixed_in="2.13.0"),
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "one_underscore": Control(

@@ -7,7 +7,7 @@ test_int_enum = regression(
     devices="cuda",
     fails=Raises("RuntimeError", "Failed to import .*SyntaxError: invalid syntax"),
     broken=Releases(fixed_in="2.14.1"),
-    measured_from="2.11.0",
+    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     needs=Needs(torch="2.10.0", because="Dynamo takes an enum as a kernel's argument"),
     controls={"plain_int": Control({"sign": 1}, workaround="Pass the member's value.")},

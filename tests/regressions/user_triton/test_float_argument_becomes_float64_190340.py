@@ -6,8 +6,7 @@ test_accumulator = regression(
     layer="inductor",
     devices="cuda",
     fails=Raises("CompilationError", "initial type fp32 but is re-assigned to fp64"),
-    broken=Releases(fixed_in="2.15.0"),
-    measured_from="2.11.0",
+    broken=Releases(since="2.11.0", fixed_in="2.15.0"),
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"int_argument": {"scale": 2}},
 )

@@ -7,7 +7,6 @@ test_left_columns = regression(
     devices="cuda",
     fails=Mismatch(size=64),
     broken=Releases(fixed_in="2.15.0"),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "contiguous": Control({"contiguous": True}, workaround="Make the view contiguous first."),

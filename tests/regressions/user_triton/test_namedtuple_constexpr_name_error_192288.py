@@ -6,7 +6,7 @@ test_namedtuple = regression(
     devices="cuda",
     fails=Raises("NameError", "name 'Pair' is not defined"),
     broken=Releases(fixed_in="2.15.0"),
-    measured_from="2.11.0",
+    measured_from="2.10.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     needs=Needs(torch="2.10.0", because="Dynamo takes a named tuple as a kernel's argument"),
     controls={"plain_tuple": Control({"named": False}, workaround="Pass a plain tuple.")},

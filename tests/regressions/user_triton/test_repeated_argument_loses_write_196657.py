@@ -6,7 +6,6 @@ test_same_tensor = regression(
     devices="cuda",
     fails=Mismatch(eager=3, compiled=2),
     broken=Releases(),
-    measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"two_tensors": {"same": False}},
 )
