@@ -68,6 +68,7 @@ def test_an_issue_becomes_a_known_failure_with_controls(relapse, pool, tmp_path,
 
 
 @pytest.mark.pinned_torch
+@pytest.mark.long
 def test_with_no_budget_the_layer_is_still_found_and_the_printed_command_runs_the_case(
     relapse, tmp_path
 ):

@@ -43,6 +43,7 @@ def sides(tmp_path):
     return "./old.sh", "./new.sh"
 
 
+@pytest.mark.long
 def test_matrix_stores_a_time_and_diff_judges_it_only_if_the_builds_took_turns(relapse, sides):
     matrix = ("matrix", "job.py", "--cost=run-time", "-o", "results.json")
     done = relapse(*matrix, *(f"--python={side}" for side in sides), "--json")
@@ -68,6 +69,7 @@ def test_matrix_stores_a_time_and_diff_judges_it_only_if_the_builds_took_turns(r
     assert (done.returncode, "not timed in turns" in done.stderr) == (125, True)
 
 
+@pytest.mark.long
 def test_verify_says_whether_a_change_brings_a_cost_down(relapse, sides, tmp_path):
     old, new = sides
     done = relapse("verify", "job.py", "--cost=graph-breaks", "--before", old, "--after", new)

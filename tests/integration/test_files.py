@@ -265,6 +265,7 @@ def test_the_home_folder_is_no_cache_whichever_variable_names_it(runner, work, m
 
 
 @pytest.mark.parametrize("before", [(), refusing("mount")], ids=["a copy", "refusal"])
+@pytest.mark.long
 def test_the_repro_that_was_asked_for_is_written_whole(work, lasting, before):
     (work / "job.py").write_text("import torch\n" + JOB[JOB.index("doubled =") :])
     # The current folder is protected, and the other is written for real.

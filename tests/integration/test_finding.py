@@ -129,15 +129,16 @@ def test_what_the_title_names_or_a_control_removes_is_key_and_a_dead_branch_is_a
 
 
 def test_a_failure_resembles_no_case_with_which_it_shares_only_everyday_operators(cases, tmp_path):
-    def resembles(name, *nearby):
-        operator = Operator(name=name, nearby=nearby)
-        failure = Failure("mismatch", "value", graph=1, operator=operator)
+    def resembles(name, *nearby, backward=True):
+        operator = Operator(name=name, nearby=nearby, backward=backward)
+        failure = Failure("mismatch", "value", graph=1, operator=operator, actual="0")
         return [
             one.case.declared.issue for one in resembling.nearest(cases, tmp_path, failure, None)
         ]
 
     assert resembles("add", "mul", "view", "sum") == []
-    assert 182012 in resembles("diagonal_scatter", "sum")
+    assert resembles("diagonal_scatter", "sum") == [182012]
+    assert resembles("diagonal_scatter", "sum", backward=False) == []
 
 
 def test_list_gives_the_shared_answers(cases, clues):

@@ -61,6 +61,7 @@ def test_a_silent_hunt_follows_no_error_and_does_not_count_it_as_agreeing(pool, 
     assert not folder.findings() and progress.tally["not compared"]
 
 
+@pytest.mark.long
 def test_many_failures_of_one_cause_make_one_report_whose_script_fails_alone(hunted):
     folder, _, progress = hunted
     (finding,) = folder.findings()

@@ -47,6 +47,7 @@ def trials_of(source, kinds, pool, folder):
     return extent
 
 
+@pytest.mark.long
 def test_the_command_finds_a_failing_neighbour_and_its_script_fails_alone(relapse, tmp_path):
     source = WRONG_WHEN.format("x.dtype == torch.bfloat16") + "assert got.tolist() == [2.0] * 4"
     (tmp_path / "café.py").write_text("\ufeff" + source, newline="\r\n")

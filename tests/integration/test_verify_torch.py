@@ -78,6 +78,7 @@ def test_a_clone_that_was_never_built_is_checked(relapse, tmp_path):
     assert (done.returncode, done.stdout[:7]) == (0, "absent:"), done.stdout + done.stderr
 
 
+@pytest.mark.long
 def test_a_fix_for_one_dtype_alone_is_incomplete(pool, tmp_path):
     """The two sides are one torch, and a variable stands for the change."""
     program = script(tmp_path, HALF_FIXED)

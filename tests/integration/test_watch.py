@@ -105,7 +105,7 @@ os.kill(os.getpid(), 11)
     assert "step was wrong in 5 of 6 compared calls" in done.stderr
     assert done.stderr.endswith("program: killed by SIGSEGV\n")
     assert "graph 1" not in done.stderr
-    assert "[1.0, 1.0, 1.0, 1.0]" in (tmp_path / "fault.py").read_text()  # the first fault's
+    assert "torch.ones(4)" in (tmp_path / "fault.py").read_text()  # the first fault's
 
 
 def test_calls_are_counted_up_to_a_sudden_exit_and_a_failed_job_is_no_pass(relapse, write):
@@ -157,7 +157,7 @@ def test_stop_ends_every_rank_before_the_faulty_call_is_made(relapse, write):
 
         torch.multiprocessing.start_processes(work, nprocs=2, start_method="fork")
     """)
-    done = relapse("watch", job, "--stop")
+    done = relapse("watch", job, "--stop", env={"PYTEST_XDIST_WORKER": "gw0"})
     assert (done.returncode, done.stdout) == (1, "begun\n"), done.stderr
     assert "rank 1, output 0" in done.stderr
     assert "program: stopped at the fault" in done.stderr

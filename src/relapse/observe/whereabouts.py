@@ -20,7 +20,7 @@ def place(is_main: bool) -> Place:
     process = rank() or (
         f"rank {os.environ['RANK']}" if "RANK" in os.environ and not is_main else ""
     )
-    is_worker = "PYTEST_XDIST_WORKER" in os.environ
+    is_worker = "PYTEST_XDIST_WORKER" in os.environ and not multiprocessing.parent_process()
     is_child = not (process or is_main or is_worker)
     # `torch.multiprocessing.spawn` starts its processes in the order of their ranks.
     if is_child and "torch.multiprocessing.spawn" in _callers():
