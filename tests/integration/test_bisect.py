@@ -109,6 +109,7 @@ def test_all_lists_both_edges_of_a_bug_that_the_ends_do_not_show(index, script, 
     assert document["commit_steps"] == [None, None]
 
 
+@pytest.mark.long
 def test_a_flaky_failure_is_bisected_over_a_folder_of_wheels(
     index, script, relapse, tmp_path, lasting
 ):

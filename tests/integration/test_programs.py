@@ -81,6 +81,7 @@ def test_a_test_suite(write, expect, factor):
 
 
 @HEALTHY_IS_LONG
+@pytest.mark.long
 def test_a_notebook_with_magics(tmp_path, expect, factor):
     cells = [
         nbformat.v4.new_markdown_cell("# Été"),
@@ -115,6 +116,7 @@ def test_threads_that_take_their_work_in_any_order(expect_of_a_fork, factor):
 
 
 @HEALTHY_IS_LONG
+@pytest.mark.long
 def test_processes_from_spawn(write, expect, factor):
     job = write(
         "spawn.py",

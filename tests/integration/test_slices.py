@@ -167,6 +167,7 @@ def test_a_graph_for_any_size_gives_a_slice_for_one_where_that_fails_too(saved):
     assert body_of(text) == "return x.erf()" and "dynamic" not in text
 
 
+@pytest.mark.long
 def test_the_whole_graph_is_saved_if_a_slice_kills_the_process(saved):
     outcome, text = saved("crashes_on_few", "x = x.erf()")
     assert body_of(text).count("tanh()") == 12

@@ -26,6 +26,7 @@ NO_SET_UP = (
 )
 
 
+@pytest.mark.long
 def test_a_soak_has_no_wrong_verdict_lost_result_or_orphan(tmp_path):
     suite = Suite(tmp_path)
     expected = soak.fill(suite, int(os.environ.get("SOAK_TESTS", "40")), seed=0)
