@@ -90,8 +90,8 @@ COMMANDS = [
     long("matrix job.py --python {python}", 0),
     long("verify job.py --before {python} --after {python}", 1),
     long("triage job.py --budget 0", 0),
-    long("vary job.py --budget 5 -j 1 -o {out}", 0),
-    long("minimize job.py -o {out}/small.py --budget 20 -j 1", 0),
+    long("vary job.py --budget 30 -j 1 -o {out}", 0),
+    long("minimize job.py -o {out}/small.py --budget 100 -j 1", 0),
 ]
 
 
