@@ -4,6 +4,8 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from relapse.source import syntax
+
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COMPILERS = ("compile", "export")
 
@@ -26,11 +28,11 @@ def code_at(tree: ast.Module, line: int) -> list[ast.AST]:
 
 def _compiled(tree: ast.Module) -> Iterator[ast.AST]:
     for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and _last_name(node.func) in _COMPILERS:
+        if isinstance(node, ast.Call) and syntax.last_name(node.func) in _COMPILERS:
             yield from node.args[:1] or [node.func]  # as in `model.compile()`
         elif isinstance(node, _DEFINITIONS):
             called = (one.func if isinstance(one, ast.Call) else one for one in node.decorator_list)
-            yield from [node] if any(_last_name(one) in _COMPILERS for one in called) else []
+            yield from [node] if any(syntax.last_name(one) in _COMPILERS for one in called) else []
 
 
 def _reached(tree: ast.Module, roots: Iterable[ast.AST]) -> list[ast.AST]:
@@ -51,7 +53,3 @@ def _reached(tree: ast.Module, roots: Iterable[ast.AST]) -> list[ast.AST]:
             if isinstance(part, ast.Name) and part.id not in own:
                 found += bound.pop(part.id, [])
     return found
-
-
-def _last_name(node: ast.AST) -> str:
-    return str(getattr(node, "id", getattr(node, "attr", "")))

@@ -29,7 +29,6 @@ class Resemblance:
     score: float  # from 0 to 1: how much of its trigger the program has
     shared: tuple[str, ...]  # the most telling first
     missing: tuple[str, ...]  # the essential ingredients, which are known to matter, that it lacks
-    has_an_essential: bool  # the program has one, or the case has none
     essential: tuple[str, ...] = ()  # all of the case's
     same_signature: bool = False
 
@@ -89,7 +88,6 @@ def scored(cases: Sequence[Case], against: Mapping[str, Mapping[str, float]]) ->
             share * _PER_MISSING ** len(missing),
             tuple(shared),
             missing,
-            has_an_essential=not essential or any(name in shared for name in essential),
             essential=tuple(essential),
         )
 
