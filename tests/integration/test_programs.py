@@ -221,3 +221,18 @@ def test_what_cannot_be_judged_is_told_why(relapse, tmp_path, arguments, status,
     (tmp_path / "cut.ipynb").write_text('{"cells": [')
     done = relapse("check", *arguments)
     assert (done.returncode, said in done.stdout + done.stderr) == (status, True), done.stderr
+
+
+def test_a_process_that_nobody_joins_is_awaited_and_idle_workers_are_not(expect_of_a_fork):
+    job = """
+        import multiprocessing, time
+        from concurrent.futures import ProcessPoolExecutor
+        forking = multiprocessing.get_context("fork")
+        manager, executor = forking.Manager(), ProcessPoolExecutor(1, forking)
+        executor.submit(int).result()
+        def work():
+            time.sleep(1)
+            torch.compile(torch.sin, backend=scaling(2))(torch.ones(2))
+        forking.Process(target=work).start()
+    """
+    expect_of_a_fork(2, "call 1 of", job)

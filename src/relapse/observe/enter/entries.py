@@ -5,7 +5,7 @@ This module does not import torch: the program does, after whatever variables it
 
 import ast
 import importlib.util
-import multiprocessing
+import multiprocessing.util
 import runpy
 import sys
 import threading
@@ -100,12 +100,19 @@ def _prepare(entry: Entry) -> None:
 
 
 def _await_workers() -> None:
-    """Waits for the program's threads and processes, as the interpreter does before it exits."""
+    """Waits for the program's threads and processes, as the interpreter does before it exits.
+
+    The idle workers of an executor, and the server of a manager, end only when the interpreter
+    does, so nothing waits for those.
+    """
     for thread in threading.enumerate():
-        # An executor's idle threads end only when the interpreter does.
         pooled = thread.name.startswith("ThreadPool") or "Executor" in type(thread).__name__
         if not (thread.daemon or pooled or thread is threading.current_thread()):
             thread.join()
+    executors = (t for t in threading.enumerate() if "Executor" in type(t).__name__)
+    idle = [process for t in executors for process in getattr(t, "processes", {}).values()]
+    finalizers = multiprocessing.util._finalizer_registry.values()  # type: ignore[attr-defined]
+    idle += [argument for finalizer in list(finalizers) for argument in finalizer._args or ()]
     for process in multiprocessing.active_children():
-        if not process.daemon and type(process) is multiprocessing.Process:
+        if not process.daemon and not any(process is other for other in idle):
             process.join()
