@@ -72,6 +72,7 @@ def test_nightlies_are_bisected_through_every_kind_of_trouble(index, script):
     assert commit(nightly(12), "built") not in done.stdout
 
 
+@pytest.mark.long
 def test_a_403_and_a_lasting_cut_hide_the_edge_only_until_they_mend(index, script, relapse):
     for day in (1, 2, 3, 4):
         index.add_nightly(nightly(day), BUG if day < 3 else None, served=day != 2)
@@ -92,6 +93,7 @@ def test_a_403_and_a_lasting_cut_hide_the_edge_only_until_they_mend(index, scrip
     assert changes(relapse(*command)) == [(nightly(2), nightly(3), "fixed")]
 
 
+@pytest.mark.long
 def test_all_lists_both_edges_of_a_bug_that_the_ends_do_not_show(index, script, relapse):
     for version in ("2.9.0", "2.10.0", "2.10.1", "2.11.0"):
         index.add_release(version, BUG if version == "2.10.0" else None)

@@ -11,6 +11,7 @@ from support.programs import PLANTED, forked
 from support.suites import BUG, OTHER_BUG, Suite
 
 HEALTHY = sorted((Path(__file__).parents[1] / "scripts" / "healthy").glob("*.py"))
+SLOWEST = ("autocast_training", "transformer")
 
 
 def doubling(change, then=""):
@@ -22,7 +23,13 @@ out = double(x)
 """
 
 
-@pytest.mark.parametrize("script", HEALTHY, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "script",
+    [
+        pytest.param(path, id=path.stem, marks=[pytest.mark.long] * (path.stem in SLOWEST))
+        for path in HEALTHY
+    ],
+)
 def test_a_healthy_script_raises_no_alarm(pool, script):
     outcome = pool.judge(forked(targets.resolve(str(script))))
     assert outcome.answer is Answer.ABSENT, outcome.reason

@@ -72,6 +72,7 @@ def test_the_bad_commit_among_thirty_is_found_past_one_that_cannot_run(clone, sh
     assert (done.returncode, clone.git("branch", "--show-current")) == (0, "main\n")
 
 
+@pytest.mark.long
 def test_a_fix_is_found_too(clone, shell, script):
     commits = history(clone, 3, {0: {FAULTS: faults()}, 1: {FAULTS: faults(None)}})
     done = shell(steps(commits, script, find_fix=True))

@@ -53,6 +53,7 @@ def test_a_fork_has_the_setting_and_the_next_program_does_not(pool, tmp_path, mo
     assert pool.judge(usual).state is State.PASSES
 
 
+@pytest.mark.long
 def test_check_keeps_the_settings_and_the_input_and_says_so(relapse, tmp_path):
     (tmp_path / "job.py").write_text(f"assert input() == 'go'{WRONG_IF_FREEZING}")
     env = FREEZING | {"TORCH_COMPILE_DISABLE": "1"}

@@ -163,6 +163,7 @@ def test_each_stored_error_finds_its_case_first(cases, measured, clues):
         assert first.sure and cases[first.index].id in owners[message], lines[message]
 
 
+@pytest.mark.long
 def test_list_for_runs_the_program_once_with_no_compiler_and_says_why(relapse, tmp_path):
     (tmp_path / "my job.py").write_text(SCATTERS)
     done = relapse(
@@ -214,6 +215,7 @@ def test_show_gives_the_repro_the_controls_and_where_it_was_measured(relapse):
     assert wrong.returncode == 128 and "Did you mean" in wrong.stderr
 
 
+@pytest.mark.long
 def test_list_and_show_say_why_a_case_is_of_high_impact(relapse):
     hurt = [case for case in suite.installed() if case.declared.impacts]
     listed = json.loads(relapse("list", "--high-impact", "--json").stdout)["cases"]
@@ -223,6 +225,7 @@ def test_list_and_show_say_why_a_case_is_of_high_impact(relapse):
     assert f"Impact    {impact} {impact.link}\n" in relapse("show", hurt[0].name).stdout
 
 
+@pytest.mark.long
 def test_list_gives_the_whole_cases_advice_and_says_where_this_release_was_measured(relapse):
     shown = relapse("list", "--error=cannot enter context").stdout
     (nested,) = re.findall(r"::test_nested_backward .*\n(?: .*\n)+", shown)

@@ -119,6 +119,7 @@ def test_nothing_outlives_ctrl_c(hanging, workers):
     assert suite.leftovers() == []
 
 
+@pytest.mark.long
 def test_children_end_by_themselves_when_pytest_is_killed(hanging):
     suite, start = hanging
     process = start()

@@ -216,6 +216,7 @@ def test_a_lost_sign_of_zero_becomes_a_check_of_the_sign(runner, tmp_path):
     assert outcome.confirmed and ".signbit()" in outcome.text
 
 
+@pytest.mark.long
 def test_a_unittest_is_reduced_by_the_failure_inside_it(runner, tmp_path):
     script = """
         import torch, unittest
@@ -264,6 +265,7 @@ def test_a_bug_that_a_fork_hides_gets_a_new_interpreter(runner, tmp_path):
     assert outcome.confirmed and outcome.failure.name == "ZeroDivisionError"
 
 
+@pytest.mark.long
 def test_the_result_needs_neither_the_scripts_arguments_nor_its_neighbours(runner, tmp_path):
     (tmp_path / "broken.py").write_text("def backend(graph, inputs):\n    raise KeyError('k')\n")
     script = """

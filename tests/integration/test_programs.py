@@ -49,7 +49,8 @@ def expect_of_a_fork(judge):
     return expect
 
 
-@HEALTHY_IS_LONG
+@FAULTY
+@pytest.mark.long
 def test_a_module_of_a_package(write, expect, factor):
     write("shop/__init__.py", "")
     write("shop/layers.py", "def double(x):\n    return x * 2")
@@ -80,7 +81,7 @@ def test_a_test_suite(write, expect, factor):
     expect(factor, "in tests/test_model.py::test_suspect", "-m", "pytest", "--", "tests/")
 
 
-@HEALTHY_IS_LONG
+@FAULTY
 @pytest.mark.long
 def test_a_notebook_with_magics(tmp_path, expect, factor):
     cells = [
@@ -115,7 +116,7 @@ def test_threads_that_take_their_work_in_any_order(expect_of_a_fork, factor):
     expect_of_a_fork(factor, "of <lambda>", job)
 
 
-@HEALTHY_IS_LONG
+@FAULTY
 @pytest.mark.long
 def test_processes_from_spawn(write, expect, factor):
     job = write(

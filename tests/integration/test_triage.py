@@ -134,6 +134,7 @@ def test_the_extent_says_which_changes_to_the_program_matter(inquiry, monkeypatc
     assert "size 1 in place of 2" in goes and "a stride of 2" in stays
 
 
+@pytest.mark.long
 def test_what_is_known_is_reported_when_the_budget_ends(inquiry, monkeypatch):
     asked, attempt = inquiry(FAULTY_DECOMPOSITION), Inquiry.attempt
 

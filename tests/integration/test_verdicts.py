@@ -241,6 +241,7 @@ def test_markers_select_what_they_say(suite):
     assert selected("broken or eager") == ["cpu-eager", "cpu-compiled"]
 
 
+@pytest.mark.long
 def test_attempts_overrides_the_derived_tries(suite):
     outcome = suite.run("-m", "compiled", "-k", "flaky_unseen", "--attempts=3", "--isolation=spawn")
     assert outcome.result("flaky_unseen").reason == "not seen in 3 tries"

@@ -76,6 +76,7 @@ def test_a_revert_is_verified(verify):
     assert (done.returncode, "the revert of `a fix.patch`" in done.stdout) == (0, True), done.stderr
 
 
+@pytest.mark.long
 def test_a_flaky_script_is_measured_and_then_tried_often_enough(verify, site, lasting):
     stand_in(site, rate=0.75)
     (draws := lasting / "draws").write_text("0")

@@ -68,6 +68,7 @@ def test_a_fix_that_breaks_another_case_is_not_verified(relapse, tmp_path):
     assert (done.returncode, "static shapes broke" in reason) == (1, True)
 
 
+@pytest.mark.long
 def test_a_clone_that_was_never_built_is_checked(relapse, tmp_path):
     clone = Clone(tmp_path / "pytorch")
     sources = (WRAPPERS, "torch/__init__.py")

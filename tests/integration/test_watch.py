@@ -121,6 +121,7 @@ os._exit(4)
     assert f"left out {7 - compared} of 7 calls; --every-call" in done.stderr
 
 
+@pytest.mark.long
 def test_a_fault_in_a_test_is_logged_while_pytest_still_runs(start, write, tmp_path):
     write(
         """
