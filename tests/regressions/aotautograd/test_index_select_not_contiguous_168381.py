@@ -2,6 +2,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_permuted_input = regression(
     issue=168381,
+    fix=168922,
     layer="decompositions",
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="stride", compiled=(8, 1, 4)),

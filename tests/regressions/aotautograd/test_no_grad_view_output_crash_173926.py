@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_view_under_no_grad = regression(
     issue=173926,
+    fix=175673,
     layer="aotautograd",
     devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", "element 1 of tensors does not require grad"),

@@ -2,6 +2,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_second_call = regression(
     issue=165444,
+    fix=185077,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=3, compiled=2),

@@ -2,6 +2,7 @@ from relapse import CudaRange, Mismatch, Releases, regression
 
 test_first_call = regression(
     issue=169118,
+    fix=169347,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=-1, compiled=1),

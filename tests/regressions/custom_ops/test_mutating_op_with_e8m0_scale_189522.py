@@ -4,6 +4,7 @@ from relapse import CudaRange, Raises, Releases, regression
 
 test_e8m0 = regression(
     issue=189522,
+    fix=195817,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", "auto_functionalized_v2 was not removed"),

@@ -2,6 +2,7 @@ from relapse import Control, Raises, Releases, regression
 
 test_equal_splits = regression(
     issue=157479,
+    fix=157521,
     layer="dynamo",
     fails=Raises("RuntimeError", r"isIntList\(\) INTERNAL ASSERT FAILED", during="exchange"),
     broken=Releases(fixed_in="2.9.1"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_reclassed = regression(
     issue=174050,
+    fix=174761,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=-1, compiled=1),

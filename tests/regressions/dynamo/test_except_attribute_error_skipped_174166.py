@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_missing_attribute = regression(
     issue=174166,
+    fix=175611,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("AttributeError", "'Tensor' object has no attribute 'wrapped'"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_new_code = regression(
     issue=197860,
+    fix=198124,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=3, compiled=2),

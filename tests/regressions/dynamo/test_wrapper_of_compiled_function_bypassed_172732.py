@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_wrapper = regression(
     issue=172732,
+    fix=174335,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=4, compiled=2),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_tangent = regression(
     issue=192985,
+    fix=193277,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=1, compiled=0),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_second_use = regression(
     issue=191821,
+    fix=192006,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=2, compiled=1),

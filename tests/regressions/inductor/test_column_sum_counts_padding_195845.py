@@ -2,6 +2,7 @@ from relapse import CudaRange, Hardware, Mismatch, Releases, regression
 
 test_odd_rows = regression(
     issue=195845,
+    fix=196565,
     layer="inductor",
     devices="cuda",
     fails=Mismatch(eager=40961, compiled=range(40960, 40980)),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Mismatch, Releases, regression
 
 test_forced_layout = regression(
     issue=197514,
+    fix=198120,
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="stride", compiled=(48, 1, 12, 3)),

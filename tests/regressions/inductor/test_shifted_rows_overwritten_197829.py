@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Flaky, Hardware, Mismatch, Releases, reg
 
 test_shift_down = regression(
     issue=197829,
+    fix=198010,
     layer="inductor",
     fails=Mismatch(count=32, size=64, largest=32),
     broken=Releases(fixed_in="2.15.0"),

@@ -2,6 +2,7 @@ from relapse import CudaRange, FailedClaim, Releases, Returns, regression
 
 test_rate_reduced = regression(
     issue=163093,
+    fix=163098,
     claims=Returns("the step is compiled once", "graphs", 1),
     layer="dynamo",
     devices=("cpu", "cuda"),

@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_whole_permutation = regression(
     issue=158457,
+    fix=184066,
     also=183988,
     layer="inductor",
     devices=("cpu", "cuda"),

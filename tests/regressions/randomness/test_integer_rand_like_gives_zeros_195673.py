@@ -4,6 +4,7 @@ from relapse import CudaRange, Mismatch, Raises, Releases, regression
 
 test_int64 = regression(
     issue=195673,
+    fix=196163,
     eager_raises=Raises("NotImplementedError", "not implemented for .Long."),
     layer="inductor",
     devices=("cpu", "cuda"),

@@ -2,6 +2,7 @@ from relapse import CudaRange, FailedClaim, Releases, Returns, regression
 
 test_first_unused = regression(
     issue=151524,
+    fix=157981,
     claims=Returns("the draws are those of eager", "as in eager", True),
     layer="inductor",
     devices=("cpu", "cuda"),

@@ -4,6 +4,7 @@ whole = CostsAtMost("repr adds no graph break", "graph-breaks", 1, of="method")
 
 test_builtin = regression(
     issue=167369,
+    fix=167372,
     layer="dynamo",
     claims=whole,
     fails=FailedClaim(whole.says),

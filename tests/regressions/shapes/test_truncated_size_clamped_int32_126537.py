@@ -2,6 +2,7 @@ from relapse import CudaRange, Mismatch, Needs, Releases, regression
 
 test_2_pow_40 = regression(
     issue=126537,
+    fix=177494,
     layer="inductor",
     devices="cuda",
     fails=Mismatch(compiled=2.14748e9),

@@ -2,6 +2,7 @@ from relapse import CudaRange, Raises, Releases, regression
 
 test_already_subclass = regression(
     issue=167635,
+    fix=170871,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", r"invalid class type .*Tagged"),

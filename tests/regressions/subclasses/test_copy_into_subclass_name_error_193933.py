@@ -2,6 +2,7 @@ from relapse import Control, CudaRange, Raises, Releases, regression
 
 test_copy = regression(
     issue=193933,
+    fix=193969,
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("NameError", r"name '__subclass_Tensor_"),
