@@ -1,7 +1,12 @@
-from relapse import Control, CudaRange, FailedClaim, Releases, Returns, regression
+from relapse import Control, CudaRange, FailedClaim, Impact, Releases, Returns, regression
 
 test_recomputed = regression(
     issue=160773,
+    impact=Impact(
+        "project",
+        "Lightning Thunder",
+        "https://github.com/Lightning-AI/lightning-thunder/pull/2538",
+    ),
     claims=Returns("the region runs again in backward", "runs", 2),
     layer="dynamo",
     devices=("cpu", "cuda"),

@@ -1,7 +1,8 @@
-from relapse import Control, CudaGraphRecorded, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaGraphRecorded, CudaRange, Impact, Raises, Releases, regression
 
 test_accumulation = regression(
     issue=169545,
+    impact=Impact("project", "RF-DETR", "https://github.com/roboflow/rf-detr/pull/1479"),
     layer="inductor",
     devices="cuda",
     disputed="Upstream takes it for a limit of CUDA graphs, and only improves the message.",

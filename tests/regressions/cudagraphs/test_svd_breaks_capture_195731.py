@@ -1,7 +1,8 @@
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Impact, Raises, Releases, regression
 
 test_svd = regression(
     issue=195731,
+    impact=Impact("project", "patch-denoising", "https://github.com/pytorch/pytorch/issues/195731"),
     same_bug_as=188355,
     layer="inductor",
     devices="cuda",

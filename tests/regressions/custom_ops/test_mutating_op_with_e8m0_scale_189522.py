@@ -1,10 +1,11 @@
 import torch
 
-from relapse import CudaRange, Raises, Releases, regression
+from relapse import CudaRange, Impact, Raises, Releases, regression
 
 test_e8m0 = regression(
     issue=189522,
     fix=195817,
+    impact=Impact("project", "vLLM", "https://github.com/vllm-project/vllm/pull/58189"),
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", "auto_functionalized_v2 was not removed"),

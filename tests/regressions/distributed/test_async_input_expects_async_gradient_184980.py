@@ -1,7 +1,8 @@
-from relapse import Raises, Releases, regression
+from relapse import Impact, Raises, Releases, regression
 
 test_gradient = regression(
     issue=184980,
+    impact=Impact("project", "torchtitan", "https://github.com/pytorch/pytorch/pull/179522"),
     layer="aotautograd",
     fails=Raises("RuntimeError", r"expected type: <class .*AsyncCollectiveTensor"),
     broken=Releases(fixed_in="2.12.1"),

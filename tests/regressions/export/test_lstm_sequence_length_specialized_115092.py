@@ -1,7 +1,10 @@
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Impact, Raises, Releases, regression
 
 test_dynamic_length = regression(
     issue=115092,
+    impact=Impact(
+        "model", "Kokoro-82M", "https://github.com/google-ai-edge/litert-torch/issues/1062"
+    ),
     layer="export",
     devices=("cpu", "cuda"),
     fails=Raises("UserError", r"You marked length as dynamic but your code specialized it"),

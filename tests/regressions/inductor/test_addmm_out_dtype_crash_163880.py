@@ -1,7 +1,8 @@
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Impact, Raises, Releases, regression
 
 test_float32_out = regression(
     issue=163880,
+    impact=Impact("project", "Liger Kernel", "https://github.com/linkedin/Liger-Kernel/pull/1328"),
     layer="inductor",
     devices="cuda",
     fails=(

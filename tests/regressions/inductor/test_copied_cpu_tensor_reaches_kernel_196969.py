@@ -1,7 +1,8 @@
-from relapse import CudaRange, Raises, Releases, regression
+from relapse import CudaRange, Impact, Raises, Releases, regression
 
 test_returned_too = regression(
     issue=196969,
+    impact=Impact("project", "Kornia", "https://github.com/kornia/kornia/pull/4517"),
     layer="inductor",
     devices="cuda",
     fails=Raises("RuntimeError", "invalid argument|cpu tensor", during="translation"),

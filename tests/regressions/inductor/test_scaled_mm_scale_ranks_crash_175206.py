@@ -1,8 +1,9 @@
-from relapse import Control, CudaRange, Needs, Raises, Releases, regression
+from relapse import Control, CudaRange, Impact, Needs, Raises, Releases, regression
 
 test_mixed_ranks = regression(
     issue=175206,
     fix=183964,
+    impact=Impact("project", "vLLM", "https://github.com/vllm-project/vllm/pull/44912"),
     layer="inductor",
     devices="cuda",
     fails=Raises("AssertionError", inside="adjust_kernel_inputs"),

@@ -1,8 +1,9 @@
-from relapse import Control, CudaRange, Raises, Releases, regression
+from relapse import Control, CudaRange, Impact, Raises, Releases, regression
 
 test_mangled_name = regression(
     issue=170398,
     fix=176100,
+    impact=Impact("project", "OneTrainer", "https://github.com/pytorch/pytorch/issues/170398"),
     layer="inductor",
     devices="cuda",
     fails=Raises("NameError", r"name '_Runner__fill_\d+' is not defined"),

@@ -1,8 +1,9 @@
-from relapse import CudaRange, Raises, Releases, regression
+from relapse import CudaRange, Impact, Raises, Releases, regression
 
 test_accumulator = regression(
     issue=190340,
     fix=190340,
+    impact=Impact("project", "Liger Kernel", "https://github.com/linkedin/Liger-Kernel/pull/1350"),
     layer="inductor",
     devices="cuda",
     fails=Raises("CompilationError", "initial type fp32 but is re-assigned to fp64"),
