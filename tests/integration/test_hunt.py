@@ -14,9 +14,10 @@ from relapse.model.failure import Failure
 from relapse.model.program import Program
 from relapse.storage import ledger
 from relapse.workflows import suite
-from relapse.workflows.hunt import drawing, following, hunting, mixing, record
+from relapse.workflows.hunt import following, hunting, record, varying
 from relapse.workflows.hunt import report as report
 from relapse.workflows.hunt.causes import Cause, KnownCases
+from relapse.workflows.hunt.sources import Source
 from support.suites import Suite
 
 HALF_FIXED = '''"""A made-up bug.
@@ -39,13 +40,12 @@ def hunt_in(root, pool, rounds, **options):
     Suite(root).add("half", fields="broken=Releases(fixed_in='2.0.0')", source=HALF_FIXED)
     cases, folder = suite.load(root), record.Folder(root / "out")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(hunting, "_ROUND", 6)
+        patch.setattr(hunting, "_ROUND", 3)
         patch.setattr(following, "SECONDS_PER_LEAD", 0)
-        patch.setitem(drawing._RARITY, "dtype", 1000)
-        # Mixtures go through Inductor, whose real bugs are none of this test's business.
-        patch.setattr(mixing, "_BATCH", 0)
-        patch.setattr(mixing, "_SWEPT", 0)
-        hunter = hunting.Hunt(cases, pool, Options(device="cpu"), folder, **options)
+        patch.setitem(varying._RARITY, "dtype", 1000)
+        # The other sources meet real bugs, which are none of this test's business.
+        only = [Source.VARIATIONS]
+        hunter = hunting.Hunt(cases, pool, Options(device="cpu"), folder, sources=only, **options)
         hunter.run(600, rounds)
     return folder, cases, hunter.progress
 

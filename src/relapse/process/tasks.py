@@ -122,6 +122,7 @@ class Exit:
 
 
 WARM_UP = "warm up"
+PRELOADED = "RELAPSE_PRELOADED"  # the variable that names more modules for the warm-up to import
 TOOLCHAIN = "RELAPSE_TOOLCHAIN"  # the variable that names the folder of headers and probes
 
 # A child sends the mark CLOCK when it first compiles, then ANSWER and a pickle.

@@ -157,5 +157,13 @@ def bisection_answer(data: Json, digests: list[str]) -> Json:
 
 
 def hunt_record(data: Json) -> Json:
-    """Brings a hunt's finding or progress to schema 2, which names its judge."""
-    return data | {"schema": 2, "judge": 2} if data["schema"] == 1 else data
+    """Brings a hunt's finding or progress to schema 2, which names its judge and its sources."""
+    if data["schema"] != 1:
+        return data
+    sources = {"varying": "variations", "recombining": "mixtures", "sweeping": "sweeps"}
+    data = data | {"schema": 2, "judge": 2}
+    for counter in data.keys() & {"tries", "finds", "repeats"}:
+        data[counter] = {sources.get(arm, arm): count for arm, count in data[counter].items()}
+    for lead in data.get("waiting", ()):
+        lead["arms"] = [sources.get(arm, arm) for arm in lead["arms"]]
+    return data

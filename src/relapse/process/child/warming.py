@@ -10,11 +10,13 @@ import os
 import pkgutil
 import tempfile
 import traceback
+from contextlib import suppress
 
 import torch
 import torch._dynamo
 
 from relapse.model.machine import EMULATED_GPU
+from relapse.process.tasks import PRELOADED
 
 # What a first compile imports, by way of these. A release need not have them all.
 _LAZILY_IMPORTED = (
@@ -54,6 +56,9 @@ def warm_up() -> bool:
         return False
     for module in ("observing", "observer", "enter.repros"):
         importlib.import_module(f"relapse.observe.{module}")
+    for module in os.environ.get(PRELOADED, "").split():
+        with suppress(Exception):  # a child that needs it will say what is wrong with it
+            importlib.import_module(module)
     gc.freeze()
     return not has_gpu or _a_child_can_use_the_gpu()
 

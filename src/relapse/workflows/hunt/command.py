@@ -17,7 +17,9 @@ from relapse.workflows.hunt import report as report
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.hunting import Hunt
 from relapse.workflows.hunt.measuring import measure
+from relapse.workflows.hunt.models import preloading
 from relapse.workflows.hunt.record import Folder, write_keeping
+from relapse.workflows.hunt.sources import Source
 from relapse.workflows.shared import flags
 from relapse.workflows.shared.output import print_json, progress, show
 from relapse.workflows.shared.shards import parse_shard
@@ -28,7 +30,7 @@ _LIMIT = 60.0  # seconds for each process; the programs are tiny
 
 @flags.shared(
     without=(
-        *flags.EMULATION,
+        "emulate_all",
         "attempts",
         "in_place",
         "atol",
@@ -57,6 +59,10 @@ def command(
     silent: Annotated[
         bool, typer.Option("--silent", help="Only wrong results; spend no time on errors.")
     ] = False,
+    sources: Annotated[
+        list[Source] | None,
+        typer.Option("--source", help="Draw programs from this source alone. Repeatable."),
+    ] = None,
     jobs: flags.Jobs = flags.DEFAULT_JOBS,
     *,
     judging: flags.Judging,
@@ -82,10 +88,13 @@ def command(
             with (
                 sole_use_of(folder.progress_file(seed, part), busy=busy),
                 provide(spec) as built,
-                Pool(built, variables, jobs=jobs) as pool,
+                Pool(
+                    built, {**variables, **preloading(sources or list(Source))}, jobs=jobs
+                ) as pool,
             ):
                 progress(f"hunting on {pool.machine}")
-                Hunt(suite.installed(), pool, options, folder, seed, part, silent).run(budget)
+                cases = suite.installed()
+                Hunt(cases, pool, options, folder, seed, part, silent, sources or ()).run(budget)
         specs = [replace(given, build=release, python=None) for release in others]
         measure(folder, specs, variables, options, jobs)
     except KeyboardInterrupt:

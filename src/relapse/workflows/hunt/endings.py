@@ -7,6 +7,8 @@ class HuntEnding(str, Enum):
     """Says how a program ended. A hunt's folder counts programs by these values."""
 
     AGREED = "agreed"
+    # It has half precision, and ran with an option that users seldom set.
+    ROUNDED = "agreed with emulate_precision_casts"
     NOT_VALID = "not valid"  # eager refuses it, or its result is undefined
     NOT_COMPARED = "not compared"
 

@@ -16,9 +16,11 @@ from relapse.model.program import Program, Target
 from relapse.source.candidate import Candidate
 from relapse.source.preparing import backend_of
 from relapse.workflows.hunt.causes import Cause, KnownCases
-from relapse.workflows.hunt.drawing import A_SCRIPT
 from relapse.workflows.hunt.endings import HuntEnding
+from relapse.workflows.hunt.leads import A_SCRIPT
+from relapse.workflows.hunt.models import with_time_for_a_model
 from relapse.workflows.hunt.record import Finding, Folder, Lead
+from relapse.workflows.hunt.sources import Source
 from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.surveying import survey
@@ -49,7 +51,7 @@ class Follower:
     def _owner_of(self, lead: Lead) -> str:
         def is_alike(finding: Finding) -> bool:
             # Variations of one case that fail alike in one layer are taken for one bug.
-            kin = "varying" in lead.arms and finding.cases == lead.cases
+            kin = lead.source is Source.VARIATIONS and finding.cases == lead.cases
             alike = finding.cause.symptom == lead.cause.symptom
             return (kin and alike) or finding.cause.explains(lead.cause)
 
@@ -63,7 +65,10 @@ class Follower:
             program = replace(
                 A_SCRIPT, entry=replace(A_SCRIPT.entry, path=str(file), folder=folder)
             )
-            bench = Bench(self._pool, self._options.quiet)
+            options = self._options.quiet
+            if lead.source is Source.MODELS:
+                options = with_time_for_a_model(options)
+            bench = Bench(self._pool, options)
             candidates = Candidates(bench, Path(folder), program.entry.surroundings)
             minimizer, script = Minimizer(candidates, bench.options.say, lambda _: None), ""
             with suppress(CannotTell):  # it may show only as a repro, which returns more
@@ -86,6 +91,7 @@ class Follower:
                 origin=lead.origin,
                 cases=lead.cases,
                 machine=self._pool.machine,
+                source=lead.source,
                 layer=lead.cause.layer,
             )
             self._folder.add(finding)  # before triage, which takes long enough to be interrupted
@@ -111,6 +117,8 @@ class Follower:
             return None
         layer = LADDER.get(backend_of(origin.surveyed) or "", lead.cause.layer)
         cause = Cause.of(outcome.failure, layer, origin.surveyed)
+        if lead.source is Source.SEQUENCES:  # its operators say nothing of its bug
+            cause = replace(lead.cause, layer=cause.layer)
         return replace(lead, cause=cause, failure=outcome.failure, plain=source)
 
     def _survey(self, program: Program) -> Candidate:

@@ -6,10 +6,11 @@ with one seed try the same programs, whatever the number of workers.
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from relapse.judge.bench import Bench
+from relapse.judge.emulated import why_left_out
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.case import Case
@@ -19,11 +20,14 @@ from relapse.model.program import Program
 from relapse.model.versions import Status
 from relapse.source import syntax
 from relapse.workflows.hunt import record
-from relapse.workflows.hunt.drawing import Drawer, Drawn
+from relapse.workflows.hunt.blocks import LIBRARIES
+from relapse.workflows.hunt.drawing import Draw, Drawer
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.following import SECONDS_PER_LEAD, Follower
 from relapse.workflows.hunt.mixing import Mixer
+from relapse.workflows.hunt.models import Models
 from relapse.workflows.hunt.record import Folder, Lead, Progress
+from relapse.workflows.hunt.sources import SHARES, Source
 
 _ROUND = 16  # draws
 
@@ -38,6 +42,7 @@ class Hunt:
         seed: int = 0,
         shard: tuple[int, int] = (1, 1),
         silent: bool = False,
+        sources: Collection[Source] = (),
     ) -> None:
         machine = pool.machine
         self._pool, self._options, self._folder = pool, options, folder
@@ -57,15 +62,30 @@ class Hunt:
         for case in cases:
             declared = case.declared
             forms = [Program.of(v) for v in case.variants() if v.role == "compiled"]
-            own = [p for p in forms if p.settings.device == device and not p.why_skipped(machine)]
+            fit = [p for p in forms if p.settings.device == device and not p.why_skipped(machine)]
             if declared.status(machine, device) is not Status.GOOD:
-                broken += own or forms[:1]
+                broken += fit or forms[:1]
             elif _is_quick_and_steady(case):
-                seeds += own
+                seeds += [p for p in fit if not why_left_out(p, machine, options)]
         self._follower = Follower(broken, pool, options, folder)
-        mixer = Mixer(cases, device, Bench(pool, options))
-        own_seeds = seeds[shard[0] - 1 :: shard[1]]
-        self._drawer = Drawer(own_seeds, mixer, pool, options, self.progress, silent)
+        bench, own = Bench(pool, options), slice(shard[0] - 1, None, shard[1])
+        models = Models(device, own, bench if Source.MODELS in (sources or SHARES) else None)
+        lacking = {
+            Source.VARIATIONS: not seeds[own] and "no case of this shard passes on this build",
+            Source.MODELS: not models.architectures
+            and f"the build has none of {', '.join(LIBRARIES)}; add one with --with, or install it",
+        }
+        self._drawer = Drawer(
+            shares=_shares(sources, lacking, options.say),
+            seeds=seeds[own],
+            mixer=Mixer(cases, device, bench),
+            models=models,
+            device=device,
+            pool=pool,
+            options=options,
+            progress=self.progress,
+            silent=silent,
+        )
         self._deadline = self._saved_at = math.inf
 
     def run(self, budget: float, rounds: float = math.inf) -> None:
@@ -98,29 +118,55 @@ class Hunt:
 
         def draw(number: int) -> None:
             # The last round leaves time to look into what it has found.
-            leads = sum(bool(one.lead) for _, some in list(drawn.values()) for one in some)
+            leads = sum(bool(one.lead) for done in list(drawn.values()) for one in done.programs)
             if time.monotonic() + SECONDS_PER_LEAD * leads < self._deadline:
                 drawn[number] = self._drawer.draw(f"{self._name} {progress.rounds} {number}")
 
-        drawn: dict[int, tuple[list[str], list[Drawn]]] = {}
+        drawn: dict[int, Draw] = {}
         try:
             list(self._pool.threads.map(draw, range(_ROUND)))
         finally:  # Ctrl-C keeps what has come in
-            for _, ((way, *swept), some) in sorted(drawn.copy().items()):
-                progress.tries.update([way, *swept, *(c for one in some for c in one.choices)])
-                leads = (one.lead for one in some if one.lead)
-                progress.waiting += [replace(lead, arms=(way, *lead.arms)) for lead in leads]
-                progress.tally.update(one.ended.value for one in some if not one.lead)
+            for _, done in sorted(drawn.copy().items()):
+                self._count(done)
             progress.rounds += 1
         tally = ", ".join(f"{count} {ending}" for ending, count in progress.tally.most_common())
         self._options.say(f"{progress.seconds + time.monotonic() - self._saved_at:5.0f} s: {tally}")
 
+    def _count(self, draw: Draw) -> None:
+        progress, source = self.progress, draw.source.value
+        progress.spend(draw.source, draw.seconds)
+        progress.programs[source] += len(draw.programs)
+        progress.tries.update([source, *draw.swept])
+        for one in draw.programs:
+            progress.tries.update(one.choices)
+            if one.lead:
+                progress.waiting.append(replace(one.lead, arms=(source, *one.choices)))
+            else:
+                progress.tally[one.ended.value] += 1
+
     def _follow(self, lead: Lead) -> None:
-        progress = self.progress
+        progress, started = self.progress, time.monotonic()
         ending, owner = self._follower.follow(lead)
+        if lead.source:
+            progress.spend(lead.source, time.monotonic() - started)
         self._options.say(f"  {ending.value}: {owner or lead.failure}")
         progress.tally[ending.value] += 1
         (progress.finds if ending is HuntEnding.NEW else progress.repeats).update(lead.arms)
+
+
+def _shares(
+    asked: Collection[Source], lacking: Mapping[Source, str | bool], say: Callable[[str], None]
+) -> dict[Source, float]:
+    """Returns the share of each source that has programs. One that was asked for must have some."""
+    shares = {}
+    for source in (source for source in Source if source in (asked or SHARES)):
+        if not (why := lacking.get(source)):
+            shares[source] = SHARES[source]
+        elif asked:
+            raise CannotTell(f"--source {source.value} has no programs: {why}.")
+        else:
+            say(f"{source.value} are left out: {why}")
+    return shares
 
 
 def _is_quick_and_steady(case: Case) -> bool:

@@ -10,7 +10,7 @@ from relapse.judge.options import Options
 from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import Answer, State
-from relapse.workflows.hunt.drawing import A_SCRIPT
+from relapse.workflows.hunt.leads import A_SCRIPT
 from relapse.workflows.hunt.record import Finding, Folder
 
 

@@ -12,6 +12,7 @@ from relapse.model.case import Case
 from relapse.model.parsing import parse
 from relapse.process import journal
 from relapse.source import preparing
+from relapse.workflows.hunt import chains
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.fragments import fragments_for, fragments_of
 from relapse.workflows.hunt.mixtures import Fragment, Mixture
@@ -51,6 +52,11 @@ class Mixer:
         weights = {one: share * weight(one.text) for one, share in self._shares.items()}
         mixtures = bench.perform(Compose(weights, _BATCH, chance.getrandbits(32), self._device))
         return screened(mixtures or [], bench)
+
+    def chains(self, chance: random.Random, weight: Callable[[str], float], bench: Bench) -> Batch:
+        weights = {one: weight(one.text) for one in chains.FRAGMENTS}
+        task = Compose(weights, _BATCH, chance.getrandbits(32), self._device, chains.PATTERNS)
+        return screened(bench.perform(task) or [], bench)
 
     def least_tried(self, chance: random.Random, tries: Mapping[str, int]) -> list[str]:
         """Chooses operators for a batch of sweeps.

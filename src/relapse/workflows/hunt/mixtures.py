@@ -13,7 +13,7 @@ NAME = r"(?<![\w.])[a-z]\w*\b(?![=(])"  # no attribute, keyword argument or func
 
 
 class Fragment(NamedTuple):
-    role: str  # "view", "mutation" or "consumer"
+    role: str  # "view", "mutation" or "consumer", or in a chain also "copy"
     text: str  # with holes for its operands: "_1.flip(0)", "_1[1:] = _2", "_1.sum(dim=_dim)"
 
 
@@ -112,7 +112,8 @@ class Mixture:
         for at, line in enumerate(self.lines):
             returned = tuple(filter(None, [line.result]))
             *earlier, _ = needed = self._bearing_on(at)
-            found.append(replace(self, before=tuple(earlier), lines=(line,), returned=returned))
+            before = (*self.before, *earlier)
+            found.append(replace(self, before=before, lines=(line,), returned=returned))
             if earlier:  # a mutation may reach any result that came before it
                 results = returned or tuple(filter(None, (one.result for one in earlier)))
                 found.append(replace(self, lines=needed, returned=results))

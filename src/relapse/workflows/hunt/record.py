@@ -12,12 +12,14 @@ from relapse.model.failure import Failure
 from relapse.model.machine import Machine
 from relapse.model.outcome import Answer
 from relapse.model.results import JUDGE
+from relapse.model.versions import Version
 from relapse.storage import migrate
 from relapse.storage.abridging import to_json
 from relapse.storage.conversion import from_json
 from relapse.storage.files import set_aside, write_whole
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.endings import HuntEnding
+from relapse.workflows.hunt.sources import Source
 
 T = TypeVar("T", "Finding", "Progress")
 SCHEMA = 2
@@ -33,9 +35,13 @@ class Lead:
     checked: str = ""  # one that fails while the bug is there, if one was made
     origin: str  # in words
     cases: tuple[str, ...]  # that it came from
-    # An arm is a choice that a draw can make: a way to draw, a case, a kind of change or a
-    # fragment. These are the ones that led to this program.
-    arms: tuple[str, ...]
+    # An arm is a choice that a draw can make: a source, a case, a kind of change or a fragment.
+    # These are the ones that led to this program, the source first.
+    arms: tuple[str, ...] = ()
+
+    @property
+    def source(self) -> Source | None:
+        return Source(self.arms[0]) if self.arms else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,10 +52,24 @@ class Finding:
     origin: str
     cases: tuple[str, ...]
     machine: Machine
+    source: Source | None = None
     layer: str = ""
     culprit: str = ""  # the pass, pattern or lowering
     releases: dict[str, Answer] = field(default_factory=dict)
     unconfirmed: tuple[str, ...] = ()  # the releases that only an older judge has passed
+
+    @property
+    def is_a_regression(self) -> bool:
+        """Says whether it passes on a release that is older than the build it was found on."""
+        passed = (name for name, answer in self.releases.items() if answer is Answer.ABSENT)
+        own = Version.parse(self.machine.torch).order
+        return any(Version.parse(name).order < own for name in passed)
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool]:
+        """Sorts silent before loud, a regression before an old bug, and a real model first."""
+        is_silent = self.cause.kind == "mismatch"
+        return not is_silent, not self.is_a_regression, self.source is not Source.MODELS
 
     def is_measured_on(self, release: str) -> bool:
         return release in self.releases and release not in self.unconfirmed
@@ -75,6 +95,9 @@ class Progress:
     tries: Counter[str] = field(default_factory=Counter)  # by arm, as are the next two
     finds: Counter[str] = field(default_factory=Counter)
     repeats: Counter[str] = field(default_factory=Counter)
+    # For each source, its programs and the seconds that they took, with their leads followed up.
+    programs: Counter[str] = field(default_factory=Counter)
+    spent: dict[str, float] = field(default_factory=dict)
     waiting: list[Lead] = field(default_factory=list)
 
     def of_older_judge(self) -> "Progress":
@@ -83,6 +106,9 @@ class Progress:
         if agreed := tally.pop(HuntEnding.AGREED.value, 0):
             tally["agreed under an older judge"] += agreed
         return replace(self, tally=tally)
+
+    def spend(self, source: Source, seconds: float) -> None:
+        self.spent[source.value] = self.spent.get(source.value, 0) + seconds
 
     def weight(self, arm: str) -> float:
         """Weighs a choice: more if it has led to new bugs, and less if it leads to old ones."""
@@ -105,14 +131,15 @@ class Folder:
         return self.path / "findings" / finding.cause.id
 
     def findings(self) -> list[Finding]:
-        """Lists them, wrong results first. Of two with one cause, the simpler stands for both."""
+        """Lists them by rank. Of two with one cause, the simpler stands for both."""
         found = [read(file, Finding) for file in self.path.glob("findings/*/finding.json")]
-        found.sort(key=lambda f: (f.cause.kind != "mismatch", len(f.cause.traits), f.cause.id))
-        return [
+        found.sort(key=lambda finding: (len(finding.cause.traits), finding.cause.id))
+        distinct = (
             finding
             for at, finding in enumerate(found)
             if not any(earlier.cause.explains(finding.cause) for earlier in found[:at])
-        ]
+        )
+        return sorted(distinct, key=lambda finding: finding.rank)
 
     def add(self, finding: Finding) -> None:
         """Saves a finding. A repro that is there stays, since its reader may have edited it."""

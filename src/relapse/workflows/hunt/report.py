@@ -8,6 +8,7 @@ from typing import Any
 from relapse.model.failure import scrub
 from relapse.model.outcome import Answer
 from relapse.workflows.hunt.record import Finding, Folder
+from relapse.workflows.hunt.sources import Source
 from relapse.workflows.shared import markup
 
 _ANSWERS = {Answer.PRESENT: "fails", Answer.ABSENT: "passes", Answer.UNTESTABLE: "cannot tell"}
@@ -60,12 +61,21 @@ def _report(finding: Finding) -> Iterator[str]:
 def document(folder: Folder) -> dict[str, Any]:
     shards = folder.all_progress()
     tally = sum((shard.tally for shard in shards), Counter[str]())
-    waiting = sum(len(shard.waiting) for shard in shards)
+    waiting, findings = sum(len(shard.waiting) for shard in shards), folder.findings()
     return {
         "programs": tally.total() + waiting,
         "seconds": round(sum(shard.seconds for shard in shards), 1),
         "tally": dict(tally.most_common()),
         "waiting": waiting,
+        "sources": {
+            source.value: {
+                "programs": programs,
+                "seconds": round(sum(shard.spent.get(source.value, 0) for shard in shards), 1),
+                "findings": sum(finding.source is source for finding in findings),
+            }
+            for source in Source
+            if (programs := sum(shard.programs[source.value] for shard in shards))
+        },
         "findings": [
             {
                 "name": finding.cause.id,
@@ -74,10 +84,12 @@ def document(folder: Folder) -> dict[str, Any]:
                 "script": finding.script,
                 "report": str(folder.place_of(finding) / "report.md"),
                 "cases": finding.cases,
+                "source": finding.source,
+                "regression": finding.is_a_regression,
                 "releases": finding.releases,
                 "unconfirmed": finding.unconfirmed,
             }
-            for finding in folder.findings()
+            for finding in findings
         ],
     }
 
@@ -90,12 +102,20 @@ def summary(found: dict[str, Any]) -> str:
     lines += [f"Of those, {tally}."] if tally else []
     if found["waiting"]:
         lines.append(f"{found['waiting']} failures wait to be looked into. Hunt again to go on.")
+    rows = [
+        (name, f"{one['programs']:,}", f"{one['seconds']:,.0f}", str(one["findings"]))
+        for name, one in found["sources"].items()
+    ]
+    lines += ["", *markup.table(("Source", "Programs", "Seconds", "Findings"), rows)] * bool(rows)
     return "\n".join([*lines, "", *_table(found["findings"]), ""])
 
 
 def _table(findings: Sequence[dict[str, Any]]) -> list[str]:
     rows = [
-        (markup.link(one["name"], f"findings/{one['name']}/report.md"), markup.text(one["title"]))
+        (
+            markup.link(one["name"], f"findings/{one['name']}/report.md"),
+            markup.text(one["title"] + ", which is a regression" * one["regression"]),
+        )
         for one in findings
     ]
     return markup.table(("Finding", "What happens"), rows) if rows else ["Nothing new was found."]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from relapse.process.tasks import Task
+from relapse.workflows.hunt.blocks import Block
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.mixtures import Fragment, Mixture
 
@@ -24,6 +25,7 @@ class Compose(Task[list[Mixture]]):
     count: int
     seed: int
     device: str
+    patterns: Sequence[Sequence[str]] = ()  # the roles of a mixture's lines; without any, at random
 
 
 @dataclass(frozen=True)
@@ -51,3 +53,19 @@ class Trying:
     """Says which mixture of a `Screen` is about to run."""
 
     index: int
+
+
+@dataclass(frozen=True)
+class ListArchitectures(Task[list[str]]):
+    """Lists the architectures of the libraries that the build has, each as `library:name`."""
+
+    module = "relapse.workflows.hunt.in_child.architectures"
+
+
+@dataclass(frozen=True)
+class FindBlock(Task[Block | None]):
+    """Finds a block of an architecture that is small and runs in eager, if it has one."""
+
+    module = "relapse.workflows.hunt.in_child.architectures"
+    architecture: str
+    seed: int

@@ -1,4 +1,4 @@
-"""This module builds the C++ kernels of many graphs as one library, with little optimisation.
+"""This module builds the C++ kernels of many graphs as one library, with Inductor's own flags.
 
 Inductor runs the C++ compiler once for each kernel, which takes several times as long as all else.
 This is for screening alone: no failure is reported unless it also shows without it.
@@ -13,7 +13,6 @@ from torch._inductor.async_compile import AsyncCompile
 from torch._inductor.codecache import CppCodeCache
 
 _NUMBERS = {"float": ctypes.c_float, "double": ctypes.c_double, "int64_t": ctypes.c_int64}
-_FLAGS = ("-Og", "-g0")
 
 
 class NotBuiltYet(Exception):
@@ -21,9 +20,13 @@ class NotBuiltYet(Exception):
 
 
 class BatchedKernels:
-    """Takes every C++ kernel from Inductor, from the moment that it is made."""
+    """Takes every C++ kernel from Inductor, from the moment that it is made.
 
-    def __init__(self) -> None:
+    With `on_demand`, a kernel that is called too soon builds all that are waiting, and runs.
+    """
+
+    def __init__(self, *, on_demand: bool = False) -> None:
+        self._on_demand = on_demand
         self._waiting: dict[str, str] = {}
         self._built: dict[str, ctypes.CDLL | Exception] = {}
         AsyncCompile.cpp_pybinding = self._defer
@@ -36,7 +39,7 @@ class BatchedKernels:
             return
         source = "".join(self._waiting[name] for name in names)
         try:
-            outcome = CppCodeCache.load_async(source, extra_flags=_FLAGS)()
+            outcome = CppCodeCache.load_async(source)()
         except Exception as error:
             if len(names) > 1:  # one kernel that does not compile must not spoil the others
                 self._build(names[::2])
@@ -52,6 +55,8 @@ class BatchedKernels:
         self._waiting[name] = re.sub(r"\bkernel\(", f"{name}(", source)
 
         def kernel(*args: Any) -> None:
+            if self._on_demand and name in self._waiting:
+                self.build()
             library = self._built.get(name, NotBuiltYet())
             if isinstance(library, Exception):
                 raise library

@@ -4,17 +4,18 @@ It is asked on the CPU, since on a GPU one index out of range would fail every l
 """
 
 import random
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Any
 
 import torch
 
 from relapse.workflows.hunt.in_child import operands
-from relapse.workflows.hunt.mixtures import Fragment, Line, Mixture, lines_that_make
+from relapse.workflows.hunt.mixtures import HOLES, Fragment, Line, Mixture, lines_that_make
 from relapse.workflows.hunt.tasks import Compose
 from relapse.workflows.vary.in_child.definedness import Definedness
 
@@ -45,11 +46,11 @@ def _run(source: str, values: dict[str, Any]) -> None:
 class _Composer:
     def __init__(self, task: Compose) -> None:
         self._task, self._chance = task, random.Random(task.seed)
-        menus = {role: [one for one in task.weights if one.role == role] for role in _ROLES}
+        roles = sorted({one.role for one in task.weights})
+        menus = {role: [one for one in task.weights if one.role == role] for role in roles}
         self._menus = {
             role: (menu, list(accumulate(task.weights[one] for one in menu)))
             for role, menu in menus.items()
-            if menu
         }
 
     def mixture(self) -> Mixture | None:
@@ -57,37 +58,58 @@ class _Composer:
         dynamic, backward = chance.random() < 0.2, chance.random() < 0.25
         inputs = operands.inputs(chance, backward)
         values, lines = values_of(inputs), list[Line]()
-        for role in chance.choices(_ROLES, k=chance.choice(_LENGTHS)):
-            for line in self._lines(role, [name for name in values if name not in inputs]):
+        patterns = self._task.patterns or [chance.choices(_ROLES, k=chance.choice(_LENGTHS))]
+        for role in chance.choice(patterns):
+            # Each view, copy and write of a chain works on the last view or copy, as a rule.
+            links = [line.result for line in lines if line.fragment.role in ("view", "copy")]
+            follows = self._task.patterns and role != "consumer" and chance.random() < 0.85
+            results = [name for name in values if name not in inputs]
+            for line in self._lines(role, results, "".join(links[-1:]) if follows else ""):
                 if does_run(line, values) and (after := values_if_defined(inputs, [*lines, line])):
                     values = after
                     lines.append(line)
                     break
-        uses = Counter(name for line in lines for name in line.names)
-        results = [name for name in values if name not in inputs]
-        returned = tuple(name for name in results if uses[name] == 1 or chance.random() < 0.25)
+        # A view that is made outside the function gives it inputs that overlap or are expanded.
+        views = len(list(takewhile(lambda line: line.fragment.role == "view", lines[:-1])))
+        outside = chance.randint(0, views) if self._task.patterns else 0
+        before, inside = lines[:outside], lines[outside:]
+        uses = Counter(name for line in inside for name in line.names)
+        results = [line.result for line in inside if line.result]
+        returned = tuple(name for name in results if uses[name] == 1 or chance.random() < 0.3)
         if not lines or (backward and not any(values[name].requires_grad for name in returned)):
             return None
         return Mixture(
-            inputs=inputs, lines=tuple(lines), returned=returned, dynamic=dynamic, backward=backward
+            inputs=inputs,
+            before=tuple(before),
+            lines=tuple(inside),
+            returned=returned,
+            dynamic=dynamic,
+            backward=backward,
         )
 
-    def _lines(self, role: str, results: list[str]) -> Iterator[Line]:
+    def _lines(self, role: str, results: list[str], first: str) -> Iterator[Line]:
         if role not in self._menus:
             return
         chance, (menu, weights) = self._chance, self._menus[role]
         for fragment in chance.choices(menu, cum_weights=weights, k=_FRAGMENTS_TRIED):
-            yield from lines_of(fragment, results, chance, _FILLINGS_TRIED)
+            yield from lines_of(fragment, results, chance, _FILLINGS_TRIED, first)
 
 
 def lines_of(
-    fragment: Fragment, results: list[str], chance: random.Random, fillings: int
+    fragment: Fragment, results: list[str], chance: random.Random, fillings: int, first: str = ""
 ) -> Iterator[Line]:
+    """Yields ways to fill a fragment's holes. Its first operand is `first`, if that is given."""
+    text = re.sub(rf"\b{HOLES[0]}\b", first or HOLES[0], fragment.text)
     for _ in range(fillings):
-        line = operands.filled(fragment.text, results, chance)
+        line = operands.filled(text, results, chance)
         assigned = f"t{len(results) + 1} = {line}"
         yield Line(line if fragment.role == "mutation" else assigned, fragment)
-        if fragment.role != "mutation" and line.endswith(")") and chance.random() < 0.3:
+        if (
+            fragment.role != "mutation"
+            and not first
+            and line.endswith(")")
+            and chance.random() < 0.3
+        ):
             yield Line(f"{assigned}[{chance.randrange(2)}]", fragment)  # of several results
 
 

@@ -68,7 +68,7 @@ class _Screening:
         linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
         exec(compile(source, file, "exec"), self._names)
         # Otherwise most half-precision mixtures would be suspects, for keeping more bits.
-        self._rounds_like_eager = True
+        self._rounds_like_eager = syntax.mentions_half_precision(parse(mixture.script))
         self.ending: HuntEnding | None = None
         self._compiled, self._graphs = eval(mixture.compiled, self._names), 0
         try:
@@ -90,8 +90,7 @@ class _Screening:
         except NotBuiltYet:
             self._graphs += 1
         except Exception as error:
-            has_halves = syntax.mentions_half_precision(parse(self._mixture.script))
-            if self._rounds_like_eager and has_halves:
+            if self._rounds_like_eager:
                 self._rounds_like_eager = False  # on older releases, that option is what raises
             else:
                 refused = is_refusal(exceptions.describe(error))
@@ -99,9 +98,10 @@ class _Screening:
         else:
             if _differ(self._eager, found):
                 self.ending = HuntEnding.DIFFERED
+            elif not (self._graphs or _graphs() > before):
+                self.ending = HuntEnding.NOT_COMPARED
             else:
-                was_compiled = self._graphs or _graphs() > before
-                self.ending = HuntEnding.AGREED if was_compiled else HuntEnding.NOT_COMPARED
+                self.ending = HuntEnding.ROUNDED if self._rounds_like_eager else HuntEnding.AGREED
 
     def _run(self, function: Callable[..., Any]) -> Snapshot:
         """Runs the function, and records its result, its inputs and their gradients."""
