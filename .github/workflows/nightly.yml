@@ -106,7 +106,7 @@ jobs:
         run: |
           status=0
           relapse hunt --budget "$BUDGET" -o findings --seed "$GITHUB_RUN_NUMBER" \
-            --build=nightly --flavour=cpu || status=$?
+            --build=nightly --flavour=cpu --with=transformers || status=$?
           # Findings are what it is for. A search that could compare nothing is a failure.
           if [ "$status" -ne 1 ]; then exit "$status"; fi
           echo "The hunt with seed $GITHUB_RUN_NUMBER has findings, in the artifact hunt." >> "$GITHUB_STEP_SUMMARY"

@@ -102,6 +102,7 @@ def test_a_batch_tells_each_mixture_s_own_ending(bench):
         "agreed": mixture("t1 = x.sin().sum()", dynamic=True, backward=True),
         "differed": mixture("t1 = x.cos()", WRONG),
         "raised": mixture(RAISES),
+        "agreed with emulate_precision_casts": mixture("t1 = x.to(torch.bfloat16).sin().cos()"),
         "not valid": mixture("t1 = x.view(2)"),
         "not compared": mixture("t1 = x"),  # it makes no graph
     }

@@ -106,7 +106,10 @@ def summary(found: dict[str, Any]) -> str:
         (name, f"{one['programs']:,}", f"{one['seconds']:,.0f}", str(one["findings"]))
         for name, one in found["sources"].items()
     ]
-    lines += ["", *markup.table(("Source", "Programs", "Seconds", "Findings"), rows)] * bool(rows)
+    lines += [
+        "",
+        *markup.table(("Source", "Programs", "Workers' seconds", "Findings"), rows),
+    ] * bool(rows)
     return "\n".join([*lines, "", *_table(found["findings"]), ""])
 
 

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import math
 import random
 import re
 import warnings
@@ -17,6 +18,7 @@ from relapse.workflows.hunt.blocks import LIBRARIES, Block
 from relapse.workflows.hunt.tasks import FindBlock, ListArchitectures
 
 _MOST_WEIGHTS = 40_000_000  # of the whole model, which each run builds
+_MOST_TENSORS = 80  # among the weights of a language model, which is compiled whole
 _MOST_ELEMENTS = 2**19  # of a block's input, for one sample
 _SMALL_FIRST = ("atto", "femto", "pico", "nano", "xx", "tiny", "_t", "small", "_s", "0", "18")
 # A config gets each of these that it has. The sequence is long enough for a vector loop's tail.
@@ -99,9 +101,8 @@ def _of_a_config(transformers: Any, name: str) -> Iterator[Block]:
             config = f"config = transformers.AutoConfig.for_model({name!r}, {given})"
             model = f"model = transformers.{head}.from_config(config)"
             build = f"{config}\nconfig.use_cache = False\n{model}"
-            with suppress(Exception):
-                if _is_small(transformers, build):
-                    yield Block("transformers", build, _TOKENS)
+            if _is_small(transformers, build, _MOST_TENSORS):
+                yield Block("transformers", build, _TOKENS)
 
 
 def _in(library: Any, family: str, chance: random.Random) -> Iterator[Block]:
@@ -160,11 +161,12 @@ def _made(value: Any, is_batched: bool) -> str:
     return repr(value) if is_plain else ""
 
 
-def _is_small(library: Any, build: str) -> bool:
+def _is_small(library: Any, build: str, most_tensors: float = math.inf) -> bool:
     names = {library.__name__: library}
     with suppress(Exception), torch.device("meta"):
         exec(build, names)
-        return sum(weight.numel() for weight in names["model"].parameters()) <= _MOST_WEIGHTS
+        sizes = [weight.numel() for weight in names["model"].parameters()]
+        return sum(sizes) <= _MOST_WEIGHTS and len(sizes) <= most_tensors
     return False
 
 
