@@ -157,12 +157,10 @@ def bisect(overlays, program, plant, culprit):
     return [step.after for step in steps.found]
 
 
-def compare_with_itself(overlays, program, plant):
+def compare_with_itself(pools, program, plant):
     limit = Limit.parse(plant.cost)
-    with ExitStack() as stack:
-        pools = [stack.enter_context(pool_on(overlay, program, plant)) for overlay in overlays[:2]]
-        with gauges_on(pools, program, Options()) as gauges:
-            change = CostChange(limit, *compare_builds(limit, gauges))
+    with gauges_on(pools, program, Options()) as gauges:
+        change = CostChange(limit, *compare_builds(limit, gauges))
     print(f"  {change}", file=sys.stderr)
     return change.trend
 
@@ -199,8 +197,10 @@ def main():
             print(f"{name} in build {culprit}: blamed {blamed}, in {seconds:.0f} s", flush=True)
 
         trends = []
+        pools = [Pool(one.build, one.env, isolation=given.isolation) for one in overlays[:2]]
+        pools = list(map(stack.enter_context, pools))
         for _, name, program, started in trials(given.comparisons):
-            trends.append(compare_with_itself(overlays, program, PLANTS[name]))
+            trends.append(compare_with_itself(pools, program, PLANTS[name]))
             seconds = time.monotonic() - started
             cost = PLANTS[name].cost
             print(f"{cost} against itself: {trends[-1].value}, in {seconds:.0f} s", flush=True)

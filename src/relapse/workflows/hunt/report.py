@@ -106,10 +106,8 @@ def summary(found: dict[str, Any]) -> str:
         (name, f"{one['programs']:,}", f"{one['seconds']:,.0f}", str(one["findings"]))
         for name, one in found["sources"].items()
     ]
-    lines += [
-        "",
-        *markup.table(("Source", "Programs", "Workers' seconds", "Findings"), rows),
-    ] * bool(rows)
+    headings = "Source", "Programs", "Workers' seconds", "Findings"
+    lines += ["", *markup.table(headings, rows)] if rows else []
     return "\n".join([*lines, "", *_table(found["findings"]), ""])
 
 
