@@ -106,7 +106,7 @@ def _of_a_config(transformers: Any, name: str) -> Iterator[Block]:
 
 
 def _in(library: Any, family: str, chance: random.Random) -> Iterator[Block]:
-    """Yields the repeated blocks of a family's smallest model, with the inputs that they get."""
+    """Yields the blocks and stages of a family's smallest model, with the inputs that they get."""
 
     def size(name: str) -> tuple[int, int, str]:
         hints = (at for at, hint in enumerate(_SMALL_FIRST) if hint in name)
@@ -117,33 +117,34 @@ def _in(library: Any, family: str, chance: random.Random) -> Iterator[Block]:
     if not (whole := next((one for one in made if _is_small(library, f"model = {one}")), None)):
         return
     model = eval(whole, {library.__name__: library}).eval()
-    calls = _calls_of_blocks(model)
+    blocks = [path for path, module in model.named_modules() if _is_a_block(path, module)]
+    calls = _calls_of(blocks, model)
     for path, args, kwargs in chance.sample(calls, len(calls)):
         arguments = {f"x{at or ''}": _made(value, at == 0) for at, value in enumerate(args)}
         arguments |= {key: _made(value, False) for key, value in kwargs.items()}
         if all(arguments.values()) and 0 < args[0].numel() <= _MOST_ELEMENTS:
-            build = f"model = {whole}.get_submodule({path!r})"
-            yield Block(library.__name__, build, arguments, len(args), args[0].dim() == 4)
+            build = [f"model = {whole}.get_submodule({path!r})"]
+            # A stage keeps its first block, and the layers that lead from the stage before it.
+            inner = [other[len(path) :] for other in blocks if other.startswith(f"{path}.")]
+            lists = [other[1:-2] for other in inner if other.endswith(".1")]
+            build += [f"del model.get_submodule({owner!r})[1:]" for owner in reversed(lists)]
+            is_image = args[0].dim() == 4
+            yield Block(library.__name__, "\n".join(build), arguments, len(args), is_image)
 
 
-def _calls_of_blocks(model: Any) -> list[tuple[str, Any, Any]]:
-    """Runs a model, and returns the path and arguments of each innermost block in it."""
+def _is_a_block(path: str, module: Any) -> bool:
+    """Says whether a module is one of a numbered row, and has several layers."""
+    layers = sum(bool(list(one.parameters(recurse=False))) for one in module.modules())
+    return path[-1:].isdigit() and layers > 2
 
-    def has_layers(module: Any) -> bool:
-        return sum(bool(list(one.parameters(recurse=False))) for one in module.modules()) > 2
 
-    numbered = {
-        path: module
-        for path, module in model.named_modules()
-        if path[-1:].isdigit() and has_layers(module)
-    }
+def _calls_of(paths: list[str], model: Any) -> list[tuple[str, Any, Any]]:
+    """Runs a model, and returns the path and the arguments of each call of these modules."""
     calls: list[tuple[str, Any, Any]] = []
-    for path, module in numbered.items():
-        if not any(other.startswith(f"{path}.") for other in numbered):
-            module.register_forward_pre_hook(
-                lambda _, args, kwargs, path=path: calls.append((path, args, kwargs)),
-                with_kwargs=True,
-            )
+    for path in paths:
+        model.get_submodule(path).register_forward_pre_hook(
+            lambda _, args, kwargs, path=path: calls.append((path, args, kwargs)), with_kwargs=True
+        )
     size = getattr(model, "default_cfg", {}).get("input_size", (3, 224, 224))
     with torch.no_grad():
         model(torch.randn(1, *size))
