@@ -237,3 +237,14 @@ def test_a_process_that_nobody_joins_is_awaited_and_idle_workers_are_not(expect_
         forking.Process(target=work).start()
     """
     expect_of_a_fork(2, "call 1 of", job)
+
+
+def test_a_compiled_function_leads_back_to_the_uncompiled_one(expect_of_a_fork):
+    job = """
+        def double(x):
+            return x * 2
+        fast = torch.compile(double, backend="eager")
+        fast(torch.ones(2))
+        assert fast.__wrapped__ is double
+    """
+    expect_of_a_fork(1, "", job)

@@ -26,7 +26,7 @@ LADDER = {
 SOURCES = ("measured", "emulated", "cpu", "report")
 IMPACTS = {
     "release": "It was a blocker or a cherry-pick for release {}.",
-    "project": "{} has had to work round it.",
+    "project": "{} was hit by it, or works round it.",
     "model": "It shows in {}.",
 }
 

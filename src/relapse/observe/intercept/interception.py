@@ -94,6 +94,8 @@ class Interception:
         watched = self.watched(compiled, model, self.name_for(model))
         if inspect.isfunction(watched):
             self._complete(watched, model)
+            if compiled is not model:  # as with torch's own, this leads to the uncompiled function
+                watched.__wrapped__ = getattr(compiled, "__wrapped__", model)  # type: ignore[attr-defined]
         return watched
 
     def _complete(self, watched: Any, model: Any) -> None:
