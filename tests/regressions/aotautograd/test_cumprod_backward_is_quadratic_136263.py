@@ -8,7 +8,7 @@ test_run_time = regression(
     layer="aotautograd",
     claims=runs,
     fails=FailedClaim(runs.says),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     controls={"cumsum": {"scan": "cumsum"}},
 )
 test_compile_time = test_run_time.but(claims=compiles, fails=FailedClaim(compiles.says))

@@ -6,7 +6,7 @@ test_view_under_no_grad = regression(
     layer="aotautograd",
     devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", "element 1 of tensors does not require grad"),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"detached": Control({"detach": True}, workaround="Detach the view.")},
 )

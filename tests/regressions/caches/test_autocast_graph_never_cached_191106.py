@@ -8,7 +8,7 @@ test_second_run = regression(
     layer="aotautograd",
     devices=("cpu", "cuda"),
     fails=FailedClaim("the second run hits the cache"),
-    broken=Releases(since="2.12.1", fixed_in="2.14.1"),
+    broken=Releases(since="2.12.0", fixed_in="2.14.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={
         "entered_outside": Control(

@@ -6,7 +6,7 @@ test_second_version = regression(
     devices=("cpu", "cuda"),
     fails={
         "2.8.0": Mismatch(aspect="dtype", eager="torch.float32", compiled="torch.int32"),
-        "2.14.1": Raises("RuntimeError", r"but got torch.int32\nError in op: torch.ops.demo.cast"),
+        "2.14.0": Raises("RuntimeError", r"but got torch.int32\nError in op: torch.ops.demo.cast"),
     },
     broken=Releases(),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),

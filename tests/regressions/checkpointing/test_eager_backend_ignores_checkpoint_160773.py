@@ -11,7 +11,7 @@ test_recomputed = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=FailedClaim("the region runs again in backward"),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "outside": Control({"outside": True}, workaround="Checkpoint the compiled function.")

@@ -6,6 +6,6 @@ test_equal_splits = regression(
     impact=Impact("project", "torchtitan", "https://github.com/pytorch/pytorch/issues/157479"),
     layer="dynamo",
     fails=Raises("RuntimeError", r"isIntList\(\) INTERNAL ASSERT FAILED", during="exchange"),
-    broken=Releases(fixed_in="2.9.1"),
+    broken=Releases(fixed_in="2.9.0"),
     controls={"static": Control({"dynamic": False}, workaround="Compile with `dynamic=False`.")},
 )

@@ -5,6 +5,6 @@ test_gradient = regression(
     impact=Impact("project", "torchtitan", "https://github.com/pytorch/pytorch/pull/179522"),
     layer="aotautograd",
     fails=Raises("RuntimeError", r"expected type: <class .*AsyncCollectiveTensor"),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     controls={"waited": {"wait": True}},
 )

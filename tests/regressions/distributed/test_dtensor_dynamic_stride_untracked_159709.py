@@ -6,7 +6,7 @@ test_three_dims = regression(
     devices=("cpu", "cuda"),
     fails={
         "2.8.0": Raises("RuntimeError", r"s\d+\*s\d+ .*is not tracked with proxy"),
-        "2.9.1": Raises(
+        "2.9.0": Raises(
             "RuntimeError", r"Sharding propagation failed for Op\(op=aten\.add\.Tensor"
         ),
     },

@@ -8,6 +8,6 @@ test_default_group = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("AssertionError", inside="as_proxy", during="total"),
-    broken=Releases(since="2.12.1", fixed_in="2.13.0"),
+    broken=Releases(since="2.12.0", fixed_in="2.13.0"),
     controls={"every_rank": {"one_rank": False}},
 )

@@ -5,7 +5,7 @@ test_after_list = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=2, compiled=4),
-    broken=Releases(fixed_in="2.9.1"),
+    broken=Releases(fixed_in="2.9.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={
         "comprehension": Control({"loop": True}, workaround="Consume the iterator in a loop.")

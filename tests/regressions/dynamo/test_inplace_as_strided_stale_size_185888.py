@@ -6,7 +6,7 @@ test_size_after_restriding = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch("shape", compiled="torch.Size([4])"),
-    broken=Releases(fixed_in="2.14.1"),
+    broken=Releases(fixed_in="2.14.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "read_from_result": Control(

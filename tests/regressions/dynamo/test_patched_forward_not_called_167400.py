@@ -5,7 +5,7 @@ test_patched = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=2, compiled=-1),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     fix=177521,
     controls={

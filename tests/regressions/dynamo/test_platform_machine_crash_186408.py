@@ -5,7 +5,7 @@ test_machine = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("TypeError", r"uname_result_base\.__new__\(\) takes 6 positional"),
-    broken=Releases(since="2.11.0", fixed_in="2.12.1"),
+    broken=Releases(since="2.11.0", fixed_in="2.12.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "read_outside": Control(

@@ -5,7 +5,7 @@ test_prepended = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("TypeError", "'NoneType' object is not subscriptable", inside="<module>"),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={
         "appended": Control(

@@ -6,7 +6,7 @@ test_pullback = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Mismatch(eager=6, compiled=0),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     graphless=True,
     controls={

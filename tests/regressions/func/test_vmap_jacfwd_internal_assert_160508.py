@@ -8,7 +8,7 @@ test_slopes = regression(
         "2.8.0": Raises(
             "RuntimeError", r"is_enabled\(\) && self\.is_inference\(\) INTERNAL ASSERT"
         ),
-        "2.14.1": Raises("Unsupported", r"(?s)Observed exception.*self\.is_inference\(\)"),
+        "2.14.0": Raises("Unsupported", r"(?s)Observed exception.*self\.is_inference\(\)"),
     },
     broken=Releases(),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),

@@ -8,7 +8,7 @@ test_hessians = regression(
         "2.8.0": Raises(
             "RuntimeError", r"is_enabled\(\) && self\.is_inference\(\) INTERNAL ASSERT"
         ),
-        "2.14.1": Raises(
+        "2.14.0": Raises(
             "Unsupported", r"Observed exception.*call_function <function _autograd_grad"
         ),
     },

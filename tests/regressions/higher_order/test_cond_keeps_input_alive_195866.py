@@ -7,6 +7,6 @@ test_deleted_input = regression(
     layer="dynamo",
     claims=freed,
     fails=FailedClaim(freed.says),
-    broken=Releases(since="2.12.1", fixed_in="2.14.1"),
+    broken=Releases(since="2.12.0", fixed_in="2.14.0"),
     controls={"no_cond": Control({"cond": False})},
 )

@@ -5,7 +5,7 @@ test_three_dims = regression(
     layer="inductor",
     devices=("cpu", "cuda"),
     fails=Mismatch(aspect="raises"),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     eager_raises=Raises("RuntimeError", "expected scalar type|same dtype"),
     controls={"two_dims": {"batch": ()}},

@@ -6,7 +6,7 @@ test_zero_dim = regression(
     layer="decompositions",
     devices=("cpu", "cuda"),
     fails=Raises("RuntimeError", r"self\.dim\(\) cannot be 0 to view ComplexFloat as Float"),
-    broken=Releases(fixed_in="2.9.1"),
+    broken=Releases(fixed_in="2.9.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={"one_dim": Control({"shape": (1,)}, workaround="Give the tensor one dimension.")},
 )

@@ -8,7 +8,7 @@ test_integer_out = regression(
     layer="decompositions",
     devices=("cpu", "cuda"),
     fails=Mismatch(count=3, size=4, eager=2, compiled=3),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"float_out": {"dtype": torch.float32}},
 )

@@ -4,6 +4,6 @@ test_preserve_format = regression(
     issue=None,
     layer="inductor",
     fails=Raises("TypeError", r"inner\(\) got an unexpected keyword argument 'memory_format'"),
-    broken=Releases(since="2.12.1"),
+    broken=Releases(since="2.12.0"),
     controls={"none": Control({"memory_format": None}, workaround="Leave `memory_format` out.")},
 )

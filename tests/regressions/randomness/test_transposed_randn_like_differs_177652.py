@@ -7,9 +7,9 @@ test_sixteen_elements = regression(
     layer="inductor",
     fails={
         "2.8.0": FailedClaim("the draws are those of eager"),
-        "2.9.1": Mismatch("output", count=12, size=16),
+        "2.9.0": Mismatch("output", count=12, size=16),
     },
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     controls={
         "contiguous": Control({"transposed": False}, workaround="Make the tensor contiguous.")
     },

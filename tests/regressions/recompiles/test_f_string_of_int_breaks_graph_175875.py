@@ -5,7 +5,7 @@ test_message = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("Unsupported", "BUILD_STRING type error"),
-    broken=Releases(since="2.11.0", fixed_in="2.14.1"),
+    broken=Releases(since="2.11.0", fixed_in="2.14.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"same_value": Control({"second": 2})},
 )

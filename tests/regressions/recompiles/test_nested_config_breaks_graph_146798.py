@@ -8,6 +8,6 @@ test_nested_key = regression(
     layer="dynamo",
     claims=whole,
     fails=FailedClaim(whole.says),
-    broken=Releases(fixed_in="2.14.1"),
+    broken=Releases(fixed_in="2.14.0"),
     controls={"flat_key": {"nested": False}},
 )

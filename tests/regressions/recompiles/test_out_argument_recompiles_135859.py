@@ -7,6 +7,6 @@ test_three_sizes = regression(
     layer="dynamo",
     claims=settles,
     fails=FailedClaim(settles.says),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     controls={"copied": Control({"out": False}, workaround="Copy the result into the tensor.")},
 )

@@ -6,7 +6,7 @@ test_empty_out = regression(
     devices=("cpu", "cuda"),
     fails={
         "2.8.0": Raises("Unsupported", "out variants with resizing"),
-        "2.9.1": Raises("Unsupported", "(?s)Shape mismatch with out= tensor variant.*method all"),
+        "2.9.0": Raises("Unsupported", "(?s)Shape mismatch with out= tensor variant.*method all"),
     },
     broken=Releases(),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),

@@ -7,7 +7,7 @@ test_swap = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("Unsupported", "does not support tracing method __delattr__"),
-    broken=Releases(fixed_in="2.9.1"),
+    broken=Releases(fixed_in="2.9.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", not_emulated="no GPU has shown this bug yet"),
     controls={
         "functional": Control(

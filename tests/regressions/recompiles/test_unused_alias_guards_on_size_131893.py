@@ -7,6 +7,6 @@ test_two_sizes = regression(
     layer="dynamo",
     claims=settles,
     fails=FailedClaim(settles.says),
-    broken=Releases(fixed_in="2.9.1"),
+    broken=Releases(fixed_in="2.9.0"),
     controls={"one_name": {"renames": False}},
 )

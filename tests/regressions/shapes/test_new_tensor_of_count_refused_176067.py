@@ -6,7 +6,7 @@ test_count = regression(
     layer="dynamo",
     devices=("cpu", "cuda"),
     fails=Raises("UserError", r"(?s)Could not extract specialized integer.*x\.new_tensor"),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     cuda=CudaRange("cpu", gpu="2.11.0", emulated_to="2.16.0"),
     controls={"function": Control({"method": False}, workaround="Use `torch.tensor`.")},
 )

@@ -5,6 +5,6 @@ test_device = regression(
     fix=165473,
     layer="dynamo",
     fails=Mismatch(eager="meta", compiled="cpu"),
-    broken=Releases(fixed_in="2.12.1"),
+    broken=Releases(fixed_in="2.12.0"),
     controls={"explicit": Control({"explicit": True}, workaround="Pass `device=`.")},
 )
