@@ -17,7 +17,7 @@ from relapse.workflows import suite
 from relapse.workflows.hunt import following, hunting, record, varying
 from relapse.workflows.hunt import report as report
 from relapse.workflows.hunt.causes import Cause, KnownCases
-from relapse.workflows.hunt.sources import Source
+from relapse.workflows.hunt.sources import ProgramSource
 from support.suites import Suite
 
 HALF_FIXED = '''"""A made-up bug.
@@ -44,7 +44,7 @@ def hunt_in(root, pool, rounds, **options):
         patch.setattr(following, "SECONDS_PER_LEAD", 0)
         patch.setitem(varying._RARITY, "dtype", 1000)
         # The other sources meet real bugs, which are none of this test's business.
-        only = [Source.VARIATIONS]
+        only = [ProgramSource.VARIATIONS]
         hunter = hunting.Hunt(cases, pool, Options(device="cpu"), folder, sources=only, **options)
         hunter.run(600, rounds)
     return folder, cases, hunter.progress

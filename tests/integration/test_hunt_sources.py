@@ -20,7 +20,7 @@ from relapse.workflows.hunt.blocks import Habit
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.in_child import architectures
 from relapse.workflows.hunt.models import Models
-from relapse.workflows.hunt.sources import Source
+from relapse.workflows.hunt.sources import ProgramSource
 from relapse.workflows.hunt.tasks import Compose, FindBlock, ListArchitectures
 
 # This stands in for timm. `is_compiling` plants a bug in its one family that has a small model.
@@ -118,7 +118,9 @@ def test_a_model_that_compiles_wrongly_becomes_a_lead(library):
 
 def test_a_source_that_was_asked_for_must_have_programs(pool, tmp_path):
     with pytest.raises(CannotTell, match="--source variations has no programs: no case"):
-        hunting.Hunt([], pool, Options(), record.Folder(tmp_path), sources=[Source.VARIATIONS])
+        hunting.Hunt(
+            [], pool, Options(), record.Folder(tmp_path), sources=[ProgramSource.VARIATIONS]
+        )
 
 
 def piece(**fields):
@@ -175,10 +177,10 @@ def test_chains_write_through_their_views_and_may_be_given_them(bench, eagerly):
 def test_findings_are_ranked_as_a_maintainer_would(pool, tmp_path):
     folder, machine = record.Folder(tmp_path), replace(pool.machine, torch="2.13.0")
     ranked = {
-        "silent regression": ("mismatch", Source.SWEEPS, {"2.9.1": Answer.ABSENT}),
-        "silent in a model": ("mismatch", Source.MODELS, {"2.9.1": Answer.PRESENT}),
-        "silent and fixed": ("mismatch", Source.CHAINS, {"2.16.0": Answer.ABSENT}),
-        "loud regression": ("exception", Source.MODELS, {"2.9.1": Answer.ABSENT}),
+        "silent regression": ("mismatch", ProgramSource.SWEEPS, {"2.9.1": Answer.ABSENT}),
+        "silent in a model": ("mismatch", ProgramSource.MODELS, {"2.9.1": Answer.PRESENT}),
+        "silent and fixed": ("mismatch", ProgramSource.CHAINS, {"2.16.0": Answer.ABSENT}),
+        "loud regression": ("exception", ProgramSource.MODELS, {"2.9.1": Answer.ABSENT}),
     }
     for name, (kind, source, releases) in ranked.items():
         finding = record.Finding(

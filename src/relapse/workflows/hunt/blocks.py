@@ -31,7 +31,7 @@ class Habit(str, Enum):
 
 
 @dataclass(frozen=True)
-class Block:
+class ModelBlock:
     """Says how to build a small part of a published model, and how to call it."""
 
     library: str
@@ -50,7 +50,7 @@ class Block:
         """Returns the statements that make the arguments."""
         moved = "" if device == "cpu" else f".to({device!r})"
         lines = [
-            f"{name} = {made}{moved * made.startswith('torch.')}"
+            f"{name} = {made}{moved if made.startswith('torch.') else ''}"
             for name, made in self.arguments.items()
         ]
         if Habit.CHANNELS_LAST in habits:
@@ -62,9 +62,11 @@ class Block:
     def script(self, device: str, habits: Collection[Habit]) -> str:
         """Returns a script that runs it. Gradients add up, since no step clears them."""
         body = [writer.seed(0), self.build, _AS_IF_TRAINED.strip()]
-        body += [f"model.to({device!r})"] * (device != "cpu")
-        body += ["model.to(memory_format=torch.channels_last)"] * (Habit.CHANNELS_LAST in habits)
-        modes = [f"torch.autocast({device!r}, torch.bfloat16)"] * (Habit.AUTOCAST in habits)
+        if device != "cpu":
+            body.append(f"model.to({device!r})")
+        if Habit.CHANNELS_LAST in habits:
+            body.append("model.to(memory_format=torch.channels_last)")
+        modes = [f"torch.autocast({device!r}, torch.bfloat16)"] if Habit.AUTOCAST in habits else []
         call = f"output = compiled({self.passed})"
         trains = not {Habit.INFERENCE, Habit.EXPORT} & {*habits}
         evaluation = writer.within(["torch.no_grad()", *modes], call)
@@ -80,6 +82,6 @@ class Block:
         step += [writer.within(modes, call), _BACKWARD.strip()] if trains else [evaluation]
         batches = (2,) if Habit.EXPORT in habits else (2, 3 if Habit.SECOND_SHAPE in habits else 2)
         body += [f"model.train({trains})", writer.block(f"for batch in {batches}", step)]
-        body += ["model.eval()", evaluation] * (Habit.EVALUATION in habits)
+        body += ["model.eval()", evaluation] if Habit.EVALUATION in habits else []
         imports = [f"import {name}" for name in ("torch", "torch.utils.checkpoint", self.library)]
         return writer.script(imports=imports, body=body)

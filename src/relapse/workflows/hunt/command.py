@@ -19,7 +19,7 @@ from relapse.workflows.hunt.hunting import Hunt
 from relapse.workflows.hunt.measuring import measure
 from relapse.workflows.hunt.models import preloading
 from relapse.workflows.hunt.record import Folder, write_keeping
-from relapse.workflows.hunt.sources import Source
+from relapse.workflows.hunt.sources import ProgramSource
 from relapse.workflows.shared import flags
 from relapse.workflows.shared.output import print_json, progress, show
 from relapse.workflows.shared.shards import parse_shard
@@ -60,7 +60,7 @@ def command(
         bool, typer.Option("--silent", help="Only wrong results; spend no time on errors.")
     ] = False,
     sources: Annotated[
-        list[Source] | None,
+        list[ProgramSource] | None,
         typer.Option("--source", help="Draw programs from this source alone. Repeatable."),
     ] = None,
     jobs: flags.Jobs = flags.DEFAULT_JOBS,
@@ -89,7 +89,7 @@ def command(
                 sole_use_of(folder.progress_file(seed, part), busy=busy),
                 provide(spec) as built,
                 Pool(
-                    built, {**variables, **preloading(sources or list(Source))}, jobs=jobs
+                    built, {**variables, **preloading(sources or list(ProgramSource))}, jobs=jobs
                 ) as pool,
             ):
                 progress(f"hunting on {pool.machine}")

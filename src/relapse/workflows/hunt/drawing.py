@@ -18,7 +18,7 @@ from relapse.workflows.hunt.mixtures import Mixture
 from relapse.workflows.hunt.models import Models
 from relapse.workflows.hunt.record import Progress
 from relapse.workflows.hunt.sequences import try_sequences
-from relapse.workflows.hunt.sources import Source
+from relapse.workflows.hunt.sources import ProgramSource
 from relapse.workflows.hunt.varying import try_a_variation
 from relapse.workflows.vary.neighbours import Neighbour
 
@@ -27,7 +27,7 @@ from relapse.workflows.vary.neighbours import Neighbour
 class Draw:
     """Holds how each program of one draw ended."""
 
-    source: Source
+    source: ProgramSource
     programs: Sequence[Drawn]
     seconds: float
     swept: Sequence[str] = ()  # the operators, whether or not a call of each was found
@@ -41,7 +41,7 @@ class Drawer:
     choice is. If it is `silent`, only a wrong result becomes a lead.
     """
 
-    shares: Mapping[Source, float]
+    shares: Mapping[ProgramSource, float]
     seeds: Sequence[Program]
     mixer: Mixer
     models: Models
@@ -58,27 +58,27 @@ class Drawer:
         bench = Bench(self.pool, self.options)  # a long hunt remembers no more than one draw
         tries, swept = self.progress.tries, list[str]()
         match source:
-            case Source.MODELS:
+            case ProgramSource.MODELS:
                 programs = [self.models.try_one(chance, tries, bench, silent=self.silent)]
-            case Source.SEQUENCES:
+            case ProgramSource.SEQUENCES:
                 programs = try_sequences(chance, weight, self.device, bench, silent=self.silent)
-            case Source.VARIATIONS:
+            case ProgramSource.VARIATIONS:
                 programs = [try_a_variation(self.seeds, chance, weight, bench, silent=self.silent)]
-            case Source.CHAINS:
+            case ProgramSource.CHAINS:
                 programs = self._judged(self.mixer.chains(chance, weight, bench), source, bench)
-            case Source.MIXTURES:
+            case ProgramSource.MIXTURES:
                 programs = self._judged(self.mixer.batch(chance, weight, bench), source, bench)
-            case Source.SWEEPS:
+            case ProgramSource.SWEEPS:
                 swept = self.mixer.least_tried(chance, tries)
                 programs = self._judged(self.mixer.sweeps(swept, chance, bench), source, bench)
         return Draw(source, programs, time.monotonic() - started, swept)
 
-    def _judged(self, batch: Batch, source: Source, bench: Bench) -> list[Drawn]:
+    def _judged(self, batch: Batch, source: ProgramSource, bench: Bench) -> list[Drawn]:
         """Has the judge try the shortest failing part of each suspect."""
         return [self._a_mixture(*one, source, bench) for one in narrowed(batch, bench)]
 
     def _a_mixture(
-        self, mixture: Mixture, ending: HuntEnding, source: Source, bench: Bench
+        self, mixture: Mixture, ending: HuntEnding, source: ProgramSource, bench: Bench
     ) -> Drawn:
         choices = tuple(line.fragment.text for line in mixture.lines)
         if self.silent and ending is HuntEnding.RAISED:
@@ -90,9 +90,9 @@ class Drawer:
         ending = ending_of(outcome, silent=self.silent)
         if ending is not HuntEnding.FAILED or not outcome.failure:
             return Drawn(ending, choices)
-        cases = () if source is Source.CHAINS else self.mixer.cases_of(mixture)
+        cases = () if source is ProgramSource.CHAINS else self.mixer.cases_of(mixture)
         lists = f"{', '.join(cases)} and torch's own list" if cases else "torch's own list"
         words = f"a mixture of operators from {lists}"
-        if source is Source.CHAINS:
+        if source is ProgramSource.CHAINS:
             words = "a chain of views, writes and reads"
         return Drawn(ending, choices, lead_of(origin.itself, outcome.failure, words, cases, bench))

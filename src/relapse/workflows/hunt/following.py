@@ -20,7 +20,7 @@ from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.leads import A_SCRIPT
 from relapse.workflows.hunt.models import with_time_for_a_model
 from relapse.workflows.hunt.record import Finding, Folder, Lead
-from relapse.workflows.hunt.sources import Source
+from relapse.workflows.hunt.sources import ProgramSource
 from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.surveying import survey
@@ -51,7 +51,7 @@ class Follower:
     def _owner_of(self, lead: Lead) -> str:
         def is_alike(finding: Finding) -> bool:
             # Variations of one case that fail alike in one layer are taken for one bug.
-            kin = lead.source is Source.VARIATIONS and finding.cases == lead.cases
+            kin = lead.source is ProgramSource.VARIATIONS and finding.cases == lead.cases
             alike = finding.cause.symptom == lead.cause.symptom
             return (kin and alike) or finding.cause.explains(lead.cause)
 
@@ -66,7 +66,7 @@ class Follower:
                 A_SCRIPT, entry=replace(A_SCRIPT.entry, path=str(file), folder=folder)
             )
             options = self._options.quiet
-            if lead.source is Source.MODELS:
+            if lead.source is ProgramSource.MODELS:
                 options = with_time_for_a_model(options)
             bench = Bench(self._pool, options)
             candidates = Candidates(bench, Path(folder), program.entry.surroundings)
@@ -117,7 +117,7 @@ class Follower:
             return None
         layer = LADDER.get(backend_of(origin.surveyed) or "", lead.cause.layer)
         cause = Cause.of(outcome.failure, layer, origin.surveyed)
-        if lead.source is Source.SEQUENCES:  # its operators say nothing of its bug
+        if lead.source is ProgramSource.SEQUENCES:  # its operators say nothing of its bug
             cause = replace(lead.cause, layer=cause.layer)
         return replace(lead, cause=cause, failure=outcome.failure, plain=source)
 

@@ -27,7 +27,7 @@ from relapse.workflows.hunt.following import SECONDS_PER_LEAD, Follower
 from relapse.workflows.hunt.mixing import Mixer
 from relapse.workflows.hunt.models import Models
 from relapse.workflows.hunt.record import Folder, Lead, Progress
-from relapse.workflows.hunt.sources import SHARES, Source
+from relapse.workflows.hunt.sources import SHARES, ProgramSource
 
 _ROUND = 16  # draws
 
@@ -42,7 +42,7 @@ class Hunt:
         seed: int = 0,
         shard: tuple[int, int] = (1, 1),
         silent: bool = False,
-        sources: Collection[Source] = (),
+        sources: Collection[ProgramSource] = (),
     ) -> None:
         machine = pool.machine
         self._pool, self._options, self._folder = pool, options, folder
@@ -69,10 +69,11 @@ class Hunt:
                 seeds += [p for p in fit if not why_left_out(p, machine, options)]
         self._follower = Follower(broken, pool, options, folder)
         bench, own = Bench(pool, options), slice(shard[0] - 1, None, shard[1])
-        models = Models(device, own, bench if Source.MODELS in (sources or SHARES) else None)
+        models = Models(device, own, bench if ProgramSource.MODELS in (sources or SHARES) else None)
         lacking = {
-            Source.VARIATIONS: not seeds[own] and "no case of this shard passes on this build",
-            Source.MODELS: not models.architectures
+            ProgramSource.VARIATIONS: not seeds[own]
+            and "no case of this shard passes on this build",
+            ProgramSource.MODELS: not models.architectures
             and f"the build has none of {', '.join(LIBRARIES)}; add one with --with, or install it",
         }
         self._drawer = Drawer(
@@ -155,11 +156,13 @@ class Hunt:
 
 
 def _shares(
-    asked: Collection[Source], lacking: Mapping[Source, str | bool], say: Callable[[str], None]
-) -> dict[Source, float]:
+    asked: Collection[ProgramSource],
+    lacking: Mapping[ProgramSource, str | bool],
+    say: Callable[[str], None],
+) -> dict[ProgramSource, float]:
     """Returns the share of each source that has programs. One that was asked for must have some."""
     shares = {}
-    for source in (source for source in Source if source in (asked or SHARES)):
+    for source in (source for source in ProgramSource if source in (asked or SHARES)):
         if not (why := lacking.get(source)):
             shares[source] = SHARES[source]
         elif asked:

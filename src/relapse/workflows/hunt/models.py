@@ -8,12 +8,12 @@ from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.process.tasks import PRELOADED
 from relapse.source.candidate import Candidate
-from relapse.workflows.hunt.blocks import LIBRARIES, Block, Habit
+from relapse.workflows.hunt.blocks import LIBRARIES, Habit, ModelBlock
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.leads import A_SCRIPT, Drawn, ending_of, judged, layer_of
 from relapse.workflows.hunt.record import Lead
-from relapse.workflows.hunt.sources import Source
+from relapse.workflows.hunt.sources import ProgramSource
 from relapse.workflows.hunt.tasks import FindBlock, ListArchitectures
 from relapse.workflows.vary.neighbours import Neighbour
 
@@ -33,10 +33,10 @@ BatchedKernels(on_demand=True)
 """
 
 
-def preloading(sources: Collection[Source]) -> dict[str, str]:
+def preloading(sources: Collection[ProgramSource]) -> dict[str, str]:
     """Returns the variable that spares each run of a model the import of its library."""
     modules = (*LIBRARIES, "transformers.modeling_utils", "transformers.models.auto.modeling_auto")
-    return {PRELOADED: " ".join(modules)} if Source.MODELS in sources else {}
+    return {PRELOADED: " ".join(modules)} if ProgramSource.MODELS in sources else {}
 
 
 def with_time_for_a_model(options: Options) -> Options:
@@ -64,8 +64,8 @@ class Models:
         outcome = judged(_BATCHING + script, bench)
         # Export promises to take only some programs, and says so in many ways.
         ending = ending_of(outcome, silent=silent or Habit.EXPORT in habits)
-        origin = f"a block of {name}" + f", with {' and '.join(words)}" * bool(words)
-        why = f" ({outcome.summary[:200]})" * (ending is not HuntEnding.AGREED)
+        origin = f"a block of {name}" + (f", with {' and '.join(words)}" if words else "")
+        why = "" if ending is HuntEnding.AGREED else f" ({outcome.summary[:200]})"
         bench.options.say(f"  {origin}: {ending.value}{why}")
         if ending is not HuntEnding.FAILED or not (failure := outcome.failure):
             return Drawn(ending, (name, *words))
@@ -78,8 +78,9 @@ class Models:
         return Drawn(ending, (name, *words), lead)
 
 
-def _habits(block: Block, chance: random.Random) -> list[Habit]:
+def _habits(block: ModelBlock, chance: random.Random) -> list[Habit]:
     (job,) = chance.choices(list(_JOBS), list(_JOBS.values()))
-    habits = [Habit.AUTOCAST] * (chance.random() < 0.4 and job is not Habit.EXPORT)
-    habits += [Habit.CHANNELS_LAST] * (block.takes_images and chance.random() < 0.5)
-    return [*habits, job] if job else habits
+    autocast = chance.random() < 0.4 and job is not Habit.EXPORT
+    channels_last = block.takes_images and chance.random() < 0.5
+    habits = {Habit.AUTOCAST: autocast, Habit.CHANNELS_LAST: channels_last, job: True}
+    return [habit for habit, is_chosen in habits.items() if habit and is_chosen]

@@ -19,7 +19,7 @@ from relapse.storage.conversion import from_json
 from relapse.storage.files import set_aside, write_whole
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.endings import HuntEnding
-from relapse.workflows.hunt.sources import Source
+from relapse.workflows.hunt.sources import ProgramSource
 
 T = TypeVar("T", "Finding", "Progress")
 SCHEMA = 2
@@ -40,8 +40,8 @@ class Lead:
     arms: tuple[str, ...] = ()
 
     @property
-    def source(self) -> Source | None:
-        return Source(self.arms[0]) if self.arms else None
+    def source(self) -> ProgramSource | None:
+        return ProgramSource(self.arms[0]) if self.arms else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,7 @@ class Finding:
     origin: str
     cases: tuple[str, ...]
     machine: Machine
-    source: Source | None = None
+    source: ProgramSource | None = None
     layer: str = ""
     culprit: str = ""  # the pass, pattern or lowering
     releases: dict[str, Answer] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Finding:
     def rank(self) -> tuple[bool, bool, bool]:
         """Sorts silent before loud, a regression before an old bug, and a real model first."""
         is_silent = self.cause.kind == "mismatch"
-        return not is_silent, not self.is_a_regression, self.source is not Source.MODELS
+        return not is_silent, not self.is_a_regression, self.source is not ProgramSource.MODELS
 
     def is_measured_on(self, release: str) -> bool:
         return release in self.releases and release not in self.unconfirmed
@@ -107,7 +107,7 @@ class Progress:
             tally["agreed under an older judge"] += agreed
         return replace(self, tally=tally)
 
-    def spend(self, source: Source, seconds: float) -> None:
+    def spend(self, source: ProgramSource, seconds: float) -> None:
         self.spent[source.value] = self.spent.get(source.value, 0) + seconds
 
     def weight(self, arm: str) -> float:

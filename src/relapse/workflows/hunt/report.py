@@ -8,7 +8,7 @@ from typing import Any
 from relapse.model.failure import scrub
 from relapse.model.outcome import Answer
 from relapse.workflows.hunt.record import Finding, Folder
-from relapse.workflows.hunt.sources import Source
+from relapse.workflows.hunt.sources import ProgramSource
 from relapse.workflows.shared import markup
 
 _ANSWERS = {Answer.PRESENT: "fails", Answer.ABSENT: "passes", Answer.UNTESTABLE: "cannot tell"}
@@ -73,7 +73,7 @@ def document(folder: Folder) -> dict[str, Any]:
                 "seconds": round(sum(shard.spent.get(source.value, 0) for shard in shards), 1),
                 "findings": sum(finding.source is source for finding in findings),
             }
-            for source in Source
+            for source in ProgramSource
             if (programs := sum(shard.programs[source.value] for shard in shards))
         },
         "findings": [
@@ -115,7 +115,7 @@ def _table(findings: Sequence[dict[str, Any]]) -> list[str]:
     rows = [
         (
             markup.link(one["name"], f"findings/{one['name']}/report.md"),
-            markup.text(one["title"] + ", which is a regression" * one["regression"]),
+            markup.text(one["title"] + (", which is a regression" if one["regression"] else "")),
         )
         for one in findings
     ]

@@ -19,8 +19,7 @@ from relapse.workflows.hunt.leads import Drawn, ending_of, judged
 from relapse.workflows.hunt.record import Lead
 
 _BATCH = 12  # sequences
-_PIECES = 3  # of state, in each
-_CHANGES = 3  # each of which is followed by a call
+_NAMES = "abc"  # of a sequence's pieces of state, each of which changes before a call of its own
 _THROUGH_INDUCTOR = 0.15  # the others stop before it, which takes a fifth of the time
 _PLAIN_HOLDER = "global"
 
@@ -40,20 +39,12 @@ class Piece:
 
     @property
     def traits(self) -> tuple[str, ...]:
-        holder = self.holder * (self.holder != _PLAIN_HOLDER)
+        found = [self.kind, self.construct]
+        found += [self.holder] if self.holder != _PLAIN_HOLDER else []
+        found += ["a write inside the function"] if self.own_change else []
         mutations = (change for change in (*self.changes, self.own_change) if "READ" in change)
-        return tuple(
-            filter(
-                None,
-                (
-                    holder,
-                    self.kind,
-                    self.construct,
-                    "a write inside the function" * bool(self.own_change),
-                    *(change.replace("READ", self.kind).partition("(")[0] for change in mutations),
-                ),
-            )
-        )
+        found += [change.replace("READ", self.kind).partition("(")[0] for change in mutations]
+        return tuple(filter(None, found))
 
     @property
     def setup(self) -> str:
@@ -63,7 +54,8 @@ class Piece:
     def statements(self) -> str:
         use = self._filled(f"x = {self.use}")
         own = [self.changed(self.own_change), use] if self.own_change else []
-        declared = [f"global {self.name}"] * any(text.startswith(f"{self.name} =") for text in own)
+        rebinds = any(text.startswith(f"{self.name} =") for text in own)
+        declared = [f"global {self.name}"] if rebinds else []
         return _around(state.CONSTRUCTS[self.construct], "BODY", "\n".join([*declared, use, *own]))
 
     def changed(self, change: str) -> str:
@@ -75,7 +67,7 @@ class Piece:
 
     def simpler(self) -> Iterator["Piece"]:
         yield replace(self, own_change="")
-        yield replace(self, changes=("",) * len(self.changes))
+        yield replace(self, changes=tuple("" for _ in self.changes))
         yield replace(self, construct="")
         yield replace(self, holder=_PLAIN_HOLDER)
         for at in range(len(self.changes)):
@@ -104,7 +96,7 @@ class CallSequence:
     @property
     def script(self) -> str:
         options = {} if self.backend == "inductor" else {"backend": self.backend}
-        moved = f".to({self.device!r})" * (self.device != "cpu")
+        moved = "" if self.device == "cpu" else f".to({self.device!r})"
         body = [
             f"compiled = {writer.compiled('f', options)}",
             f"x = torch.linspace(-1, 2, 12).view(3, 4){moved}",
@@ -127,7 +119,7 @@ class CallSequence:
         if len(self.pieces) > 1:
             yield from (replace(self, pieces=(piece,)) for piece in self.pieces)
         yield from (replace(self, backend=lower) for lower in _backends_below(self.backend))
-        yield replace(self, calls=("",) * len(self.calls))
+        yield replace(self, calls=tuple("" for _ in self.calls))
         for at, piece in enumerate(self.pieces):
             for simpler in piece.simpler():
                 yield replace(self, pieces=(*self.pieces[:at], simpler, *self.pieces[at + 1 :]))
@@ -144,10 +136,9 @@ def draw(chance: random.Random, weight: Callable[[str], float], device: str) -> 
         kind = state.KINDS[kind_name := one_of(state.KINDS)]
         first, *others = chance.sample(kind.values, len(kind.values))
 
-        def change(likelihood: float) -> str:
+        def change() -> str:
             mutates = kind.mutations and chance.random() < 0.6
-            chosen = chance.choice(kind.mutations if mutates else others)
-            return chosen if chance.random() < likelihood else ""
+            return chance.choice(kind.mutations if mutates else others)
 
         return Piece(
             name=name,
@@ -155,15 +146,15 @@ def draw(chance: random.Random, weight: Callable[[str], float], device: str) -> 
             kind=kind_name,
             first=first,
             use=chance.choice(kind.uses),
-            # Each piece changes at a call of its own, since one recompile would hide a stale other.
-            changes=tuple(change(float(at == "abc".index(name))) for at in range(_CHANGES)),
-            own_change=change(0.4),
+            # Were two to change at once, the recompile for one would hide a stale other.
+            changes=tuple(change() if turn == name else "" for turn in _NAMES),
+            own_change=change() if chance.random() < 0.4 else "",
             construct=one_of(state.CONSTRUCTS, plain=0.5),
         )
 
     return CallSequence(
-        pieces=tuple(map(piece, "abc"[:_PIECES])),
-        calls=tuple(one_of(state.CALLS, plain=0.8) for _ in range(_CHANGES)),
+        pieces=tuple(map(piece, _NAMES)),
+        calls=tuple(one_of(state.CALLS, plain=0.8) for _ in _NAMES),
         backend="inductor" if chance.random() < _THROUGH_INDUCTOR else "aot_eager",
         device=device,
     )
@@ -213,8 +204,8 @@ def _backends_below(backend: str) -> list[str]:
 
 def _as_numbers(piece: Piece) -> dict[str, Any]:
     """Returns a piece's changes with a number for each, which shows whether its kind matters."""
-    changes = tuple(str(3 + at) * bool(change) for at, change in enumerate(piece.changes))
-    return {"changes": changes, "own_change": "7" * bool(piece.own_change)}
+    changes = tuple(str(3 + at) if change else "" for at, change in enumerate(piece.changes))
+    return {"changes": changes, "own_change": "7" if piece.own_change else ""}
 
 
 def _around(template: str, hole: str, statements: str) -> str:

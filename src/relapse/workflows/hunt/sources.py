@@ -3,7 +3,7 @@
 from enum import Enum
 
 
-class Source(str, Enum):
+class ProgramSource(str, Enum):
     """Names a way to make programs. The sources nearest to what people run come first."""
 
     MODELS = "models"
@@ -16,10 +16,10 @@ class Source(str, Enum):
 
 # A draw is one model, one variation, or a batch of any other kind of program.
 SHARES = {
-    Source.MODELS: 2.0,
-    Source.SEQUENCES: 2.0,
-    Source.CHAINS: 2.0,
-    Source.VARIATIONS: 2.0,
-    Source.MIXTURES: 1.0,
-    Source.SWEEPS: 1.0,
+    ProgramSource.MODELS: 2.0,
+    ProgramSource.SEQUENCES: 2.0,
+    ProgramSource.CHAINS: 2.0,
+    ProgramSource.VARIATIONS: 2.0,
+    ProgramSource.MIXTURES: 1.0,
+    ProgramSource.SWEEPS: 1.0,
 }

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from relapse.process.tasks import Task
-from relapse.workflows.hunt.blocks import Block
+from relapse.workflows.hunt.blocks import ModelBlock
 from relapse.workflows.hunt.endings import HuntEnding
 from relapse.workflows.hunt.mixtures import Fragment, Mixture
 
@@ -63,7 +63,7 @@ class ListArchitectures(Task[list[str]]):
 
 
 @dataclass(frozen=True)
-class FindBlock(Task[Block | None]):
+class FindBlock(Task[ModelBlock | None]):
     """Finds a block of an architecture that is small and runs in eager, if it has one."""
 
     module = "relapse.workflows.hunt.in_child.architectures"

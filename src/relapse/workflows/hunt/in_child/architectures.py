@@ -14,7 +14,7 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from relapse.model.errors import RelapseError
-from relapse.workflows.hunt.blocks import LIBRARIES, Block
+from relapse.workflows.hunt.blocks import LIBRARIES, ModelBlock
 from relapse.workflows.hunt.tasks import FindBlock, ListArchitectures
 
 _MOST_WEIGHTS = 40_000_000  # of the whole model, which each run builds
@@ -42,7 +42,7 @@ _TOKENS = {
 }
 
 
-def perform(task: ListArchitectures | FindBlock) -> list[str] | Block | None:
+def perform(task: ListArchitectures | FindBlock) -> list[str] | ModelBlock | None:
     warnings.simplefilter("ignore")
     if isinstance(task, ListArchitectures):
         return [f"{library}:{name}" for library in LIBRARIES for name in _names_in(library)]
@@ -83,7 +83,7 @@ def _families(library: Any) -> dict[str, list[str]]:
     return families
 
 
-def _of_a_config(transformers: Any, name: str) -> Iterator[Block]:
+def _of_a_config(transformers: Any, name: str) -> Iterator[ModelBlock]:
     """Yields the whole language model, with one narrow layer."""
     usual = transformers.AutoConfig.for_model(name)
     small = {
@@ -102,10 +102,10 @@ def _of_a_config(transformers: Any, name: str) -> Iterator[Block]:
             model = f"model = transformers.{head}.from_config(config)"
             build = f"{config}\nconfig.use_cache = False\n{model}"
             if _is_small(transformers, build, _MOST_TENSORS):
-                yield Block("transformers", build, _TOKENS)
+                yield ModelBlock("transformers", build, _TOKENS)
 
 
-def _in(library: Any, family: str, chance: random.Random) -> Iterator[Block]:
+def _in(library: Any, family: str, chance: random.Random) -> Iterator[ModelBlock]:
     """Yields the blocks and stages of a family's smallest model, with the inputs that they get."""
 
     def size(name: str) -> tuple[int, int, str]:
@@ -129,7 +129,7 @@ def _in(library: Any, family: str, chance: random.Random) -> Iterator[Block]:
             lists = [other[1:-2] for other in inner if other.endswith(".1")]
             build += [f"del model.get_submodule({owner!r})[1:]" for owner in reversed(lists)]
             is_image = args[0].dim() == 4
-            yield Block(library.__name__, "\n".join(build), arguments, len(args), is_image)
+            yield ModelBlock(library.__name__, "\n".join(build), arguments, len(args), is_image)
 
 
 def _is_a_block(path: str, module: Any) -> bool:
@@ -171,7 +171,7 @@ def _is_small(library: Any, build: str, most_tensors: float = math.inf) -> bool:
     return False
 
 
-def _runs(block: Block) -> bool:
+def _runs(block: ModelBlock) -> bool:
     names = {"torch": torch, block.library: importlib.import_module(block.library), "batch": 2}
     with suppress(Exception):
         exec(block.build, names)
