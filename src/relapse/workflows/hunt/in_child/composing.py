@@ -76,7 +76,8 @@ class _Composer:
         uses = Counter(name for line in inside for name in line.names)
         results = [line.result for line in inside if line.result]
         returned = tuple(name for name in results if uses[name] == 1 or chance.random() < 0.3)
-        if not lines or (backward and not any(values[name].requires_grad for name in returned)):
+        losses = [values[name] for name in returned if values[name].requires_grad]
+        if not lines or (backward and (not losses or any(map(torch.is_complex, losses)))):
             return None
         return Mixture(
             inputs=inputs,
