@@ -100,7 +100,7 @@ class Mixture:
             for use in (".to({})", ", device={}"):
                 filled = "" if device == "cpu" else use.format(repr(device))
                 text = text.replace(use.format("device"), filled)
-            return text
+            return re.sub(r"(?<![\w.])device\b(?!=)", repr(device), text)
 
         inputs = {name: placed(recipe) for name, recipe in self.inputs.items()}
         lines = tuple(line._replace(text=placed(line.text)) for line in self.lines)
