@@ -525,7 +525,9 @@ def test_a_weak_match_says_so_and_a_hit_on_another_device_is_not_hidden(visit, f
     page = visit(few, "text=NameError: name 'x' is not defined")
     expect(page.locator("#omitted")).to_contain_text("No case matches.")
     row = page.locator("[data-case$=_170398]")
-    expect(row.locator(".tag")).to_contain_text(["does not run on the CPU", "only resembles"])
+    expect(row.locator(".tag")).to_have_text(
+        ["high impact", "does not run on the CPU", "only resembles"]
+    )
 
 
 def test_a_pasted_traceback_or_address_finds_its_case(visit, few):

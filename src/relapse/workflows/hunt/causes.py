@@ -37,6 +37,12 @@ class Cause:
             )
         return cls(failure.kind, failure.name, "", layer).of_program(program)
 
+    @classmethod
+    def under(cls, failure: Failure, layer: str, circumstances: tuple[str, ...]) -> "Cause":
+        """Returns the cause of a program that is known by its circumstances alone."""
+        cause = cls.of(failure, layer, Candidate(""))
+        return cause if failure.kind == "exception" else replace(cause, circumstances=circumstances)
+
     def of_program(self, program: Candidate) -> "Cause":
         operators, circumstances = traits_of(program)
         if self.name == "aliasing":  # `x + 0` and `x * 1` are dropped by one pass

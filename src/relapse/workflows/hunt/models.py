@@ -7,7 +7,6 @@ from dataclasses import replace
 from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.process.tasks import PRELOADED
-from relapse.source.candidate import Candidate
 from relapse.workflows.hunt.blocks import LIBRARIES, Habit, ModelBlock
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.endings import HuntEnding
@@ -27,7 +26,7 @@ _JOBS = {
     Habit.INFERENCE: 2,
     Habit.EXPORT: 1,
 }
-# One run of the C++ compiler for each graph halves a model's time. A lead is judged again without.
+# This runs the C++ compiler only once for each graph. A lead is judged again without.
 _BATCHING = """from relapse.workflows.hunt.in_child.batched_kernels import BatchedKernels
 BatchedKernels(on_demand=True)
 """
@@ -69,11 +68,8 @@ class Models:
         bench.options.say(f"  {origin}: {ending.value}{why}")
         if ending is not HuntEnding.FAILED or not (failure := outcome.failure):
             return Drawn(ending, (name, *words))
-        cause = Cause.of(
-            failure, layer_of(Neighbour(A_SCRIPT, script), failure, bench), Candidate("")
-        )
-        if failure.kind != "exception":  # until it is reduced, only its model is known
-            cause = replace(cause, circumstances=(name,))
+        layer = layer_of(Neighbour(A_SCRIPT, script), failure, bench)
+        cause = Cause.under(failure, layer, (name,))  # until it is reduced, only its model is known
         lead = Lead(cause=cause, failure=failure, plain=script, origin=origin, cases=())
         return Drawn(ending, (name, *words), lead)
 

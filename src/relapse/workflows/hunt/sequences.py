@@ -11,7 +11,6 @@ from relapse.judge.bench import Bench
 from relapse.model.case import LADDER
 from relapse.model.failure import Failure
 from relapse.source import writer
-from relapse.source.candidate import Candidate
 from relapse.workflows.hunt import state
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.endings import HuntEnding
@@ -20,7 +19,7 @@ from relapse.workflows.hunt.record import Lead
 
 _BATCH = 12  # sequences
 _NAMES = "abc"  # of a sequence's pieces of state, each of which changes before a call of its own
-_THROUGH_INDUCTOR = 0.15  # the others stop before it, which takes a fifth of the time
+_THROUGH_INDUCTOR = 0.15  # the others stop before it, which is quicker
 _PLAIN_HOLDER = "global"
 
 
@@ -178,9 +177,7 @@ def try_one(sequence: CallSequence, bench: Bench, *, silent: bool) -> Drawn:
     if ending is not HuntEnding.FAILED or not outcome.failure:
         return Drawn(ending, sequence.traits)
     sequence, failure = _simplest(sequence, outcome.failure, bench)
-    cause = Cause.of(failure, LADDER[sequence.backend], Candidate(""))
-    if failure.kind != "exception":
-        cause = replace(cause, circumstances=sequence.traits)
+    cause = Cause.under(failure, LADDER[sequence.backend], sequence.traits)
     words = f"a sequence of calls, with {', '.join(sequence.traits)}"
     lead = Lead(cause=cause, failure=failure, plain=sequence.script, origin=words, cases=())
     return Drawn(ending, sequence.traits, lead)
