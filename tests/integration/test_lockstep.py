@@ -28,7 +28,7 @@ net = nn.Sequential(Block(), Block())
 fast, optimizer = torch.compile(net, backend={backend}), torch.optim.AdamW(net.parameters())
 for _ in range(3):
     with torch.autocast("cpu", torch.bfloat16, enabled={half}):
-        batch = torch.tensor(list(os.urandom(32 * 16))).view(32, 16) / 99
+        batch = torch.randint(256, (32, 16)) / 99
         loss = fast(batch).float().square().mean()
     loss.backward()
     optimizer.step()
@@ -46,6 +46,21 @@ def test_healthy_training_on_random_data_is_absent(judge, half):
     outcome = judge(training("'aot_eager_decomp_partition'", half))
     assert outcome.answer.value == "absent", outcome.reason
     assert (outcome.compared.graphs, outcome.compared.replays) == (1, 3)
+
+
+# The two best scores are tied and exact, so no disturbed run moves them.
+GREEDY = """
+table, token = torch.tensor([[0.0, 1, 1], [4, 0, 0], [0, 8, 0]]), torch.tensor([0])
+step = torch.compile(lambda table, token: table[token], backend=faulty(lambda y, *_: {}))
+for _ in range(3):
+    token = step(table, token).argmax(1)
+"""
+
+
+@pytest.mark.parametrize(("error", "answer"), [(2e-7, "absent"), (0.5, "present")])
+def test_a_rounding_that_tips_the_programs_own_choice_is_no_fault(judge, error, answer):
+    outcome = judge(GREEDY.format(f"y * torch.tensor([1, 1, 1 + {error}])"))
+    assert outcome.answer.value == answer, outcome.reason
 
 
 @pytest.mark.parametrize("half", [False, True], ids=["float32", "bfloat16"])

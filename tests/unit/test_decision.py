@@ -59,7 +59,22 @@ def unrepeatable(difference, noise=None):
     )
 
 
+def between_calls(*later, lockstep=False, **fields):
+    """A value differs when call 2 begins, and no disturbed run moves it."""
+    second = call("f", 2, off(**{"is_inherited": True, "size": 1024, "count": 1} | fields), *later)
+    traced = in_lockstep(F1, second) if lockstep else None
+    return World(run(F1, F2), compiled_run(F1, second), lockstep=traced)
+
+
+WEIGHT, TOKEN = {"role": "state", "item": ("self.w",)}, {"role": "input", "item": ("x",), "size": 1}
+
 TABLE = {
+    "an optimizer tips one weight": (between_calls(**WEIGHT), State.PASSES, "agrees"),
+    "it tips a row of weights": (between_calls(**WEIGHT, count=64), State.PASSES, "agrees"),
+    "most weights are spoilt": (between_calls(**WEIGHT, count=900), State.BUG, "self.w"),
+    "a tipped weight hides no wrong output": (between_calls(off(), **WEIGHT), State.BUG, "output"),
+    "tracing spoils one weight": (between_calls(**WEIGHT, lockstep=True), State.BUG, "self.w"),
+    "another token is picked": (between_calls(off(), **TOKEN), State.PASSES, "agrees"),
     "all agrees": (World(run(F1, F2), compiled_run(F1, F2)), State.PASSES, "agrees"),
     "a value differs": (World(run(F1, F2), compiled_run(F1, WRONG_F2)), State.BUG, "call 2 of f"),
     "nothing is compiled": (World(run(F1), run(call("f", 1, ran=()))), State.UNPROVEN, "no graph"),

@@ -21,6 +21,7 @@ _FEW_RUNS, MANY_RUNS = 2, 8  # disturbed runs; a discrete value can stand still 
 SLIGHT = 0.05
 # In half precision, two such runs begin by differing by a few roundings, and then drift apart.
 _FEW_ROUNDINGS, DRIFT = 10, 25
+_TIPPED = 1 / 16  # the largest share of a tensor that one tipped decision is taken to change
 _LARGE = 2**16  # elements, among which the spread of an error is no matter of chance
 
 ValueKey = tuple[str, Item]  # a call's label and one of its items, the same in every run
@@ -129,6 +130,8 @@ class Noise:
             may_tip = any(d.role == "gradient" and d.size > 64 for d in doubtful)
             if may_tip or found.set_aside or any(call.noisy for call in disturbed.all(Call)):
                 enough = MANY_RUNS
+        if self.rounding and (found.set_aside or not is_lockstep):
+            found = _with_tipped(found)
         is_gross = any(
             difference.relative > SLIGHT and (noise or difference.roundings > DRIFT)
             for _, difference, noise in found.set_aside
@@ -169,6 +172,33 @@ def _explained_by(
         tuple(standing), tuple(set_aside), tuple(unexamined), so_far.unfinished_run
     )
     return replace(found, unfinished_run=disturbed) if broke_off else found
+
+
+def _with_tipped(found: SortedSuspects) -> SortedSuspects:
+    """Sets aside what the program's own code may have made of a rounding, between two calls.
+
+    Adam moves a weight the other way when its gradient crosses zero, and `argmax` picks another
+    token. Such a jump is so rare that every disturbed run may miss it. Once it has changed an
+    argument, all that follows is computed from other inputs.
+    """
+
+    def is_tipped(difference: Difference) -> bool:
+        is_few = 0 < difference.count <= max(1, _TIPPED * difference.size)
+        is_tensor = difference.size > 0 and difference.aspect == "value"
+        return difference.is_inherited and is_tensor and is_few
+
+    tipped = [s for s in found.standing if is_tipped(s.difference)]
+    parted_at = min((s.call.at for s in tipped if s.difference.role == "input"), default=math.inf)
+
+    def is_explained(suspect: Suspect) -> bool:
+        follows = suspect.call.at >= parted_at and _can_be_noise(suspect.difference)
+        return follows or is_tipped(suspect.difference)
+
+    return replace(
+        found,
+        standing=tuple(s for s in found.standing if not is_explained(s)),
+        set_aside=(*found.set_aside, *filter(is_explained, found.standing)),
+    )
 
 
 def _explains(noise: Difference, difference: Difference, share: float) -> bool:
