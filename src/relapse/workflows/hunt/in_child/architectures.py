@@ -30,6 +30,10 @@ _SMALL_CONFIG = {
     r"num_attention_heads|n_heads?|num_heads|(en|de)coder_attention_heads": 4,
     r"num_key_value_heads|num_kv_heads|num_experts_per_tok|moe_topk|moe_k": 2,
     r"head_dim|d_kv|rotary_dim|\w+_lora_rank|\w+_head_dim": 16,
+    # A state-space layer's work grows with the square of its chunk.
+    r"(mamba_)?chunk_size|mamba_d_(state|head)|(ssm_)?state_size": 16,
+    r"mamba_(n|num)_heads": 8,
+    r"linear_num_\w+_heads": 4,
     r"num_experts|num_local_experts|n_routed_experts|moe_num_experts": 4,
     r"n_group|topk_group|(pad|bos|eos)_token_id": 1,
     r"first_k_dense_replace": 0,
