@@ -235,6 +235,10 @@ CONSTRUCTS = {
         "def inner(x):\n    BODY\n    torch._dynamo.graph_break()\n    return x + 1\nx = inner(x)"
     ),
     "generator": "def steps(x):\n    yield x\n    BODY\n    yield x\nx = sum(steps(x))",
+    "compile region": (
+        "@torch.compiler.nested_compile_region\ndef inner(x):\n    BODY\n    return x + 1\n"
+        "x = inner(inner(x).tanh())"
+    ),
     "checkpoint": (
         "def inner(x):\n    BODY\n    return x\n"
         "x = torch.utils.checkpoint.checkpoint(inner, x, use_reentrant=False)"

@@ -14,12 +14,15 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from relapse.model.errors import RelapseError
+from relapse.observe.noise.jitter import Mode
 from relapse.workflows.hunt.blocks import LIBRARIES, ModelBlock
 from relapse.workflows.hunt.tasks import FindBlock, ListArchitectures
 
 _MOST_WEIGHTS = 40_000_000  # of the whole model, which each run builds
 _MOST_TENSORS = 80  # among the weights of a language model, which is compiled whole
 _MOST_ELEMENTS = 2**19  # of a block's input, for one sample
+# A forward pass may call so many operators. A recurrence is unrolled, and takes minutes to compile.
+_MOST_OPERATORS = 700
 _SMALL_FIRST = ("atto", "femto", "pico", "nano", "xx", "tiny", "_t", "small", "_s", "0", "18")
 # A config gets each of these that it has. The sequence is long enough for a vector loop's tail.
 _SMALL_CONFIG = {
@@ -54,7 +57,7 @@ def perform(task: ListArchitectures | FindBlock) -> list[str] | ModelBlock | Non
     module, chance = importlib.import_module(library), random.Random(task.seed)
     blocks = _of_a_config(module, name) if library == "transformers" else _in(module, name, chance)
     with suppress(Exception):  # an architecture may need a package or an input that it lacks
-        return next(filter(_runs, blocks), None)
+        return next(filter(_runs_briefly, blocks), None)
     return None
 
 
@@ -175,10 +178,20 @@ def _is_small(library: Any, build: str, most_tensors: float = math.inf) -> bool:
     return False
 
 
-def _runs(block: ModelBlock) -> bool:
+class _OperatorCounter(Mode):
+    count = 0
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.count += 1
+        return op(*args, **(kwargs or {}))
+
+
+def _runs_briefly(block: ModelBlock) -> bool:
     names = {"torch": torch, block.library: importlib.import_module(block.library), "batch": 2}
     with suppress(Exception):
         exec(block.build, names)
         exec("\n".join(block.preparation("cpu")), names)
-        return bool(eval(f"model({block.passed})", names) is not None)
+        with _OperatorCounter() as operators:
+            output = eval(f"model({block.passed})", names)
+        return output is not None and operators.count <= _MOST_OPERATORS
     return False
