@@ -10,6 +10,7 @@ import os
 import tempfile
 
 import torch
+import torch._functorch.config
 import torch.distributed as dist
 from torch import nn
 
@@ -47,6 +48,4 @@ def run(compile, *, donate=True):
 
 
 if __name__ == "__main__":
-    import torch._functorch.config  # `import torch` alone does not load it.
-
     torch.testing.assert_close(run(torch.compile), run(lambda fn, **_: fn))

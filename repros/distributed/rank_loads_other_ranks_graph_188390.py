@@ -11,6 +11,7 @@ import os
 import tempfile
 
 import torch
+import torch._functorch.config
 import torch.distributed as dist
 from torch.distributed.tensor import DTensor, Shard, init_device_mesh
 
@@ -44,6 +45,4 @@ def run(compile, *, cache=True):
 
 
 if __name__ == "__main__":
-    import torch._functorch.config  # `import torch` alone does not load it.
-
     torch.testing.assert_close(run(torch.compile), run(lambda fn, **_: fn))
