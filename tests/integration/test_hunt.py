@@ -129,7 +129,7 @@ def test_a_finding_is_set_aside_once_triage_blames_a_broken_case_s_operator(
         KnownCases, "case_of", lambda *a: "any_1002" * (a[-1].operators == ("any",))
     )
     folder = record.Folder(tmp_path)
-    follower = following.Follower([], pool, Options(device="cpu"), folder)
+    follower = following.Follower([], [], pool, Options(device="cpu"), folder)
     assert follower.follow(lead) == ("known", "any_1002")
     assert not list(tmp_path.glob("findings/*"))
 

@@ -15,9 +15,11 @@ from relapse.judge.pool import Pool
 from relapse.model.errors import CannotTell, RelapseError
 from relapse.model.failure import Failure
 from relapse.model.outcome import Answer
+from relapse.workflows import suite
 from relapse.workflows.hunt import chains, hunting, record, report, sequences, state
 from relapse.workflows.hunt.blocks import Habit
 from relapse.workflows.hunt.causes import Cause
+from relapse.workflows.hunt.following import Follower
 from relapse.workflows.hunt.in_child import architectures
 from relapse.workflows.hunt.models import Models
 from relapse.workflows.hunt.sources import ProgramSource
@@ -157,6 +159,22 @@ def test_a_failing_sequence_is_cut_down_to_its_cause(bench, monkeypatch):
     lead = sequences.try_one(whole, bench, silent=True).lead
     assert (lead.cause.layer, lead.cause.circumstances) == ("dynamo", ("int", "planted"))
     assert sequences.try_one(sequence(piece(changes=("5",))), bench, silent=True).ended == "agreed"
+
+
+def test_a_sequence_with_a_cases_trigger_is_known(pool, tmp_path):
+    hook = "READ[0].register_forward_hook(lambda module, args, output: output * 2)"
+    first = state.KINDS["module"].values[0]
+    late = piece(kind="module", first=first, use="x + READ[0](x)", changes=(hook,))
+    lead = record.Lead(
+        cause=Cause("mismatch", "value", "", "dynamo"),
+        failure=Failure("mismatch", "value", function="f"),
+        plain=sequence(late).script,
+        origin="",
+        cases=(),
+        arms=("sequences",),
+    )
+    follower = Follower(suite.installed(), [], pool, Options(), record.Folder(tmp_path))
+    assert follower.follow(lead) == ("known", "late_forward_hook_ignored_117758")
 
 
 def test_chains_write_through_their_views_and_may_be_given_them(bench, eagerly):

@@ -9,7 +9,7 @@ from pathlib import Path
 from relapse.judge.bench import Bench
 from relapse.judge.options import Options
 from relapse.judge.pool import Pool
-from relapse.model.case import LADDER
+from relapse.model.case import LADDER, Case
 from relapse.model.errors import CannotTell
 from relapse.model.outcome import State
 from relapse.model.program import Program, Target
@@ -24,6 +24,7 @@ from relapse.workflows.hunt.sources import ProgramSource
 from relapse.workflows.minimize.candidates import Candidates
 from relapse.workflows.minimize.session import Minimizer
 from relapse.workflows.minimize.surveying import survey
+from relapse.workflows.ranking.resembling import nearest
 from relapse.workflows.triage.blame import blame
 from relapse.workflows.triage.experiments import Inquiry
 from relapse.workflows.vary.neighbours import Neighbour
@@ -33,19 +34,23 @@ SECONDS_PER_LEAD = 20.0  # the time that reducing one lead may take
 
 
 class Follower:
-    """Follows up leads. `broken` are the cases that may fail on this build."""
+    """Follows up leads. `broken` are the forms of `cases` that may fail on this build."""
 
     def __init__(
-        self, broken: Sequence[Program], pool: Pool, options: Options, folder: Folder
+        self,
+        cases: Sequence[Case],
+        broken: Sequence[Program],
+        pool: Pool,
+        options: Options,
+        folder: Folder,
     ) -> None:
         self._pool, self._options, self._folder = pool, options, folder
-        self._known = KnownCases(broken, self._survey)
+        self._cases, self._known = cases, KnownCases(broken, self._survey)
 
     def follow(self, lead: Lead) -> tuple[HuntEnding, str]:
         """Returns how the lead ended, and the name of the case or finding that has its cause."""
         if owner := self._owner_of(lead):
             return HuntEnding.KNOWN, owner
-        self._options.say(f"  reducing {lead.origin}: {lead.failure}")
         return self._investigated(lead)
 
     def _owner_of(self, lead: Lead) -> str:
@@ -62,6 +67,11 @@ class Follower:
         with tempfile.TemporaryDirectory(prefix="relapse-") as folder:
             file = Path(folder, "repro.py")
             file.write_text(lead.plain, encoding="utf-8")
+            if lead.source is ProgramSource.SEQUENCES:  # no operator links it to a case
+                layer, machine = lead.cause.layer, self._pool.machine
+                for near in nearest(self._cases, file, lead.failure, layer, machine):
+                    return HuntEnding.KNOWN, near.case.name
+            self._options.say(f"  reducing {lead.origin}: {lead.failure}")
             program = replace(
                 A_SCRIPT, entry=replace(A_SCRIPT.entry, path=str(file), folder=folder)
             )

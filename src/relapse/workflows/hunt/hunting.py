@@ -67,7 +67,7 @@ class Hunt:
                 broken += fit or forms[:1]
             elif _is_quick_and_steady(case):
                 seeds += [p for p in fit if not why_left_out(p, machine, options)]
-        self._follower = Follower(broken, pool, options, folder)
+        self._follower = Follower(cases, broken, pool, options, folder)
         bench, own = Bench(pool, options), slice(shard[0] - 1, None, shard[1])
         models = Models(device, own, bench if ProgramSource.MODELS in (sources or SHARES) else None)
         lacking = {

@@ -190,8 +190,9 @@ def _simplest(
         if simpler != sequence:
             outcome = judged(simpler.script, bench)
             fails = ending_of(outcome, silent=False) is HuntEnding.FAILED
-            if fails and outcome.failure and outcome.failure.kind == failure.kind:
-                return _simplest(simpler, outcome.failure, bench)
+            found = outcome.failure
+            if fails and found and (found.kind, found.name) == (failure.kind, failure.name):
+                return _simplest(simpler, found, bench)
     return sequence, failure
 
 
