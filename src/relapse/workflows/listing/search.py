@@ -45,7 +45,7 @@ PATTERNS = {
     # Without these, `LayerNorm`, `layer_norm` and `native_layer_norm` are one term.
     "spelling": r"^native_|_|(?<=norm)\dd$|(?<=...)s$",
     "filler": r"^(?:.|\d+|an|the|of|in|on|to|is|it|my|and|or|for|with|when|why|doe|torch|pytorch"
-    r"|compile|compiled|bug|issue|give|get)$",
+    r"|compile|compiled|bug|issue|give|get|wrong|incorrect|after|before)$",
 }
 LIMITS = {
     "sure": 0.9,  # the share of one message's pairs of words that the other must have
