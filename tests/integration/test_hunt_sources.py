@@ -17,7 +17,7 @@ from relapse.model.failure import Failure
 from relapse.model.outcome import Answer
 from relapse.workflows import suite
 from relapse.workflows.hunt import chains, hunting, record, report, sequences, state
-from relapse.workflows.hunt.blocks import Habit
+from relapse.workflows.hunt.blocks import Habit, ModelBlock
 from relapse.workflows.hunt.causes import Cause
 from relapse.workflows.hunt.following import Follower
 from relapse.workflows.hunt.in_child import architectures
@@ -105,6 +105,20 @@ def test_a_blocks_script_has_each_habit(library, eagerly, habit):
     assert model.training == output.requires_grad == (trained and habit is not Habit.EVALUATION)
     assert len(output) == (3 if habit is Habit.SECOND_SHAPE else 2)
     assert ran["x"].is_contiguous() != (habit is Habit.CHANNELS_LAST)
+
+
+def test_a_block_that_calls_too_many_operators_is_left_out(library, monkeypatch):
+    monkeypatch.setattr(architectures, "_MOST_OPERATORS", 2)
+    assert architectures.perform(FindBlock("timm:net", 0)) is None
+
+
+@pytest.mark.parametrize(("habits", "batches"), [([], 2), ([Habit.CHECKPOINTING], 0)])
+def test_no_running_statistics_are_kept_where_eager_would_update_them_twice(
+    eagerly, habits, batches
+):
+    build, arguments = "model = torch.nn.BatchNorm1d(3)", {"x": "torch.randn(batch, 3)"}
+    ran = eagerly(ModelBlock("torch", build, arguments, 1).script("cpu", habits))
+    assert ran["model"].num_batches_tracked == batches
 
 
 @pytest.mark.long

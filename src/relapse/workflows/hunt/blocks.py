@@ -12,6 +12,12 @@ _AS_IF_TRAINED = """
 for weight in model.parameters():
     weight.data += 0.05 * torch.randn(weight.shape)
 """
+# Eager updates running statistics a second time when it recomputes, and the compiler does not.
+_NO_RUNNING_STATISTICS = """
+for module in model.modules():
+    if getattr(module, 'track_running_stats', False):
+        module.track_running_stats = False
+"""
 _BACKWARD = """
 y = torch.utils._pytree.tree_leaves(output)[0].flatten().float()
 (y * torch.arange(len(y), device=y.device).sin()).sum().backward()
@@ -76,6 +82,7 @@ class ModelBlock:
             step += [f"compiled = torch.export.export(model, *{given}).module()"]
         elif Habit.CHECKPOINTING in habits:
             kept = "torch.utils.checkpoint.checkpoint(model, *args, use_reentrant=False, **kwargs)"
+            body += [_NO_RUNNING_STATISTICS.strip()]
             body += [f"compiled = torch.compile(lambda *args, **kwargs: {kept})"]
         else:
             body += ["compiled = torch.compile(model)"]
