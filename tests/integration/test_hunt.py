@@ -71,10 +71,11 @@ def test_many_failures_of_one_cause_make_one_report_whose_script_fails_alone(hun
     assert b"the bug" in subprocess.run([sys.executable, script], capture_output=True).stderr
 
 
-def test_what_led_to_a_new_bug_is_chosen_more_and_what_repeats_one_less():
+def test_what_has_not_been_tried_is_chosen_most_and_what_led_to_a_bug_least():
     progress = record.Progress(machine=None)
-    progress.finds["new"] = progress.repeats["old"] = 1
-    assert progress.weight("new") > progress.weight("untried") > progress.weight("old")
+    progress.tries["tried"] = progress.finds["new"] = progress.repeats["old"] = 1
+    untried, tried, new, old = map(progress.weight, ("untried", "tried", "new", "old"))
+    assert untried > tried > max(new, old)
 
 
 def test_a_hunt_resumes_where_it_was_and_only_on_its_own_build(hunted, pool, tmp_path):

@@ -37,8 +37,8 @@ class Draw:
 class Drawer:
     """Draws programs and tries them.
 
-    `seeds` are the cases that pass on this build. `shares` and `progress` say how likely each
-    choice is. If it is `silent`, only a wrong result becomes a lead.
+    `seeds` are the cases that pass on this build. `shares` says how likely each source is,
+    and `progress` each choice within it. If it is `silent`, only a wrong result becomes a lead.
     """
 
     shares: Mapping[ProgramSource, float]
@@ -53,8 +53,7 @@ class Drawer:
 
     def draw(self, seed: str) -> Draw:
         chance, weight, started = random.Random(seed), self.progress.weight, time.monotonic()
-        weights = [share * weight(source.value) for source, share in self.shares.items()]
-        (source,) = chance.choices(list(self.shares), weights)
+        (source,) = chance.choices(list(self.shares), list(self.shares.values()))
         bench = Bench(self.pool, self.options)  # a long hunt remembers no more than one draw
         tries, swept = self.progress.tries, list[str]()
         match source:

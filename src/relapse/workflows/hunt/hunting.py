@@ -137,7 +137,7 @@ class Hunt:
         progress, source = self.progress, draw.source.value
         progress.spend(draw.source, draw.seconds)
         progress.programs[source] += len(draw.programs)
-        progress.tries.update([source, *draw.swept])
+        progress.tries.update(draw.swept)
         for one in draw.programs:
             progress.tries.update(one.choices)
             if one.lead:

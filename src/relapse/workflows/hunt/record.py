@@ -111,8 +111,8 @@ class Progress:
         self.spent[source.value] = self.spent.get(source.value, 0) + seconds
 
     def weight(self, arm: str) -> float:
-        """Weighs a choice: more if it has led to new bugs, and less if it leads to old ones."""
-        return (1 + 3 * self.finds[arm]) / (1 + self.tries[arm] / 50 + self.repeats[arm] / 2)
+        """Weighs a choice. One that has led to a bug would mostly lead to that bug again."""
+        return 1 / (1 + self.tries[arm] / 10 + 4 * (self.finds[arm] + self.repeats[arm]))
 
 
 class Folder:

@@ -20,7 +20,7 @@ from relapse.workflows.hunt.record import Lead
 _BATCH = 12  # sequences
 _NAMES = "abc"  # of a sequence's pieces of state, each of which changes before a call of its own
 _THROUGH_INDUCTOR = 0.15  # the others stop before it, which is quicker
-_PLAIN_HOLDER = "global"
+_PLAIN_HOLDER, _PLAIN_KIND = "global", "int"  # what is left where the bug needs no other
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +71,7 @@ class Piece:
         yield replace(self, holder=_PLAIN_HOLDER)
         for at in range(len(self.changes)):
             yield replace(self, changes=(*self.changes[:at], "", *self.changes[at + 1 :]))
-        yield replace(self, kind="int", first="2", use="x * READ", **_as_numbers(self))
+        yield replace(self, kind=_PLAIN_KIND, first="2", use="x * READ", **_as_numbers(self))
 
     def _filled(self, template: str, value: str = "") -> str:
         text = template.replace("READ", state.HOLDERS[self.holder].read)
@@ -180,7 +180,8 @@ def try_one(sequence: CallSequence, bench: Bench, *, silent: bool) -> Drawn:
     cause = Cause.under(failure, LADDER[sequence.backend], sequence.traits)
     words = f"a sequence of calls, with {', '.join(sequence.traits)}"
     lead = Lead(cause=cause, failure=failure, plain=sequence.script, origin=words, cases=())
-    return Drawn(ending, sequence.traits, lead)
+    choices = tuple(trait for trait in sequence.traits if trait != _PLAIN_KIND)
+    return Drawn(ending, choices, lead)
 
 
 def _simplest(

@@ -14,12 +14,13 @@ class ProgramSource(str, Enum):
     SWEEPS = "sweeps"
 
 
-# A draw is one model, one variation, or a batch of any other kind of program.
+# A draw is one model, one variation, or a batch of any other kind of program. A variation
+# takes about two seconds, a model or a batch of sequences twenty, and any other batch forty.
 SHARES = {
     ProgramSource.MODELS: 2.0,
-    ProgramSource.SEQUENCES: 2.0,
-    ProgramSource.CHAINS: 2.0,
-    ProgramSource.VARIATIONS: 2.0,
-    ProgramSource.MIXTURES: 1.0,
-    ProgramSource.SWEEPS: 1.0,
+    ProgramSource.SEQUENCES: 3.0,
+    ProgramSource.CHAINS: 1.0,
+    ProgramSource.VARIATIONS: 6.0,
+    ProgramSource.MIXTURES: 1.5,
+    ProgramSource.SWEEPS: 2.0,
 }
