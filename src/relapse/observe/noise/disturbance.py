@@ -25,6 +25,10 @@ class Disturber:
         self._disturbance = disturbance
         self._write_once = functools.cache(write)
         self._seeds = random.Random(disturbance.seed)
+        # The third and fourth of every four runs mirror the two before them. One of such a pair
+        # tips a near tie, where two runs that are drawn apart may both push the safe way.
+        self._is_mirror = disturbance.seed % 4 in (3, 0)
+        self._jitter_seeds = random.Random(disturbance.seed - 2 * self._is_mirror)
         self._delays = dict(disturbance.delays)
         # A disturbed run must get past the program's own checks, which it would trip.
         torch.testing.assert_close = lambda *_, **__: None
@@ -35,8 +39,12 @@ class Disturber:
         A generator that it does not draw from is put back afterwards.
         """
         how = self._disturbance
-        seed = 2 * self._seeds.getrandbits(30) + how.seed % 2  # an odd one marks unwritten integers
-        jitter, drawn = Jitter(seed, rounding=how.rounding), set[str]()
+        seed, jitter_seed = (
+            2 * seeds.getrandbits(30) + how.seed % 2  # an odd one marks unwritten integers
+            for seeds in (self._seeds, self._jitter_seeds)
+        )
+        jitter = Jitter(jitter_seed, rounding=how.rounding, mirrored=self._is_mirror)
+        drawn = set[str]()
         time.sleep(self._delays.get(label, 0))
         with ExitStack() as stack:
             if how.redraw:

@@ -65,12 +65,16 @@ class Jitter(Mode):
     The mark is NaN, where the dtype has one.
 
     With `gently`, half-precision values move about as far as their own rounding moved them.
+    With `mirrored`, each value moves as far as it would without, and the other way.
     """
 
-    def __init__(self, seed: int, *, rounding: bool = True, gently: bool = False) -> None:
+    def __init__(
+        self, seed: int, *, rounding: bool = True, gently: bool = False, mirrored: bool = False
+    ) -> None:
         super().__init__()
         self.coarse = False  # something was computed in less than single precision
         self._seed, self._rounding, self._gently = seed, rounding, gently
+        self._direction = -1 if mirrored else 1
         self._generators: dict[torch.device, torch.Generator] = {}
 
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -119,7 +123,8 @@ class Jitter(Mode):
         steps = 1 if is_update else steps
         noise = torch.empty(min(values.numel(), _PERIOD), dtype=integer, device=device)
         noise.random_(-steps * spread, steps * spread + 1, generator=self._generators[device])
-        noise = noise.div(spread, rounding_mode="trunc").repeat(1 + values.numel() // _PERIOD)
+        noise = noise.div(spread * self._direction, rounding_mode="trunc")
+        noise = noise.repeat(1 + values.numel() // _PERIOD)
         bits = values.view(integer)
         moved = noise[: values.numel()].view(values.shape).add_(bits).view(values.dtype)
         values.copy_(torch.where((bits & low_bits != 0) & moved.isfinite(), moved, values))
