@@ -10,9 +10,9 @@ import math
 import torch
 
 
-def run(compile, device="cuda", *, power=40):
+def run(compile, device="cuda", *, large=True):
     def scale(x):
-        factor = math.trunc(math.sqrt(len(x)) ** power)
+        factor = math.trunc(math.sqrt(len(x)) ** (40 if large else 20))
         return torch.tensor(factor, device=device, dtype=torch.float64)
 
     return compile(scale, dynamic=True)(torch.ones(4, device=device))
