@@ -9,6 +9,6 @@ test_2_pow_40 = regression(
     broken=Releases(fixed_in="2.12.1"),
     measured_from="2.11.0",
     cuda=CudaRange("emulated", gpu="2.11.0", emulated_to="2.16.0"),
-    needs=Needs(torch="2.10.0", because="2.9 cannot compile the power at any size"),
+    needs=Needs(torch="2.11.0", because="2.10 cannot compile the power at any size"),
     controls={"fits_int32": {"large": False}},
 )
