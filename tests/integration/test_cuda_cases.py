@@ -1,11 +1,10 @@
 """What the CUDA cases rest on, and no build's verdict would show."""
 
-from dataclasses import replace
+import json
 
 import pytest
 
-from relapse.model.entries import Script
-from relapse.model.program import Program
+from relapse.model.entries import OF_A_CASE, Script
 from relapse.observe.tasks import RunPlainly
 from relapse.workflows import suite
 from support.gpu import skip_without_gpu  # noqa: F401
@@ -13,29 +12,30 @@ from support.gpu import skip_without_gpu  # noqa: F401
 pytestmark = [pytest.mark.cuda, pytest.mark.slow]
 
 
-@pytest.mark.parametrize(
-    ("removed", "differing"),
-    [("", ""), ("self.ready.wait()", "result[1]"), ("self.done.wait()", "result[2]")],
-)
-def test_the_side_stream_case_notices_the_loss_of_either_wait(pool, tmp_path, removed, differing):
-    """The compiled run is eager too, and drops the wait."""
-    (case,) = suite.find("176486::test_side_stream")
-    source = case.repro.read_text().replace(removed or "\0", f"COMPILED or {removed}")
-    flag = "global COMPILED; COMPILED = type(compile).__name__ == 'Compiler'"
-    source = source.replace("    module, results", f"    {flag}\n    module, results")
-    (tmp_path / case.repro.name).write_text(source)
-    program = Program.of(next(v for v in case.variants() if v.role == "compiled"))
-    program = replace(program, entry=replace(program.entry, path=str(tmp_path / case.repro.name)))
-    failure = pool.judge(program.under(program.settings.compiling(disable=True))).failure
-    assert bool(failure) == bool(differing)
-    assert not failure or differing in failure.message
-
-
 def plainly(runner, tmp_path, source, **how):
     (tmp_path / "plain.py").write_text(source)
+    script = Script(path=str(tmp_path / "plain.py"), folder=str(tmp_path), surroundings=OF_A_CASE)
     with runner.workspace() as space:
-        task = RunPlainly(Script(path=str(tmp_path / "plain.py"), folder=str(tmp_path)))
-        return runner.run(task, space / "run", **how)
+        return runner.run(RunPlainly(script), space / "run", **how)
+
+
+@pytest.mark.parametrize(
+    ("removed", "differing"),
+    [("no wait", None), ("self.ready.wait()", 1), ("self.done.wait()", 2)],
+)
+def test_the_side_stream_case_notices_the_loss_of_either_wait(runner, tmp_path, removed, differing):
+    (case,) = suite.find("176486::test_side_stream")
+    whole = case.repro.read_text()
+    source = (
+        "def results(text):\n"
+        "    names = {'__name__': 'repro'}\n"
+        "    exec(text, names)\n"
+        "    return names['run'](lambda function: function)\n"
+        f"pairs = zip(results({whole!r}), results({whole.replace(removed, 'pass')!r}))\n"
+        "print([at for at, (one, other) in enumerate(pairs) if not one.equal(other)])\n"
+    )
+    found = json.loads(plainly(runner, tmp_path, source).output.splitlines()[-1])
+    assert differing in found if differing else not found
 
 
 def test_the_warm_up_is_kept_where_there_is_a_gpu(runner, tmp_path):
