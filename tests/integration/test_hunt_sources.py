@@ -3,6 +3,7 @@
 import itertools
 import random
 import sys
+import types
 from dataclasses import replace
 
 import pytest
@@ -119,6 +120,18 @@ def test_no_running_statistics_are_kept_where_eager_would_update_them_twice(
     build, arguments = "model = torch.nn.BatchNorm1d(3)", {"x": "torch.randn(batch, 3)"}
     ran = eagerly(ModelBlock("torch", build, arguments, 1).script("cpu", habits))
     assert ran["model"].num_batches_tracked == batches
+
+
+def test_a_language_model_is_checkpointed_by_its_own_means(eagerly, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", types.ModuleType("transformers"))
+    build = (
+        "model, asked = torch.nn.Linear(3, 3), {}\n"
+        "model.supports_gradient_checkpointing = True\n"
+        "model.gradient_checkpointing_enable = asked.update"
+    )
+    block = ModelBlock("transformers", build, {"x": "torch.randn(batch, 3)"}, 1)
+    ran = eagerly(block.script("cpu", [Habit.CHECKPOINTING]))
+    assert ran["asked"] and ran["compiled"] is ran["model"]
 
 
 @pytest.mark.long

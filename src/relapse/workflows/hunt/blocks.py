@@ -18,6 +18,11 @@ for module in model.modules():
     if getattr(module, 'track_running_stats', False):
         module.track_running_stats = False
 """
+# Around a whole language model, a checkpoint would hold a graph break, and nothing would compile.
+_CHECKPOINTED_LAYERS = """
+if model.supports_gradient_checkpointing:
+    model.gradient_checkpointing_enable(gradient_checkpointing_kwargs={'use_reentrant': False})
+"""
 _BACKWARD = """
 y = torch.utils._pytree.tree_leaves(output)[0].flatten().float()
 (y * torch.arange(len(y), device=y.device).sin()).sum().backward()
@@ -80,6 +85,8 @@ class ModelBlock:
         if Habit.EXPORT in habits:
             given = f"(lambda *args, **kwargs: (args, kwargs))({self.passed})"
             step += [f"compiled = torch.export.export(model, *{given}).module()"]
+        elif Habit.CHECKPOINTING in habits and self.library == "transformers":
+            body += [_CHECKPOINTED_LAYERS.strip(), "compiled = torch.compile(model)"]
         elif Habit.CHECKPOINTING in habits:
             kept = "torch.utils.checkpoint.checkpoint(model, *args, use_reentrant=False, **kwargs)"
             body += [_NO_RUNNING_STATISTICS.strip()]
