@@ -78,6 +78,12 @@ def test_what_has_not_been_tried_is_chosen_most_and_what_led_to_a_bug_least():
     assert untried > tried > max(new, old)
 
 
+@pytest.mark.parametrize(("number", "is_varied"), [("198131", True), ("166589", False)])
+def test_a_case_that_catches_the_compilers_refusal_is_not_varied(number, is_varied):
+    (case,) = suite.find(number)
+    assert hunting._is_fit_to_vary(case) == is_varied
+
+
 def test_a_hunt_resumes_where_it_was_and_only_on_its_own_build(hunted, pool, tmp_path):
     folder, cases, progress = hunted
     assert hunting.Hunt(cases, pool, Options(device="cpu"), folder).progress == progress

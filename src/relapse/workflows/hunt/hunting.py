@@ -65,7 +65,7 @@ class Hunt:
             fit = [p for p in forms if p.settings.device == device and not p.why_skipped(machine)]
             if declared.status(machine, device) is not Status.GOOD:
                 broken += fit or forms[:1]
-            elif _is_quick_and_steady(case):
+            elif _is_fit_to_vary(case):
                 seeds += [p for p in fit if not why_left_out(p, machine, options)]
         self._follower = Follower(cases, broken, pool, options, folder)
         bench, own = Bench(pool, options), slice(shard[0] - 1, None, shard[1])
@@ -172,9 +172,11 @@ def _shares(
     return shares
 
 
-def _is_quick_and_steady(case: Case) -> bool:
+def _is_fit_to_vary(case: Case) -> bool:
+    """Says whether a case is quick and steady, and takes the same path in eager and compiled."""
     declared = case.declared
     names = syntax.mentions(parse(case.repro.read_bytes()))
     builds_a_library = "cpp_wrapper" in names or any(name.startswith("aoti_") for name in names)
     odd = declared.slow or declared.flaky or declared.deadline or declared.eager_raises
-    return not (odd or builds_a_library or declared.eager_arguments)
+    parts_ways = declared.eager_arguments or declared.graphless or declared.accepts
+    return not (odd or builds_a_library or parts_ways)
