@@ -14,8 +14,8 @@ class ProgramSource(str, Enum):
     SWEEPS = "sweeps"
 
 
-# A draw is one model, one variation, or a batch of any other kind of program. A variation
-# takes about two seconds, a model or a batch of sequences twenty, and any other batch forty.
+# A draw is one model, one variation, or a batch of any other kind of program. On one core a
+# variation takes about two seconds, and any other draw from half a minute to two minutes.
 SHARES = {
     ProgramSource.MODELS: 2.0,
     ProgramSource.SEQUENCES: 3.0,
